@@ -1,0 +1,29 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  base: "/static/",
+  publicDir: "static/public",
+  build: {
+    outDir: "annotator/static",
+    target: "es2022",
+    cssTarget: ["chrome123", "firefox120", "safari17.5"],
+    cssCodeSplit: false,
+    chunkSizeWarningLimit: 1000,
+    license: { fileName: "licences.txt" },
+    rollupOptions: {
+      input: {
+        pages: "static/src/pages/main.tsx",
+        scan: "static/src/scans/main.tsx",
+        theme: "static/src/ui/theme-at-load.ts",
+      },
+      output: {
+        // The templates name the entries and the style sheet. All else is cached for ever under its hash.
+        entryFileNames: "[name].js",
+        chunkFileNames: "hashed/[name]-[hash].js",
+        assetFileNames: ({ names }) =>
+          names[0]?.endsWith(".css") ? "style.css" : "hashed/[name]-[hash][extname]",
+      },
+    },
+  },
+  test: { include: ["tests/**/*.test.ts"] },
+});
