@@ -1,0 +1,1 @@
+"""Files to plain dataclasses and back, a module a format. No Django."""

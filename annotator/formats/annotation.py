@@ -1,0 +1,132 @@
+"""A scan's labels, boxes and joints, in no particular file format."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from annotator.geometry import Box
+from annotator.geometry.joints import Joint
+
+from .surface import Surface
+
+REMOVE = "remove"
+MAX_CATEGORY = 80
+MAX_NUMBER = 999_999
+
+
+class Source(msgspec.Struct, omit_defaults=True):
+    """What a MultiScan file held that only such a file needs, so that it comes back out unchanged."""
+
+    object_id: int | None = None
+    part_id: int | None = None
+    unknown_keys: dict[str, Any] = {}
+    unknown_part_keys: dict[str, Any] = {}
+    unattached: bool = False  # the part had no parent
+    more_articulations: list[Any] = []
+    closed_in_state: tuple[float, bool] | None = None  # where isClosed did not follow from the state
+
+
+@dataclass
+class Label:
+    """An object, or a part of one. An object's own faces are its static root part."""
+
+    category: str
+    number: int
+    parent: int | None = None  # a part's object, as an index into the labels
+    base: int | None = None  # what it is attached to; None means its object
+    mobility: str | None = None
+    box: Box | None = None
+    joint: Joint | None = None
+    source: Source = field(default_factory=Source)
+
+    @property
+    def name(self) -> str:
+        return f"{self.category}.{self.number}"
+
+
+@dataclass
+class Annotation:
+    labels: list[Label]
+    face_labels: np.ndarray  # an index into the labels per face, or -1
+    source: Source = field(default_factory=Source)
+
+    def transformed(self, similarity: np.ndarray) -> "Annotation":
+        labels = [
+            replace(
+                label,
+                box=label.box and label.box.transformed(similarity),
+                joint=label.joint and label.joint.transformed(similarity),
+            )
+            for label in self.labels
+        ]
+        return replace(self, labels=labels)
+
+    def members(self, index: int) -> list[int]:
+        """A label and its parts."""
+        return [index, *(i for i, label in enumerate(self.labels) if label.parent == index)]
+
+    def faces_of(self, indices: list[int]) -> np.ndarray:
+        chosen = np.zeros(len(self.labels) + 1, bool)
+        chosen[indices] = True
+        return chosen[self.face_labels]
+
+    def bases(self) -> dict[int, int]:
+        """What each painted label rides on, among the painted ones. Roots have no entry."""
+        painted = self.face_counts() > 0
+        bases = {}
+        for i in np.flatnonzero(painted).tolist():
+            base = self.labels[i].base
+            while base is not None and not painted[base]:
+                base = self.labels[base].base
+            if base is not None:
+                bases[i] = base
+        for i in np.flatnonzero(painted).tolist():
+            label = self.labels[i]
+            if i in bases or label.parent is None or (label.source.unattached and not label.joint):
+                continue
+            # With no root part painted, a moving part needs some static sibling to move against.
+            still = [j for j in self.members(label.parent) if not self.labels[j].joint] if label.joint else []
+            for candidate in (label.parent, *still):
+                if painted[candidate] and i not in chain(candidate, bases):
+                    bases[i] = candidate
+                    break
+        return bases
+
+    def face_counts(self) -> np.ndarray:
+        return np.bincount(self.face_labels + 1, minlength=len(self.labels) + 1)[1:]
+
+
+@dataclass
+class Alignment:
+    to_capture: np.ndarray = field(default_factory=lambda: np.eye(4))
+    reference: str | None = None  # another scan's id
+    to_reference: np.ndarray | None = None
+
+
+@dataclass
+class ScanData:
+    name: str
+    surface: Surface
+    annotation: Annotation | None = None
+    alignment: Alignment | None = None
+    upright_metres: bool = False  # whether the format promises metres with Z up
+
+
+def chain(index: int, bases: dict[int, int]) -> list[int]:
+    """A label, its base, that one's base, and so on."""
+    links = [index]
+    while links[-1] in bases:
+        links.append(bases[links[-1]])
+    return links
+
+
+def parse_name(text: str) -> tuple[str, int | None]:
+    """The category and number in a label such as "cabinet.2"."""
+    category, _, rest = text.partition(".")
+    if category.lower().startswith(REMOVE):  # MultiScan discards all of these
+        category = REMOVE
+    category = re.sub(r"[\s:\x00-\x1f\x7f]+", "_", category.strip())[:MAX_CATEGORY]
+    return category or "unknown", int(rest) if re.fullmatch(r"[0-9]{1,6}", rest.strip()) else None

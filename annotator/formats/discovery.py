@@ -1,0 +1,64 @@
+"""Tells which scans a bundle holds."""
+
+import posixpath
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from .annotation import ScanData
+from .bundle import Bundle
+from .errors import FormatError
+from .meshes import READERS, UNKNOWN_TYPE, read_mesh, reader_for, suffix
+from .multiscan_reader import companions, read_multiscan
+
+# Files that come with meshes, or with datasets, and are no mesh themselves.
+SIDE_FILES = {".mtl", ".bin", ".json", ".jsonl", ".csv", ".txt", ".md", ".mp4", ".zlib"}
+SIDE_FILES |= {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif", ".tga"}
+
+
+@dataclass
+class Candidate:
+    file: str
+    companions: dict[str, str] = field(default_factory=dict)
+
+    def read(self, bundle: Bundle) -> ScanData:
+        if self.companions:
+            return read_multiscan(bundle, self.file, self.companions)
+        scan = ScanData(posixpath.splitext(posixpath.basename(self.file))[0], read_mesh(bundle, self.file))
+        if "objectId" in scan.surface.face_fields:
+            scan.surface.notices.append(
+                f"Its faces have object ids, but {scan.name}.annotations.json is missing: it has no labels."
+            )
+        return scan
+
+
+class Skipped(FormatError):
+    """A file in a folder or archive of scans that is no scan. Worth a notice, but no failure."""
+
+
+def find_scans(
+    bundle: Bundle, files: Collection[str], named: Collection[str] = ()
+) -> tuple[list[Candidate], list[FormatError]]:
+    """The scans among the files, and why each other file is none, unless it is one that comes with scans.
+
+    `named` are the files that a person picked one by one.
+    """
+    candidates, errors, strangers = [], [], {}
+    for file in sorted(files):
+        try:
+            if suffix(file) in READERS or (suffix(file) not in SIDE_FILES and reader_for(bundle, file)):
+                candidates.append(Candidate(file, companions(bundle, file) if suffix(file) == ".ply" else {}))
+            elif suffix(file) == ".zip":
+                errors.append(FormatError(file, "it is a zip archive inside another. Unpack the outer one."))
+            elif file.endswith(".annotations.json"):
+                strangers[file] = "no PLY of the same name came with it."
+            elif suffix(file) not in SIDE_FILES:
+                strangers[file] = UNKNOWN_TYPE
+        except FormatError as error:
+            errors.append(error)
+    if not (candidates or errors or strangers):
+        strangers = dict.fromkeys(sorted(files)[:5], UNKNOWN_TYPE)
+    taken = {file for candidate in candidates for file in candidate.companions.values()}
+    for file, cause in strangers.items():
+        if file not in taken:
+            errors.append((Skipped if candidates and file not in named else FormatError)(file, cause))
+    return [candidate for candidate in candidates if candidate.file not in taken], errors

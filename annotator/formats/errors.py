@@ -1,0 +1,25 @@
+"""How reading a file fails, and the limits past which it is refused."""
+
+MAX_FACES = 10_000_000
+MAX_VERTICES = 3 * MAX_FACES
+MAX_BYTES = 2 * 1024**3
+MAX_FILES = 10_000
+MAX_MATERIALS = 1024
+
+
+class FormatError(Exception):
+    """A file cannot be read. The message is for the person who supplied it."""
+
+    def __init__(self, file: str, cause: str) -> None:
+        super().__init__(f"{file}: {cause}")
+        self.file, self.cause = file, cause
+
+
+def cut_short(file: str) -> FormatError:
+    return FormatError(file, "the file is cut short (truncated). Copy or export it again.")
+
+
+def check_size(file: str, faces: int, vertices: int = 0) -> None:
+    for count, limit, what in ((faces, MAX_FACES, "faces"), (vertices, MAX_VERTICES, "vertices")):
+        if count > limit:
+            raise FormatError(file, f"it has more than the limit of {limit:,} {what}. Simplify or split it.")

@@ -1,0 +1,151 @@
+"""Writes MultiScan's layout, as its own scripts need it."""
+
+import io
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from annotator.geometry import Box
+from annotator.geometry.joints import Joint
+from annotator.geometry.mesh import unit
+
+from .annotation import REMOVE, Alignment, Annotation, Label, Source, chain
+from .obj import write_obj
+from .ply import write_ply
+from .surface import GREY, Surface, vertex_colors
+
+VERSION = "multiscan@0.0.1"
+SPLITS_FILE = "scans_split.csv"
+Json = dict[str, Any]
+
+
+def is_closed(joint: Joint) -> bool:
+    return abs(joint.state - joint.closed) < 0.1
+
+
+def write_scan(
+    scan_id: str, surface: Surface, annotation: Annotation, alignment: Alignment
+) -> Iterator[tuple[str, bytes]]:
+    """Paths and contents. Every painted object but `remove` must have a box and a mobility."""
+    document, object_ids, part_ids = _annotations(scan_id, annotation)
+    ids = {"objectId": object_ids[annotation.face_labels], "partId": part_ids[annotation.face_labels]}
+    yield f"{scan_id}/{scan_id}.ply", _ply(surface, ids)
+    yield f"{scan_id}/{scan_id}.annotations.json", json.dumps(document, indent=2).encode()
+    yield f"{scan_id}/{scan_id}.align.json", json.dumps(_align(alignment), indent=2).encode()
+    for name, data in write_obj(scan_id, surface):
+        yield f"{scan_id}/textured_mesh/{name}", data
+
+
+def write_splits(splits: dict[str, str]) -> tuple[str, bytes]:
+    return SPLITS_FILE, "".join(f"{a},{b}\n" for a, b in [("scanId", "split"), *splits.items()]).encode()
+
+
+def _ply(surface: Surface, ids: dict[str, np.ndarray]) -> bytes:
+    mesh = surface.mesh
+    normals = mesh.vertex_normals() if surface.normals is None else surface.normals.astype(np.float64)
+    colors = mesh.colors
+    if colors is None and (face_colors := surface.face_colors()) is not None:
+        colors = vertex_colors(mesh, face_colors)
+    rgba = np.full((len(mesh.vertices), 4), 255, np.uint8)
+    rgba[:, :3] = GREY if colors is None else colors
+    names = ("x", "y", "z", "nx", "ny", "nz", "red", "green", "blue", "alpha")
+    stream = io.BytesIO()
+    write_ply(stream, dict(zip(names, [*mesh.vertices.T, *normals.T, *rgba.T], strict=True)), mesh.faces, ids)
+    return stream.getvalue()
+
+
+def _align(alignment: Alignment) -> Json:
+    document: Json = {"version": VERSION, "coordinate_transform": alignment.to_capture.T.ravel().tolist()}
+    if alignment.reference and alignment.to_reference is not None:
+        document["reference_scan_alignment"] = {
+            "target_id": alignment.reference,
+            "transformation": alignment.to_reference.T.ravel().tolist(),
+        }
+    return document
+
+
+def _annotations(scan_id: str, annotation: Annotation) -> tuple[Json, np.ndarray, np.ndarray]:
+    """The JSON document, and each label's two ids, with a last entry of 0 for unlabelled faces."""
+    labels = annotation.labels
+    owners = [i if label.parent is None else label.parent for i, label in enumerate(labels)]
+    painted = np.flatnonzero(annotation.face_counts()).tolist()
+    # The scripts discard only one `remove` object, so all debris joins the first.
+    debris = [i for i in painted if labels[owners[i]].category == REMOVE]
+    parts = sorted(set(painted) - set(debris) | {owners[i] for i in debris[:1]})
+    # Imported labels keep their order, and so their ids; new ones follow.
+    objects = sorted({owners[i] for i in parts}, key=lambda i: (labels[i].source.object_id or np.inf, i))
+    object_ids, part_ids = np.zeros((2, len(labels) + 1), np.uint16)
+    object_ids[objects] = np.arange(1, len(objects) + 1)
+    object_ids[parts] = object_ids[[owners[i] for i in parts]]
+    parts.sort(
+        key=lambda i: (labels[i].source.part_id or np.inf, object_ids[i], labels[i].parent is not None)
+    )
+    part_ids[parts] = np.arange(1, len(parts) + 1)
+    if debris:
+        object_ids[debris], part_ids[debris] = object_ids[owners[debris[0]]], part_ids[owners[debris[0]]]
+
+    members: dict[int, list[int]] = {owner: [] for owner in objects}
+    for i in parts:
+        members[owners[i]].append(i)
+    bases = annotation.bases()
+    document: Json = {"version": VERSION, "scanId": scan_id, "objects": [], "parts": []}
+    for owner in objects:
+        label = labels[owner]
+        # A fixed child joins its moving parent only if the parent is listed first.
+        listed = sorted(members[owner], key=lambda i: len(chain(i, bases)))
+        entry = {"objectId": int(object_ids[owner]), "label": label.name, "mobilityType": label.mobility}
+        entry["partIds"] = part_ids[listed].tolist()
+        if label.box:
+            entry["obb"] = _obb(label.box, oriented=label.category != REMOVE)
+        document["objects"].append(_with_unknown(entry, label.source.unknown_keys))
+    for i in parts:
+        siblings = {labels[sibling].name for sibling in members[owners[i]] if sibling != owners[i]}
+        parent_id = int(part_ids[bases[i]]) if i in bases else 0
+        document["parts"].append(_part(labels[i], labels[owners[i]], int(part_ids[i]), parent_id, siblings))
+    return _with_unknown(document, annotation.source.unknown_keys), object_ids, part_ids
+
+
+def _part(label: Label, owner: Label, part_id: int, parent_id: int, part_names: set[str]) -> Json:
+    entry: Json = {"partId": part_id, "label": label.name}
+    is_root = label is owner
+    if is_root and label.name in part_names:  # as in door.1:door.1; labels must differ within an object
+        entry["label"] = next(
+            name for n in range(1, len(part_names) + 2) if (name := f"static.{n}") not in part_names
+        )
+    if parent_id:
+        entry["parentId"] = parent_id
+    if label.joint:
+        entry["articulations"] = [_articulation(label.joint, label.source), *label.source.more_articulations]
+    if is_root != (entry["label"] == owner.name and not parent_id and not label.joint):
+        entry["isRoot"] = is_root
+    if label.box and not is_root:
+        entry["obb"] = _obb(label.box, oriented=True)
+    return _with_unknown(entry, label.source.unknown_part_keys)
+
+
+def _with_unknown(entry: Json, unknown: Json) -> Json:
+    return entry | {key: value for key, value in unknown.items() if key not in entry}
+
+
+def _articulation(joint: Joint, source: Source) -> Json:
+    state, closed = source.closed_in_state or (None, None)
+    return {
+        "type": joint.kind,
+        "origin": joint.origin.tolist(),
+        "axis": (joint.axis if abs(np.linalg.norm(joint.axis) - 1) < 1e-6 else unit(joint.axis)).tolist(),
+        "rangeMin": joint.limits[0],
+        "rangeMax": joint.limits[1],
+        "state": joint.state,
+        "isClosed": closed if state == joint.state else is_closed(joint),
+    }
+
+
+def _obb(box: Box, oriented: bool) -> Json:
+    corners = box.corners()
+    values = {"centroid": box.center, "axesLengths": box.lengths, "normalizedAxes": box.axes.ravel()}
+    values |= {"min": corners.min(axis=0), "max": corners.max(axis=0)}
+    if oriented:
+        values |= {"front": box.front, "up": box.up}
+    return {key: value.tolist() for key, value in values.items()}

@@ -1,0 +1,97 @@
+"""What every mesh reader returns: the canonical triangle list, and how it looks."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from annotator.geometry import Mesh
+
+from .errors import MAX_MATERIALS, FormatError, check_size
+from .textures import Texture
+
+WHITE = (255, 255, 255)
+GREY = (200, 200, 200)
+
+
+@dataclass
+class Material:
+    color: tuple[int, ...] = WHITE  # multiplies the texture, where there is one
+    texture: Texture | None = None
+
+
+@dataclass
+class Surface:
+    mesh: Mesh
+    normals: np.ndarray | None = None  # per vertex, where the file has them
+    materials: list[Material] = field(default_factory=list)
+    face_materials: np.ndarray | None = None  # an index into `materials` per face
+    uv: np.ndarray | None = None  # (faces, 3, 2), from the texture's bottom left
+    face_fields: dict[str, np.ndarray] = field(default_factory=dict)  # a PLY's other face properties
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def textured(self) -> bool:
+        return self.uv is not None and any(material.texture for material in self.materials)
+
+    def face_colors(self) -> np.ndarray | None:
+        """The colour of each face: from its texture, else its vertices, else its material."""
+        if self.face_materials is None:
+            return self.mesh.face_colors
+        if self.mesh.face_colors is not None:
+            colors = self.mesh.face_colors.copy()
+        else:
+            colors = np.array([material.color for material in self.materials], np.uint8)[self.face_materials]
+        for index, material in enumerate(self.materials):
+            if material.texture and self.uv is not None:
+                faces = self.face_materials == index
+                uv = self.uv[faces]
+                # A point toward each corner: one sample at the centre is noisy on large faces.
+                samples = material.texture.sample((uv + uv.mean(axis=1, keepdims=True)) / 2)
+                colors[faces] = samples.mean(axis=1, dtype=np.float32) * np.divide(material.color, 255)
+        return colors
+
+
+def checked_mesh(file: str, vertices: np.ndarray, faces: np.ndarray, colors: np.ndarray | None) -> Mesh:
+    check_size(file, len(faces), len(vertices))
+    if len(vertices) == 0:
+        raise FormatError(file, "it holds no geometry.")
+    if len(faces) == 0:
+        raise FormatError(
+            file, "it is a point cloud, or was cut short: it has vertices but no faces. Export it as a mesh."
+        )
+    check_vertices(file, vertices, faces)
+    mesh = Mesh(vertices, faces, colors)
+    if not mesh.areas.any():
+        raise FormatError(file, "none of its faces has any area.")
+    return mesh
+
+
+def check_vertices(file: str, vertices: np.ndarray, indices: np.ndarray) -> None:
+    sound = np.abs(vertices) < 1e15
+    if not sound.all():
+        first = np.flatnonzero(~sound.all(axis=1))[0]
+        cause = f"vertex {first} (counting from 0) is NaN or infinite. Remove such vertices and export again."
+        raise FormatError(file, cause)
+    if indices.size and not 0 <= indices.min() <= indices.max() < len(vertices):
+        cause = f"a face refers to a vertex that does not exist; the file has {len(vertices):,} vertices."
+        raise FormatError(file, cause)
+
+
+def check_material_count(file: str, count: int) -> None:
+    if count > MAX_MATERIALS:
+        raise FormatError(file, f"it uses more than the limit of {MAX_MATERIALS:,} materials.")
+
+
+def to_bytes(colors: np.ndarray) -> np.ndarray:
+    """8-bit colours from 8-bit ones, 16-bit ones, or floats that run to 1 or to 255."""
+    if colors.dtype == np.uint8 or colors.size == 0:
+        return colors.astype(np.uint8)
+    top = np.nan_to_num(colors).max()
+    scale = 255 if colors.dtype.kind == "f" and top <= 1.001 else 1 if top <= 255 else 1 / 257
+    return np.clip(np.nan_to_num(colors) * float(scale) + 0.5, 0, 255).astype(np.uint8)
+
+
+def vertex_colors(mesh: Mesh, face_colors: np.ndarray) -> np.ndarray:
+    """Each vertex takes the mean colour of its faces."""
+    totals = mesh.sum_at_vertices(np.column_stack([face_colors, np.ones(len(face_colors), np.uint8)]))
+    return (totals[:, :3] / np.maximum(totals[:, 3:], 1) + 0.5).astype(np.uint8)
