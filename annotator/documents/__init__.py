@@ -1,0 +1,1 @@
+"""The edit log. Nothing else writes annotations."""

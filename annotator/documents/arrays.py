@@ -1,0 +1,94 @@
+"""Label arrays, stored in chunks so that an edit costs what it touches."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from uuid import UUID
+
+import numpy as np
+
+from .models import Chunk, Document
+
+CHUNK = 16_384
+SLOT = np.dtype("<u2")  # 0 is unlabelled
+
+
+def decode(data: bytes | memoryview) -> np.ndarray:
+    return np.frombuffer(zlib.decompress(data), SLOT)
+
+
+def assemble(chunks: Iterable[tuple[int, bytes | memoryview]], length: int) -> np.ndarray:
+    values = np.zeros(-(-length // CHUNK) * CHUNK, SLOT)
+    for number, data in chunks:
+        values[number * CHUNK : (number + 1) * CHUNK] = decode(data)
+    return values[:length]
+
+
+def slots_elsewhere(document: Document) -> set[int]:
+    """The labels that the document's siblings use."""
+    chunks = Chunk.objects.filter(document__parent=document.root_id).exclude(document=document.id)
+    return set(np.frombuffer(b"".join(chunks.values_list("slots", flat=True)), SLOT).tolist())
+
+
+class ArrayDraft:
+    """One array with unsaved changes. Indices given to it must rise."""
+
+    def __init__(self, document_id: UUID, name: str) -> None:
+        self._owner = {"document_id": document_id, "array": name}
+        self._stored = Chunk.objects.filter(**self._owner)
+        self._before: dict[int, np.ndarray] = {}
+        self._after: dict[int, np.ndarray] = {}
+        self._directory: dict[int, np.ndarray] | None = None
+
+    def read(self, indices: np.ndarray) -> np.ndarray:
+        return np.concatenate(
+            [np.zeros(0, SLOT), *(chunk[offsets] for chunk, offsets in self._split(indices))]
+        )
+
+    def write(self, indices: np.ndarray, slot: int) -> None:
+        for chunk, offsets in self._split(indices):
+            chunk[offsets] = slot
+
+    def find(self, slot: int) -> np.ndarray:
+        if self._directory is None:
+            rows = self._stored.values_list("number", "slots")
+            self._directory = {number: np.frombuffer(slots, SLOT) for number, slots in rows}
+        self._load([number for number, slots in self._directory.items() if slot in slots])
+        found = (
+            np.flatnonzero(self._after[number] == slot) + number * CHUNK for number in sorted(self._after)
+        )
+        return np.concatenate([np.zeros(0, np.int64), *found])
+
+    def save(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Stores the changes, and returns the changed indices with their old and new slots."""
+        changes = [(np.zeros(0, np.int64), np.zeros(0, SLOT), np.zeros(0, SLOT))]
+        rows = []
+        for number, after in sorted(self._after.items()):
+            before = self._before[number]
+            if len(changed := np.flatnonzero(before != after)):
+                changes.append((changed + number * CHUNK, before[changed], after[changed]))
+                slots = np.flatnonzero(np.bincount(after)).astype(SLOT).tobytes()
+                rows.append(
+                    Chunk(**self._owner, number=number, slots=slots, data=zlib.compress(after.data, 1))
+                )
+        Chunk.objects.bulk_create(
+            rows,
+            update_conflicts=True,
+            update_fields=["slots", "data"],
+            unique_fields=["document", "array", "number"],
+        )
+        indices, old, new = map(np.concatenate, zip(*changes, strict=True))
+        return indices, old, new
+
+    def _load(self, numbers: list[int]) -> None:
+        if missing := [number for number in numbers if number not in self._after]:
+            stored = dict(self._stored.filter(number__in=missing).values_list("number", "data"))
+            for number in missing:
+                self._before[number] = decode(stored[number]) if number in stored else np.zeros(CHUNK, SLOT)
+                self._after[number] = self._before[number].copy()
+
+    def _split(self, indices: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        if len(indices):
+            groups = np.split(indices, np.flatnonzero(np.diff(indices // CHUNK)) + 1)
+            self._load([int(group[0]) // CHUNK for group in groups])
+            for group in groups:
+                yield self._after[int(group[0]) // CHUNK], group % CHUNK

@@ -1,0 +1,170 @@
+"""Applies a patch's operations to a document, inside the transaction of `log.commit`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from uuid import UUID
+
+import msgspec
+import numpy as np
+
+from annotator.errors import Refused
+
+from .arrays import ArrayDraft, slots_elsewhere
+from .conflicts import Written
+from .models import Document, Record
+from .patch import Delete, Fields, Key, Op, Paint, Relabel, Set
+from .records import RecordDraft
+from .runs import by_value, from_runs, to_runs
+from .schema import ArraySpec, Schema
+
+MAX_PASSES = 8  # how many times over one patch may paint an array
+MANY_OPS = 20  # from here on, one query a kind is cheaper than one a record
+
+
+@dataclass
+class Outcome:
+    effects: list[Op]
+    replaced: list[Op]
+    progress: float  # the change in it
+
+
+class Draft:
+    def __init__(
+        self, document: Document, schema: Schema, specs: dict[str, ArraySpec], written: Written
+    ) -> None:
+        self.document, self.schema = document, schema
+        self.records = RecordDraft(document, schema)
+        self.notices: list[str] = []
+        self.held: list[Op] = []  # what was left out because it had been written since
+        self._specs, self._written = specs, written
+        self._arrays = {name: ArrayDraft(document.id, name) for name in specs}
+        self._allowance = MAX_PASSES * max(sum(spec.length for spec in specs.values()), 100_000)
+
+    def apply(self, ops: list[Op]) -> Outcome:
+        for kind in self.schema.kinds if len(ops) > MANY_OPS else ():
+            self.records.preload(kind)
+        for op in ops:
+            if isinstance(op, Set | Delete) and op.kind not in self.schema.kinds:
+                raise Refused(
+                    f'There is no record kind "{op.kind}". There are: {", ".join(self.schema.kinds)}.'
+                )
+            if isinstance(op, Paint | Relabel) and op.array not in self._specs:
+                raise Refused(f'There is no label array "{op.array}".')
+            match op:
+                case Set():
+                    self._set(op)
+                case Delete():
+                    self._delete(op)
+                case Paint():
+                    self._paint(op.array, from_runs(op.runs, self._specs[op.array].length), op.label)
+                case Relabel():
+                    self._paint(
+                        op.array, self._arrays[op.array].find(self._label(op.source).slot or 0), op.target
+                    )
+        self._keep_labels_in_use()
+        self.schema.settle(self)
+        return self._save()
+
+    def resolve(self, label: UUID) -> Record:
+        """The live label that stands for this one: it follows merges, and revives one that was deleted."""
+        row, seen = self._label(label), {label}
+        while row.deleted and row.successor and row.successor not in seen:
+            seen.add(row.successor)
+            row = self._label(row.successor)
+        if row.deleted:
+            self._revive((row.kind, row.uuid), row.fields)
+        return row
+
+    def _label(self, label: UUID) -> Record:
+        row = self.records.get((self.schema.label_kind, label))
+        if row is None:
+            raise Refused(f"There is no label {label} in this document.")
+        return row
+
+    def _revive(self, key: Key, fields: Fields) -> None:
+        if self.records.before(key) is None:
+            self.notices.append(
+                f"{self.schema.describe(key, fields)} had been deleted. Your edit brought it back."
+            )
+        self.records.put(key, fields)
+
+    def _set(self, op: Set) -> None:
+        key, row = (op.kind, op.id), self.records.get((op.kind, op.id))
+        theirs = self._written.fields.get(key, set())
+        if row and any(name in theirs and row.fields.get(name) != value for name, value in op.fields.items()):
+            return self.held.append(op)
+        try:
+            if row and row.deleted and not self._is_whole(op):
+                self._revive(key, self._checked(op.kind, row.fields | op.fields))
+            else:
+                self.records.put(
+                    key, self._checked(op.kind, (row.fields if row and not row.deleted else {}) | op.fields)
+                )
+        except msgspec.ValidationError as error:
+            if not theirs:
+                raise Refused(f"The {op.kind} cannot be saved: {error}.") from error
+            self.held.append(op)  # it was sound before their change
+
+    def _is_whole(self, op: Set) -> bool:
+        required = (
+            field.name for field in msgspec.structs.fields(self.schema.kinds[op.kind].shape) if field.required
+        )
+        return all(name in op.fields for name in required)
+
+    def _checked(self, kind: str, fields: Fields) -> Fields:
+        given = {name: value for name, value in fields.items() if value is not None}
+        return msgspec.json.decode(msgspec.json.encode(msgspec.convert(given, self.schema.kinds[kind].shape)))
+
+    def _delete(self, op: Delete) -> None:
+        row = self.records.get((op.kind, op.id))
+        if row is None or row.deleted:
+            return
+        if self._written.fields.get((op.kind, op.id)):
+            return self.held.append(op)
+        self.records.delete(row, self._label(op.successor).uuid if op.successor and row.slot else None)
+
+    def _paint(self, array: str, indices: np.ndarray, label: UUID | None) -> None:
+        self._allowance -= len(indices)
+        if self._allowance < 0:
+            raise Refused(f"A patch may paint each element at most {MAX_PASSES} times on average.")
+        if len(indices) == 0:
+            return
+        theirs = self._written.elements(array, indices)
+        # A label is not revived for paint that is all held back.
+        row = None if label is None else self._label(label) if theirs.all() else self.resolve(label)
+        slot = (row and row.slot) or 0
+        if len(lost := indices[theirs][self._arrays[array].read(indices[theirs]) != slot]):
+            self.held.append(Paint(array, label, to_runs(lost)))
+        self._arrays[array].write(indices[~theirs], slot)
+
+    def _keep_labels_in_use(self) -> None:
+        """Deleting never strands elements, such as a colleague's late paint, or another scan's."""
+        for key, row in self.records.touched.items():
+            if row.deleted and row.slot:
+                here = any(len(array.find(row.slot)) for array in self._arrays.values())
+                if here or row.slot in self._slots_elsewhere:
+                    self.records.put(key, row.fields)
+                if here:
+                    self.notices.append(
+                        f"{self.schema.describe(key, row.fields)} was kept: it is still in use."
+                    )
+
+    @cached_property
+    def _slots_elsewhere(self) -> set[int]:
+        return slots_elsewhere(self.document)
+
+    def _save(self) -> Outcome:
+        effects, replaced = self.records.save()
+        progress = 0.0
+        for name, array in self._arrays.items():
+            indices, old, new = array.save()
+            ids = self.records.ids_of_slots(np.flatnonzero(np.bincount(old)).tolist())
+            for ops, slots in ((effects, new), (replaced, old)):
+                ops += [Paint(name, ids[slot], to_runs(group)) for slot, group in by_value(indices, slots)]
+            if (weights := self._specs[name].weights) is not None:
+                progress += float(weights[indices] @ ((new > 0).astype(float) - (old > 0)))
+        # Labels are made before they are painted, and deleted after they are emptied.
+        order = {Set: 0, Paint: 1, Delete: 2}
+        for ops in (effects, replaced):
+            ops.sort(key=lambda op: order[type(op)])
+        return Outcome(effects, replaced, progress)

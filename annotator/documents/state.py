@@ -1,0 +1,75 @@
+"""Reads a document as it is, or as it was."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+import numpy as np
+
+from .arrays import assemble
+from .conflicts import entries_of, seen_from
+from .log import locked
+from .models import Document
+from .patch import Delete, Fields, Key, Op, Paint, Set
+from .records import records_of
+from .runs import by_value, from_runs, to_runs
+from .schema import SCHEMAS
+
+
+@dataclass
+class State:
+    revision: int
+    records: dict[Key, Fields]  # the live ones, oldest first
+    arrays: dict[str, np.ndarray]  # a slot per element
+    slots: dict[UUID, int]
+
+    def of_kind(self, kind: str) -> dict[UUID, Fields]:
+        return {uuid: fields for (each, uuid), fields in self.records.items() if each == kind}
+
+    def as_ops(self) -> list[Op]:
+        """The operations that build this state from nothing."""
+        ops: list[Op] = [Set(*key, fields) for key, fields in self.records.items()]
+        ids = {slot: uuid for uuid, slot in self.slots.items()}
+        for name, values in self.arrays.items():
+            labelled = np.flatnonzero(values)
+            ops += [
+                Paint(name, ids[slot], to_runs(group)) for slot, group in by_value(labelled, values[labelled])
+            ]
+        return ops
+
+    def _replay(self, op: Op) -> None:
+        match op:
+            case Set():
+                merged = self.records.get((op.kind, op.id), {}) | op.fields
+                self.records[op.kind, op.id] = {
+                    name: value for name, value in merged.items() if value is not None
+                }
+            case Delete():
+                del self.records[op.kind, op.id]
+            case Paint():
+                values = self.arrays[op.array]
+                values[from_runs(op.runs, len(values))] = self.slots[op.label] if op.label else 0
+
+
+def read_state(document: Document, revision: int | None = None) -> State:
+    """The latest state, or an earlier one, found by putting back what later patches replaced."""
+    schema = SCHEMAS[document.kind]
+    specs = schema.arrays(document)
+    with locked(document) as head:
+        rows = list(records_of(document).values_list("kind", "uuid", "fields", "deleted", "slot"))
+        chunks = {
+            name: list(document.chunks.filter(array=name).values_list("number", "data")) for name in specs
+        }
+    state = State(
+        head if revision is None else min(revision, head),
+        {(kind, uuid): fields for kind, uuid, fields, deleted, _ in rows if not deleted},
+        {name: assemble(chunks[name], spec.length) for name, spec in specs.items()},
+        {uuid: slot for _, uuid, _, _, slot in rows if slot},
+    )
+    if state.revision < head:
+        later = entries_of(document, state.revision).filter(revision__lte=head).reverse()
+        for source, replaced in later.values_list("document", "replaced").iterator(100):
+            for op in seen_from(document, schema, source, replaced):
+                state._replay(op)
+        # The same order as it had then, so that an export of that revision never changes.
+        state.records = {key: state.records[key] for row in rows if (key := row[:2]) in state.records}
+    return state
