@@ -1,0 +1,118 @@
+"""Starting imports and exports, and following them."""
+
+from django.http import FileResponse, Http404
+from django.utils.text import slugify
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.access import Role
+from annotator.errors import Refused
+from annotator.projects import exports, jobs
+from annotator.projects.models import Job, Project
+from annotator.scans.importing import DETAILS
+from annotator.scans.models import Scan
+from annotator.scans.uploads import start_import
+
+from .plumbing import BINARY, MemberViewSet, stored_file
+
+
+class JobSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Job
+        fields = ("id", "project", "kind", "title", "status", "progress", "message", "result", "created_at")
+
+
+class JobFilter(serializers.Serializer):
+    project = serializers.IntegerField(required=False, min_value=0, max_value=2**62)
+    kind = serializers.CharField(required=False)
+
+
+class ImportSerializer(serializers.ModelSerializer):
+    files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), allow_empty=False)
+    paths = serializers.ListField(
+        child=serializers.CharField(max_length=1000),
+        required=False,
+        help_text="Each file's name with its folders.",
+    )
+    scene = serializers.IntegerField(
+        required=False, max_value=2**62, help_text="Adds the scans to this scene."
+    )
+
+    class Meta:
+        model = Scan
+        fields = ("files", "paths", "scene", *DETAILS)
+
+
+class ExportSerializer(serializers.Serializer):
+    format = serializers.ChoiceField(sorted(exports.FORMATS))
+    include_unapproved = serializers.BooleanField(default=False)
+
+
+class FormatSerializer(serializers.Serializer):
+    id = serializers.CharField()
+    name = serializers.CharField()
+    about = serializers.CharField()
+
+
+class JobViewSet(mixins.RetrieveModelMixin, MemberViewSet):
+    queryset = Job.objects.order_by("-created_at")
+    serializer_class = JobSerializer
+    lookup_value_regex = "[0-9a-f-]{36}"
+
+    @extend_schema(parameters=[JobFilter])
+    def list(self, request: Request) -> Response:
+        return self.listing(
+            self.get_queryset().filter(**self.valid(JobFilter, request.query_params)), JobSerializer
+        )
+
+    @extend_schema(responses=BINARY)
+    @action(detail=True)
+    def download(self, request: Request, pk: str) -> FileResponse:
+        """A finished export, as a zip archive. For admins."""
+        job = self.object_for(Role.ADMIN)
+        if job.kind != "export" or job.status != Job.Status.DONE:
+            raise Http404("This job has nothing to download.")
+        project = slugify(job.project.name) or "project"
+        name = f"{project}-{job.arguments['format']}-{job.created_at:%Y-%m-%d}.zip"
+        return stored_file(exports.archive_name(job), "application/zip", save_as=name)
+
+
+class StartViewSet(MemberViewSet):
+    queryset = Project.objects.all()
+
+    @extend_schema(request=ImportSerializer, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
+    def imports(self, request: Request, pk: str) -> Response:
+        """Uploads meshes, zip archives or MultiScan folders. The job lists scans, errors and notices."""
+        project, given = self.get_object(), self.valid(ImportSerializer)
+        files = given.pop("files")
+        paths = given.pop("paths", None) or [file.name for file in files]
+        if len(paths) != len(files):
+            raise Refused("Give one path for each file, or none.")
+        scene = project.scenes.filter(pk=given["scene"]).first() if "scene" in given else None
+        if given.pop("scene", None) is not None and scene is None:
+            raise Refused("This project has no such scene.")
+        job = start_import(project, self.user, list(zip(paths, files, strict=True)), scene, given)
+        return Response(JobSerializer(job).data, 202)
+
+    @extend_schema(responses=FormatSerializer(many=True))
+    @action(detail=True, pagination_class=None)
+    def formats(self, request: Request, pk: str) -> Response:
+        """What the project can be exported as."""
+        self.get_object()
+        return Response(
+            [{"id": key, "name": each.name, "about": each.about} for key, each in exports.FORMATS.items()]
+        )
+
+    @extend_schema(request=ExportSerializer, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"])
+    def exports(self, request: Request, pk: str) -> Response:
+        """Builds the dataset. For admins."""
+        project, given = self.object_for(Role.ADMIN), self.valid(ExportSerializer)
+        title = given["format"] + given["include_unapproved"] * ", with unapproved work"
+        job = jobs.start(Job(project=project, author=self.user, kind="export", title=title, arguments=given))
+        return Response(JobSerializer(job).data, 202)

@@ -1,0 +1,252 @@
+"""Scenes and scans: listing, describing, approving, and their files."""
+
+import posixpath
+from typing import Any
+
+from django.db.models import CharField, F, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Cast, Concat, LPad
+from django.http import FileResponse, Http404
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.access import Role
+from annotator.documents.models import Record
+from annotator.errors import Refused
+from annotator.projects import review
+from annotator.projects.models import Project
+from annotator.scans import filing, store
+from annotator.scans.annotations import frame_of
+from annotator.scans.importing import DETAILS
+from annotator.scans.models import Scan, Scene, live_scans
+
+from .plumbing import BINARY, FOR_EVER, MemberViewSet, stored_file
+
+STATUSES = {
+    "open": Q(document__approved_revision=None),
+    "approved": Q(document__approved_revision__gte=F("document__revision")),
+    "changed": Q(document__approved_revision__lt=F("document__revision")),
+}
+ID: dict[str, Any] = {"min_value": 0, "max_value": 2**62}
+
+
+class SceneSerializer(serializers.ModelSerializer):
+    project = serializers.IntegerField(source="project_id", **ID)
+
+    class Meta:
+        model = Scene
+        fields = ("id", "project", "name", "number")
+        read_only_fields = ("number",)
+        validators: list[Any] = []
+
+
+class SceneFilter(serializers.Serializer):
+    project = serializers.IntegerField(required=False, **ID)
+    search = serializers.CharField(required=False, source="name__icontains")
+
+
+class SceneViewSet(mixins.RetrieveModelMixin, MemberViewSet):
+    queryset = Scene.objects.order_by("project", "number")
+    serializer_class = SceneSerializer
+
+    @extend_schema(parameters=[SceneFilter])
+    def list(self, request: Request) -> Response:
+        return self.listing(
+            self.get_queryset().filter(**self.valid(SceneFilter, request.query_params)), SceneSerializer
+        )
+
+    def create(self, request: Request) -> Response:
+        given = self.valid(SceneSerializer)
+        project = get_object_or_404(Project.objects.visible_to(self.user), pk=given["project_id"])
+        return Response(SceneSerializer(filing.create_scene(project, given["name"])).data, 201)
+
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Renames the scene."""
+        scene = self.get_object()
+        given = SceneSerializer(scene, request.data, partial=True)
+        given.is_valid(raise_exception=True)
+        given.save(project_id=scene.project_id)
+        return Response(given.data)
+
+
+class ScanSerializer(serializers.ModelSerializer):
+    project = serializers.IntegerField(source="scene.project_id", read_only=True)
+    scene_name = serializers.CharField(source="scene.name", read_only=True)
+    export_id = serializers.CharField(read_only=True)
+    revision = serializers.IntegerField(source="document.revision", read_only=True)
+    edited_at = serializers.DateTimeField(source="document.edited_at", read_only=True)
+    progress = serializers.SerializerMethodField(help_text="The labelled share of the area, 0 to 1.")
+    status = serializers.SerializerMethodField(help_text="open, approved, or changed since its approval.")
+    frame = serializers.JSONField(read_only=True, help_text="The stored mesh's up axis and unit.")
+
+    class Meta:
+        model = Scan
+        read_only_fields = ("scene", "document", "face_count", "files", "notices", "created_at")
+        fields: tuple[str, ...] = (
+            "id",
+            "project",
+            "scene_name",
+            "export_id",
+            "name",
+            *DETAILS,
+            *read_only_fields,
+        )
+        fields += ("revision", "edited_at", "progress", "status", "frame")
+
+    def get_progress(self, scan: Scan) -> float:
+        return round(min(max(scan.document.progress, 0.0), 1.0), 5)
+
+    def get_status(self, scan: Scan) -> str:
+        return review.status_of(scan.document)
+
+
+class ScanFilter(serializers.Serializer):
+    project = serializers.IntegerField(required=False, source="scene__project", **ID)
+    scene = serializers.IntegerField(required=False, **ID)
+    room_type = serializers.CharField(required=False, source="room_type__iexact")
+    source = serializers.CharField(required=False, source="source__iexact")  # type: ignore[assignment]
+    licence = serializers.CharField(required=False, source="licence__iexact")
+    notes = serializers.CharField(required=False, source="notes__icontains")
+    status = serializers.ChoiceField(list(STATUSES), required=False)
+    search = serializers.CharField(required=False, help_text="In names, export ids and details.")
+
+
+class FacetsSerializer(serializers.Serializer):
+    room_type = serializers.ListField(child=serializers.CharField())
+    source = serializers.ListField(child=serializers.CharField())  # type: ignore[assignment]
+    licence = serializers.ListField(child=serializers.CharField())
+
+
+class MoveSerializer(serializers.Serializer):
+    scene = serializers.IntegerField(allow_null=True, help_text="Null for a new scene.", **ID)
+
+
+class ApprovalSerializer(serializers.Serializer):
+    revision = serializers.IntegerField(
+        required=False, min_value=1, help_text="The one you reviewed. Default: the latest."
+    )
+
+
+class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberViewSet):
+    queryset = live_scans().annotate(
+        frame=Subquery(Record.objects.filter(document=OuterRef("document"), kind="frame").values("fields"))
+    )
+    serializer_class = ScanSerializer
+    http_method_names = ["get", "post", "patch", "delete", "head", "options"]
+
+    @extend_schema(parameters=[ScanFilter])
+    def list(self, request: Request) -> Response:
+        return self.listing(self._filtered(), ScanSerializer)
+
+    @extend_schema(parameters=[ScanFilter], responses=FacetsSerializer)
+    @action(detail=False)
+    def facets(self, request: Request) -> Response:
+        """The values in use, to filter by."""
+        scans = self._filtered()
+        values = {
+            name: scans.exclude(**{name: ""}).order_by(name).values_list(name, flat=True)
+            for name in ("room_type", "source", "licence")
+        }
+        return Response({name: each.distinct()[:200] for name, each in values.items()})
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Hides the scan from lists and exports. It can be restored. For admins."""
+        filing.set_deleted(self.object_for(Role.ADMIN), True)
+        return Response(status=204)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], queryset=Scan.objects.all())
+    def restore(self, request: Request, pk: str) -> Response:
+        """For admins."""
+        scan = self.object_for(Role.ADMIN)
+        filing.set_deleted(scan, False)
+        return self._shown(scan)
+
+    @extend_schema(request=MoveSerializer)
+    @action(detail=True, methods=["post"])
+    def move(self, request: Request, pk: str) -> Response:
+        """Files the scan and its labels in another scene, as a new scan with a new export id. For admins."""
+        scan, wanted = self.object_for(Role.ADMIN), self.valid(MoveSerializer)["scene"]
+        scene = scan.scene.project.scenes.filter(pk=wanted).first()
+        if wanted is not None and scene is None:
+            raise Refused("This project has no such scene.")
+        return self._shown(scan if scene == scan.scene else filing.move_scan(scan, scene, self.user))
+
+    @extend_schema(request=ApprovalSerializer)
+    @action(detail=True, methods=["post"])
+    def approval(self, request: Request, pk: str) -> Response:
+        """Approves the scan, so that exports hold it. For verifiers."""
+        scan = self.object_for(Role.VERIFIER)
+        review.approve(scan.document, self.user, self.valid(ApprovalSerializer).get("revision"))
+        return self._shown(scan)
+
+    @extend_schema(responses=ScanSerializer)
+    @approval.mapping.delete
+    def withdraw_approval(self, request: Request, pk: str) -> Response:
+        """For verifiers."""
+        scan = self.get_object()
+        review.withdraw_approval(scan.document, self.user)
+        return self._shown(scan)
+
+    @extend_schema(responses=BINARY)
+    @action(detail=True)
+    def mesh(self, request: Request, pk: str) -> FileResponse:
+        """The triangles, as packed arrays."""
+        return self._fixed_file("display")
+
+    @extend_schema(responses=BINARY)
+    @action(detail=True)
+    def segments(self, request: Request, pk: str) -> FileResponse:
+        """The segments of every level, as packed arrays."""
+        return self._fixed_file("segments")
+
+    @extend_schema(responses=BINARY)
+    @action(detail=True, url_path=r"textures/(?P<number>[0-9]{1,4})")
+    def texture(self, request: Request, pk: str, number: str) -> FileResponse:
+        """A JPEG or PNG."""
+        return self._fixed_file(f"texture-{number}")
+
+    @extend_schema(responses=BINARY)
+    @action(detail=True)
+    def thumbnail(self, request: Request, pk: str) -> FileResponse:
+        scan = self.get_object()
+        return stored_file(store.thumbnail(scan.folder, frame_of(scan).up), "image/webp", self._cache())
+
+    @extend_schema(responses=BINARY)
+    @action(detail=True, url_path=r"files/(?P<number>[0-9]{1,5})")
+    def file(self, request: Request, pk: str, number: str) -> FileResponse:
+        """An uploaded file as it came, by its position in `files`."""
+        scan = self.get_object()
+        if int(number) >= len(scan.files):
+            raise Http404("There is no such file.")
+        name = posixpath.basename(scan.files[int(number)])
+        return stored_file(f"{scan.folder}/source-{int(number)}", "application/octet-stream", save_as=name)
+
+    def _fixed_file(self, name: str) -> FileResponse:
+        return stored_file(f"{self.get_object().folder}/{name}", "application/octet-stream", self._cache())
+
+    def _cache(self) -> str:
+        """Pages add `v`, which differs between installations that take turns at one address."""
+        return FOR_EVER if "v" in self.request.query_params else "private, no-store"
+
+    def _shown(self, scan: Scan) -> Response:
+        assert ScanViewSet.queryset is not None
+        return Response(ScanSerializer(ScanViewSet.queryset.get(pk=scan.pk)).data)
+
+    def _filtered(self) -> QuerySet:
+        wanted = self.valid(ScanFilter, self.request.query_params)
+        scans = self.get_queryset().filter(STATUSES.get(wanted.pop("status", ""), Q()))
+        if search := wanted.pop("search", ""):
+            digits = [
+                LPad(Cast(name, CharField()), width, Value("0"))
+                for name, width in (("scene__number", 5), ("number", 2))
+            ]
+            scans = scans.alias(code=Concat(Value("scene_"), digits[0], Value("_"), digits[1]))
+            places = ("name", "scene__name", "code", *DETAILS)
+            scans = scans.filter(
+                Q(*(Q(**{f"{name}__icontains": search}) for name in places), _connector=Q.OR)
+            )
+        return scans.filter(**wanted)

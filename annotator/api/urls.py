@@ -1,0 +1,29 @@
+from django.contrib.auth.decorators import login_required
+from django.urls import path
+from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.routers import SimpleRouter
+
+from . import accounts, documents, jobs, plumbing, projects, scan_tools, scans
+
+router = SimpleRouter()
+router.register("tokens", accounts.TokenViewSet)
+router.register("projects", projects.ProjectViewSet, "api-project")
+router.register("projects", jobs.StartViewSet, "start")
+router.register("memberships", projects.MembershipViewSet)
+router.register("jobs", jobs.JobViewSet)
+router.register("documents", documents.DocumentViewSet)
+router.register("scenes", scans.SceneViewSet)
+router.register("scans", scans.ScanViewSet, "api-scan")
+router.register("scans", scan_tools.ScanToolViewSet, "scan-tool")
+
+docs = login_required(SpectacularSwaggerSplitView.as_view(url_name="schema"))
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="api-docs")),
+    path("me/", accounts.MeView.as_view()),
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("docs/", docs, name="api-docs"),
+    *router.urls,
+    path("<path:rest>/", plumbing.not_found),
+]

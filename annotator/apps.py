@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class JoineryConfig(AppConfig):
+    name = "annotator"
+
+    def ready(self) -> None:
+        from .fixtures.demo import build_demo
+        from .projects.jobs import KINDS, JobKind
+
+        KINDS["demo"] = JobKind(build_demo)

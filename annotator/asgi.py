@@ -1,0 +1,25 @@
+"""HTTP runs as WSGI in a pool of threads; only WebSockets are asynchronous.
+
+Django's own ASGI handler reads a whole body before anything can refuse it, loads a served file into
+memory, and opens a database connection for every request.
+"""
+
+import os
+from typing import Any
+
+from a2wsgi import WSGIMiddleware
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.settings")
+pages: Any = get_wsgi_application()
+
+from channels.auth import AuthMiddlewareStack  # noqa: E402
+from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
+from django.urls import path  # noqa: E402
+
+from .api.sockets import DocumentConsumer  # noqa: E402
+
+sockets = URLRouter([path("ws/documents/<uuid:pk>/", DocumentConsumer.as_asgi())])
+application = ProtocolTypeRouter(
+    {"http": WSGIMiddleware(pages, workers=24), "websocket": AuthMiddlewareStack(sockets)}
+)

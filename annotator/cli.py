@@ -1,0 +1,29 @@
+"""The `joinery` command."""
+
+import os
+import sys
+from importlib.metadata import version
+
+USAGE = """\
+usage: joinery COMMAND [OPTIONS]
+
+  serve    run the web server and the job worker
+  import   add scans to a project
+  export   write a project's dataset
+  link     print a one-time link that signs someone in
+
+"joinery COMMAND --help" lists a command's options. Django's own commands work too."""
+
+
+def main() -> None:
+    words = sys.argv[1:]
+    if words in ([], ["-h"], ["--help"]):
+        return print(USAGE)
+    if words == ["--version"]:
+        return print(version("joinery-annotator"))
+    os.environ["DJANGO_SETTINGS_MODULE"] = "annotator.settings"
+    # The matrices here are small, and BLAS threads would only spin on the cores that serve requests.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["joinery", *words])

@@ -1,0 +1,1 @@
+"""People, projects, vocabularies and jobs."""

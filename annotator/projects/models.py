@@ -1,0 +1,125 @@
+import hashlib
+import secrets
+from uuid import uuid4
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+
+from annotator.access import MemberQuerySet, Role
+
+
+class User(AbstractUser):
+    pass
+
+
+class Project(models.Model):
+    project_path = "id"
+
+    name = models.CharField(max_length=120, unique=True)
+    description = models.TextField(blank=True, max_length=2000)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = MemberQuerySet.as_manager()
+
+
+class Membership(models.Model):
+    project_path = "project_id"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    objects = MemberQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_membership")]
+
+
+class Category(models.Model):
+    """An entry of a project's vocabulary."""
+
+    class Mobility(models.TextChoices):
+        ARCHITECTURE = "arch"
+        FIXED = "fixed"
+        MOVABLE = "movable"
+
+    project_path = "project_id"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="categories")
+    name = models.CharField(max_length=80)
+    mobility = models.CharField(max_length=10, choices=Mobility)
+    parts = models.JSONField(default=list)
+    synonyms = models.JSONField(default=list)
+
+    objects = MemberQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_category")]
+
+
+class Secret(models.Model):
+    """Only a digest is stored, so a copy of the database opens nothing."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+    @staticmethod
+    def digest_of(secret: str) -> str:
+        return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+    def issue(self) -> str:
+        """Saves the row, and returns its secret, which cannot be read again."""
+        secret = secrets.token_urlsafe(30)
+        self.digest = self.digest_of(secret)
+        self.save()
+        return secret
+
+
+class Token(Secret):
+    """A personal key to the REST API."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=80)
+
+
+class Link(Secret):
+    """Works once. It signs `user` in, or invites to `project`, or with neither makes the first admin."""
+
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
+    role = models.CharField(max_length=10, choices=Role, blank=True)
+    expires_at = models.DateTimeField()
+
+
+class Job(models.Model):
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    project_path = "project_id"
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    kind = models.CharField(max_length=20)
+    title = models.CharField(max_length=200)
+    arguments = models.JSONField(default=dict)
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    progress = models.FloatField(default=0)
+    message = models.TextField(blank=True)
+    result = models.JSONField(default=dict)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    heartbeat_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = MemberQuerySet.as_manager()
+
+    @property
+    def folder(self) -> str:
+        """Where its input or output is stored."""
+        return f"jobs/{self.id}"

@@ -1,0 +1,122 @@
+"""Between a scan's document and the plain annotation that the file formats use."""
+
+from dataclasses import asdict
+from typing import Any, TypeVar
+from uuid import UUID, uuid4
+
+import msgspec
+import numpy as np
+
+from annotator.documents.models import Record
+from annotator.documents.patch import Fields, Op, Paint, Set
+from annotator.documents.runs import by_value, to_runs
+from annotator.documents.state import State
+from annotator.formats.annotation import Alignment, Annotation, Label, Source
+
+from . import records
+from .models import Scan
+from .records import FACES, ONLY
+
+R = TypeVar("R", bound=records.Record)
+
+
+def frame_of(scan: Scan) -> records.FrameRecord:
+    return msgspec.convert(
+        Record.objects.get(document=scan.document_id, kind="frame").fields, records.FrameRecord
+    )
+
+
+def record_in(state: State, kind: str, uuid: UUID, shape: type[R]) -> R | None:
+    fields = state.records.get((kind, uuid))
+    return None if fields is None else msgspec.convert(fields, shape)
+
+
+def frame_in(state: State) -> records.FrameRecord:
+    return msgspec.convert(state.records["frame", ONLY], records.FrameRecord)
+
+
+def annotation_in(state: State) -> Annotation:
+    """In the stored frame. Its labels are the scene's, in the order of `state.of_kind("label")`."""
+    names = state.of_kind("label")
+    index = {str(uuid): i for i, uuid in enumerate(names)}
+    of_slot = np.full(max(state.slots.values(), default=0) + 1, -1, np.int32)
+    labels: list[Label] = []
+    for uuid, name in names.items():
+        of_slot[state.slots[uuid]] = len(labels)
+        traits = state.records.get(("traits", uuid), {})
+        box, joint = (
+            record_in(state, "box", uuid, records.BoxRecord),
+            record_in(state, "joint", uuid, records.JointRecord),
+        )
+        labels.append(
+            Label(
+                name["category"],
+                name["number"],
+                index.get(name.get("parent", "")),
+                index.get(traits.get("base", "")),
+                traits.get("mobility"),
+                box.box() if box else None,
+                joint.joint() if joint else None,
+                _source_in(state, uuid),
+            )
+        )
+    return Annotation(labels, of_slot[state.arrays[FACES]], _source_in(state, ONLY))
+
+
+def alignment_in(state: State) -> Alignment:
+    record = record_in(state, "alignment", ONLY, records.AlignmentRecord)
+    if record is None:
+        return Alignment()
+    to_reference = None if record.to_reference is None else np.reshape(record.to_reference, (4, 4))
+    return Alignment(np.reshape(record.to_capture, (4, 4)), record.reference, to_reference)
+
+
+def _source_in(state: State, uuid: UUID) -> Source:
+    record = record_in(state, "source", uuid, records.SourceRecord)
+    return record.source() if record else Source()
+
+
+def annotation_ops(annotation: Annotation, scene_labels: dict[UUID, Fields]) -> list[Op]:
+    """The operations that put an annotation on a new scan. A name that the scene has is the same thing."""
+    known = {
+        (each.get("parent"), each["category"], each["number"]): uuid for uuid, each in scene_labels.items()
+    }
+    ids: dict[int, UUID] = {}
+    ops: list[Op] = []
+    for i, label in sorted(enumerate(annotation.labels), key=lambda item: item[1].parent is not None):
+        parent = None if label.parent is None else str(ids[label.parent])
+        ids[i] = known.get((parent, label.category, label.number)) or uuid4()
+        if ids[i] not in scene_labels:
+            ops.append(
+                Set("label", ids[i], {"category": label.category, "number": label.number, "parent": parent})
+            )
+    for i, label in enumerate(annotation.labels):
+        if label.mobility is not None or label.base is not None:
+            base = None if label.base is None else str(ids[label.base])
+            ops.append(Set("traits", ids[i], {"mobility": label.mobility, "base": base}))
+        if label.box:
+            ops.append(Set("box", ids[i], plain(label.box)))
+        if label.joint:
+            ops.append(Set("joint", ids[i], plain(label.joint)))
+        ops += _source_ops(ids[i], label.source)
+    labelled = np.flatnonzero(annotation.face_labels >= 0)
+    ops += [
+        Paint(FACES, ids[i], to_runs(faces))
+        for i, faces in by_value(labelled, annotation.face_labels[labelled])
+    ]
+    return ops + _source_ops(ONLY, annotation.source)
+
+
+def alignment_op(alignment: Alignment) -> Op:
+    to_reference = None if alignment.to_reference is None else alignment.to_reference.ravel().tolist()
+    fields = {"to_capture": alignment.to_capture.ravel().tolist(), "reference": alignment.reference}
+    return Set("alignment", ONLY, fields | {"to_reference": to_reference})
+
+
+def plain(value: Any) -> Fields:
+    """A box's or a joint's fields, without NumPy types."""
+    return {name: np.asarray(each).tolist() for name, each in asdict(value).items()}
+
+
+def _source_ops(uuid: UUID, source: Source) -> list[Op]:
+    return [] if source == Source() else [Set("source", uuid, {"json": msgspec.json.encode(source).decode()})]

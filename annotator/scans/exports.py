@@ -1,0 +1,105 @@
+"""A project's scans as datasets."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from annotator.documents.state import read_state
+from annotator.formats import multiscan as multiscan_format
+from annotator.formats.annotation import REMOVE, Alignment, Annotation
+from annotator.formats.surface import Surface
+from annotator.geometry import suggest_box
+from annotator.geometry.mesh import unit
+from annotator.projects.exports import Export, Files, Format
+
+from . import store
+from .annotations import alignment_in, annotation_in, frame_in
+from .filing import numbers_in
+from .models import Scan, live_scans
+
+# By scene number, so that rescans never cross splits and no scene moves as the dataset grows.
+SPLITS = ("train", "train", "train", "val", "train", "train", "test")
+
+
+@dataclass
+class Finished:
+    """A scan in metres with Z up, in which every painted object has a box and a mobility."""
+
+    scan: Scan
+    surface: Surface
+    annotation: Annotation
+    alignment: Alignment
+
+
+def multiscan(export: Export) -> Files:
+    splits = {}
+    for each in finished_scans(export):
+        yield from multiscan_format.write_scan(
+            each.scan.export_id, each.surface, each.annotation, each.alignment
+        )
+        splits[each.scan.export_id] = SPLITS[each.scan.scene.number % len(SPLITS)]
+        export.exported.append(each.scan.export_id)
+    yield multiscan_format.write_splits(splits)
+
+
+def finished_scans(export: Export) -> Iterator[Finished]:
+    scans = []
+    for scan in live_scans().filter(scene__project=export.project):
+        if export.include_unapproved or scan.document.approved_revision is not None:
+            scans.append(scan)
+        else:
+            export.left_out.append(scan.export_id)
+    mobilities = dict(export.project.categories.values_list("name", "mobility"))
+    for done, scan in enumerate(scans):
+        export.report(done / len(scans), f"Writing {scan.export_id}")
+        state = read_state(scan.document, _revision(export, scan))
+        frame = frame_in(state).matrix()
+        surface = store.load_surface(scan.folder)
+        if not np.array_equal(frame, np.eye(4)):
+            normals = None if surface.normals is None else unit(surface.normals @ frame[:3, :3].T)
+            surface = replace(surface, mesh=surface.mesh.transformed(frame), normals=normals)
+        annotation = annotation_in(state).transformed(frame)
+        _complete(annotation, surface, mobilities)
+        yield Finished(scan, surface, annotation, _alignment(export, scan, scans, alignment_in(state), frame))
+
+
+def _revision(export: Export, scan: Scan) -> int | None:
+    return None if export.include_unapproved else scan.document.approved_revision
+
+
+def _complete(annotation: Annotation, surface: Surface, mobilities: dict[str, str]) -> None:
+    painted = annotation.face_counts() > 0
+    for i, label in enumerate(annotation.labels):
+        if label.parent is None and painted[members := annotation.members(i)].any():
+            label.mobility = label.mobility or mobilities.get(label.category, "movable")
+            if label.box is None and label.category != REMOVE:
+                label.box = suggest_box(surface.mesh, annotation.faces_of(members))
+
+
+def _alignment(
+    export: Export, scan: Scan, exported: list[Scan], stored: Alignment, frame: np.ndarray
+) -> Alignment:
+    """The stored alignment, between the meshes as they are exported."""
+    to_stored = np.linalg.inv(frame)
+    alignment = Alignment(stored.to_capture @ to_stored)
+    if stored.reference and stored.to_reference is not None:
+        alignment.reference, alignment.to_reference = stored.reference, stored.to_reference @ to_stored
+        # The reference is named as in the dataset that it came from, and may have another id here.
+        scene_number, number = numbers_in(stored.reference) or (None, None)
+        siblings = (other for other in exported if other.scene_id == scan.scene_id)
+        if scene_number in (scan.scene.number, scan.scene.imported_number):
+            for other in (other for other in siblings if other.number == number):
+                alignment.reference = other.export_id
+                their_frame = frame_in(read_state(other.document, _revision(export, other))).matrix()
+                alignment.to_reference = their_frame @ alignment.to_reference
+    return alignment
+
+
+FORMATS = {
+    "multiscan": Format(
+        "MultiScan",
+        "A folder a scan: the labelled PLY, its annotations and alignment, and the textured OBJ.",
+        multiscan,
+    ),
+}

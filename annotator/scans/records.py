@@ -1,0 +1,102 @@
+"""The kinds of record in a scan. Positions and lengths are in the stored mesh's own frame and unit.
+
+A label's box, joint and traits have the label's id, so that two people cannot give it two. A scan's
+frame and alignment have the id ONLY.
+"""
+
+from typing import Annotated
+from uuid import UUID
+
+import msgspec
+import numpy as np
+
+from annotator.formats.annotation import MAX_CATEGORY, MAX_NUMBER, REMOVE, Source
+from annotator.formats.multiscan_reader import Matrix, Number, Vector
+from annotator.geometry import Box
+from annotator.geometry.frames import Up, frame_matrix
+from annotator.geometry.joints import End, Joint, Kind
+
+ONLY = UUID(int=0)
+FACES = "faces"  # the label array
+
+
+class Record(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class LabelRecord(Record):
+    """An object, or with a `parent` a part of that object. The scans of a scene share these."""
+
+    category: Annotated[str, msgspec.Meta(pattern=r"^[^\s.:\x00-\x1f\x7f]+\Z", max_length=MAX_CATEGORY)]
+    number: Annotated[int, msgspec.Meta(ge=0, le=MAX_NUMBER)]
+    parent: UUID | None = None
+
+    def __post_init__(self) -> None:
+        if self.category.lower().startswith(REMOVE) and (self.category != REMOVE or self.parent):
+            raise ValueError('only the debris label may start with "remove", since MultiScan discards it')
+
+
+class FrameRecord(Record):
+    up: Up
+    metres_per_unit: Annotated[float, msgspec.Meta(ge=1e-6, le=1e3)]
+
+    def matrix(self) -> np.ndarray:
+        return frame_matrix(self.up, self.metres_per_unit)
+
+
+class BoxRecord(Record):
+    center: Vector
+    axes: tuple[Vector, Vector, Vector]
+    lengths: Vector
+    front: Vector
+    up: Vector
+
+    def __post_init__(self) -> None:
+        if fault := self.box().fault():
+            raise ValueError(fault)
+
+    def box(self) -> Box:
+        return Box(*map(np.array, (self.center, self.axes, self.lengths, self.front, self.up)))
+
+
+class JointRecord(Record):
+    kind: Kind
+    origin: Vector
+    axis: Vector
+    limits: tuple[Number, Number]
+    state: Number
+    closed_at: End
+
+    def __post_init__(self) -> None:
+        if fault := self.joint().fault():
+            raise ValueError(fault)
+
+    def joint(self) -> Joint:
+        return Joint(
+            self.kind, np.array(self.origin), np.array(self.axis), self.limits, self.state, self.closed_at
+        )
+
+
+class TraitsRecord(Record):
+    mobility: Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z", max_length=80)] | None = None
+    base: UUID | None = None  # the label that it is attached to, if not its object
+
+
+class AlignmentRecord(Record):
+    """Matrices by rows: to the capture's world, and to the reference scan's stored mesh."""
+
+    to_capture: Matrix
+    reference: Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z", max_length=200)] | None = None
+    to_reference: Matrix | None = None
+
+
+class SourceRecord(Record):
+    """What an imported file held beyond the other records, as JSON text, kept for exporting."""
+
+    json: Annotated[str, msgspec.Meta(max_length=1_000_000)]
+
+    def __post_init__(self) -> None:
+        self.source()
+
+    def source(self) -> Source:
+        return msgspec.json.decode(self.json, type=Source)

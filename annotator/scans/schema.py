@@ -1,0 +1,115 @@
+"""The rules of a scan's document."""
+
+from collections import defaultdict
+from uuid import UUID
+
+from annotator.documents.draft import Draft
+from annotator.documents.models import Document
+from annotator.documents.patch import Fields, Key
+from annotator.documents.schema import ArraySpec, RecordKind, Schema
+from annotator.errors import Refused
+from annotator.formats.annotation import MAX_NUMBER, REMOVE
+
+from . import records, store
+from .models import Scan
+
+
+class ScanSchema(Schema):
+    kinds = {
+        "label": RecordKind(records.LabelRecord, shared=True, paintable=True),
+        "frame": RecordKind(records.FrameRecord),
+        "box": RecordKind(records.BoxRecord),
+        "joint": RecordKind(records.JointRecord),
+        "traits": RecordKind(records.TraitsRecord),
+        "alignment": RecordKind(records.AlignmentRecord),
+        "source": RecordKind(records.SourceRecord),
+    }
+
+    def arrays(self, document: Document) -> dict[str, ArraySpec]:
+        shares = store.area_shares(Scan.objects.values_list("folder", flat=True).get(document=document))
+        return {records.FACES: ArraySpec(len(shares), shares)}
+
+    def describe(self, key: Key, fields: Fields) -> str:
+        return _name(fields) if key[0] == "label" else f"A {key[0]}"
+
+    def settle(self, draft: Draft) -> None:
+        kinds = {kind for kind, _ in draft.records.touched}
+        if "label" in kinds:
+            _settle_parents(draft)
+            _settle_numbers(draft)
+        if "traits" in kinds:
+            _settle_bases(draft)
+        for (kind, uuid), row in draft.records.touched.items():
+            if kind in ("frame", "alignment") and uuid != records.ONLY:
+                raise Refused(f"A scan has one {kind}, with the id {records.ONLY}.")
+            if kind == "frame" and row.deleted:
+                raise Refused("A scan's frame can be changed, but not deleted.")
+            if kind in ("box", "joint", "traits") and not draft.records.get(("label", uuid)):
+                raise Refused(f"A {kind} record must have the id of its label.")
+
+
+def _name(fields: Fields) -> str:
+    return f"{fields['category']}.{fields['number']}"
+
+
+def _settle_parents(draft: Draft) -> None:
+    """Each part's parent is a live object."""
+    labels = draft.records
+    for uuid in labels.live("label"):
+        row = labels.get(("label", uuid))
+        assert row
+        owner, seen = row, {uuid}
+        while "parent" in owner.fields:
+            key = ("label", UUID(owner.fields["parent"]))
+            above = labels.get(key)
+            if above and above.deleted and labels.before(key):  # just deleted, but this part lives on
+                labels.put(key, above.fields)
+            owner = draft.resolve(key[1])
+            if owner.uuid in seen:  # two people each made one label a part of the other
+                labels.put(
+                    ("label", owner.uuid), {name: owner.fields[name] for name in ("category", "number")}
+                )
+                draft.notices.append(f"{_name(owner.fields)} stays an object: it cannot be a part of itself.")
+            seen.add(owner.uuid)
+        if owner is not row and row.fields["parent"] != str(owner.uuid):
+            labels.put(("label", uuid), row.fields | {"parent": str(owner.uuid)})
+        if owner is not row and owner.fields["category"] == REMOVE and ("label", uuid) in labels.touched:
+            draft.notices.append(f"{_name(row.fields)} is a part of the debris, and is discarded with it.")
+
+
+def _settle_numbers(draft: Draft) -> None:
+    """No two labels have one name. The one that had it first keeps it."""
+    labels = draft.records.live("label")
+    taken: dict[tuple[str | None, str], set[int]] = defaultdict(set)
+    clashing = []
+    for uuid, fields in sorted(
+        labels.items(), key=lambda item: draft.records.before(("label", item[0])) != item[1]
+    ):
+        numbers = taken[fields.get("parent"), fields["category"]]
+        if fields["number"] in numbers:
+            clashing.append((uuid, fields, numbers))
+        numbers.add(fields["number"])
+    for uuid, fields, numbers in clashing:
+        number = (
+            max(numbers) + 1 if max(numbers) < MAX_NUMBER else min(set(range(1, len(numbers) + 2)) - numbers)
+        )
+        numbers.add(number)
+        draft.records.put(("label", uuid), fields | {"number": number})
+        draft.notices.append(f"{_name(fields)} was taken, so yours is {fields['category']}.{number}.")
+
+
+def _settle_bases(draft: Draft) -> None:
+    """Following bases never leads in a circle."""
+    traits = draft.records.live("traits")
+    bases = {uuid: UUID(fields["base"]) for uuid, fields in traits.items() if "base" in fields}
+    sound: set[UUID] = set()
+    for uuid in (uuid for kind, uuid in draft.records.touched if kind == "traits" and uuid in bases):
+        if not draft.records.get(("label", bases[uuid])):
+            raise Refused(f"There is no label {bases[uuid]} to be a base.")
+        seen, link = set(), uuid
+        while link in bases and link not in sound:
+            if link in seen:
+                raise Refused("A part cannot be attached to a part that rides on it.")
+            seen.add(link)
+            link = bases[link]
+        sound |= seen

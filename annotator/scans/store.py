@@ -1,0 +1,134 @@
+"""A scan's stored files. They are written once, at import, so what is read from them can be cached."""
+
+import io
+import json
+import struct
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from django.core.files.storage import default_storage
+from PIL import Image
+
+from annotator.formats.surface import Material, Surface
+from annotator.formats.textures import Texture
+from annotator.geometry import Mesh
+from annotator.geometry.frames import Up, frame_matrix
+from annotator.geometry.raster import dollhouse
+from annotator.projects.storage import write_file
+
+THUMBNAIL = (320, 200)
+
+
+def save_surface(folder: str, surface: Surface) -> None:
+    mesh = surface.mesh
+    textures = list(dict.fromkeys(material.texture for material in surface.materials if material.texture))
+    for number, texture in enumerate(textures):
+        write_file(f"{folder}/texture-{number}", texture.data)
+    materials = [
+        {"color": material.color, "texture": textures.index(material.texture) if material.texture else None}
+        for material in surface.materials
+    ]
+    looks = {"materials": materials, "textures": [texture.extension for texture in textures]}
+    shared = {
+        "faces": mesh.faces.astype("<u4"),
+        "colors": mesh.colors,
+        "uv": None if surface.uv is None else surface.uv.astype("<f4", copy=False),
+        "face_materials": None if surface.face_materials is None else surface.face_materials.astype("<u2"),
+    }
+    # Single precision is enough for drawing only near the origin, and surveys lie far from it.
+    origin = np.median(mesh.vertices[:: max(1, len(mesh.vertices) // 1000)], axis=0).round()
+    positions = (mesh.vertices - origin).astype("<f4")
+    write_file(
+        f"{folder}/display", pack_arrays(looks | {"origin": origin.tolist()}, positions=positions, **shared)
+    )
+    write_file(f"{folder}/exact", pack_arrays({}, vertices=mesh.vertices, normals=surface.normals))
+    write_file(f"{folder}/areas", (mesh.areas / mesh.areas.sum()).astype("<f4").tobytes())
+
+
+def save_segments(folder: str, levels: list[np.ndarray]) -> None:
+    """Each face's finest segment, then for each level the segment that holds each of the finest."""
+    holders = np.zeros((len(levels), levels[0].max() + 1), "<u4")
+    for holder, level in zip(holders, levels, strict=True):
+        holder[levels[0]] = level
+    write_file(f"{folder}/segments", pack_arrays({}, finest=levels[0].astype("<u4"), levels=holders))
+
+
+def load_surface(folder: str, with_textures: bool = True) -> Surface:
+    looks, arrays = unpack_arrays(_read(f"{folder}/display"))
+    _, exact = unpack_arrays(_read(f"{folder}/exact"))
+    textures = [
+        Texture(_read(f"{folder}/texture-{number}"), extension) if with_textures else None
+        for number, extension in enumerate(looks["textures"])
+    ]
+    return Surface(
+        Mesh(
+            exact["vertices"].copy(), arrays["faces"], arrays["colors"].copy() if "colors" in arrays else None
+        ),
+        exact.get("normals"),
+        [
+            Material(
+                tuple(material["color"]),
+                None if material["texture"] is None else textures[material["texture"]],
+            )
+            for material in looks["materials"]
+        ],
+        arrays.get("face_materials"),
+        arrays.get("uv"),
+    )
+
+
+@lru_cache(maxsize=32)
+def area_shares(folder: str) -> np.ndarray:
+    return np.frombuffer(_read(f"{folder}/areas"), "<f4")
+
+
+@lru_cache(maxsize=4)
+def upright_mesh(folder: str, up: Up, metres_per_unit: float) -> Mesh:
+    """The mesh as the tools see it."""
+    return load_surface(folder, with_textures=False).mesh.transformed(frame_matrix(up, metres_per_unit))
+
+
+def thumbnail(folder: str, up: Up, drawn_from: tuple[Mesh, np.ndarray | None] | None = None) -> str:
+    """The name of the stored picture, which is drawn if it is missing."""
+    name = f"{folder}/thumbnail{up}.webp"
+    if not default_storage.exists(name):
+        if drawn_from is None:
+            surface = load_surface(folder)
+            drawn_from = surface.mesh, surface.face_colors()
+        width, height = THUMBNAIL
+        pixels = dollhouse(
+            drawn_from[0].transformed(frame_matrix(up, 1)), drawn_from[1], 2 * width, 2 * height
+        )
+        picture = io.BytesIO()
+        Image.fromarray(pixels).reduce(2).save(picture, "WEBP", quality=85, method=1)
+        write_file(name, picture.getvalue())
+    return name
+
+
+def pack_arrays(header: dict[str, Any], **arrays: np.ndarray | None) -> bytes:
+    """The header's length in four bytes, the header as JSON, then the arrays, each at a multiple of 8."""
+    pieces: list[bytes | memoryview] = []
+    places, offset = {}, 0
+    for name, array in arrays.items():
+        if array is not None:
+            places[name] = {"type": array.dtype.name, "shape": array.shape, "offset": offset}
+            pieces += [np.ascontiguousarray(array).data, bytes(-array.nbytes % 8)]
+            offset += array.nbytes + -array.nbytes % 8
+    text = json.dumps(header | {"arrays": places}).encode()
+    text += b" " * (-(len(text) + 4) % 8)
+    return b"".join([struct.pack("<I", len(text)), text, *pieces])
+
+
+def unpack_arrays(data: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    start = 4 + struct.unpack_from("<I", data)[0]
+    header = json.loads(data[4:start])
+    places = header.pop("arrays").items()
+    return header, {
+        name: np.ndarray(at["shape"], at["type"], data, start + at["offset"]) for name, at in places
+    }
+
+
+def _read(name: str) -> bytes:
+    with default_storage.open(name) as stream:
+        return stream.read()

@@ -1,0 +1,14 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from annotator.projects.review import status_of
+from annotator.projects.views import app_page
+
+from .models import live_scans
+
+
+def workspace(request: HttpRequest, pk: int) -> HttpResponse:
+    scan = get_object_or_404(live_scans().visible_to(request.user), pk=pk)
+    about = {"id": scan.pk, "name": scan.name, "exportId": scan.export_id, "document": scan.document_id}
+    about |= {"notices": scan.notices, "status": status_of(scan.document)}
+    return app_page(request, "scan.html", scan.name, scan.scene.project, scan=about)

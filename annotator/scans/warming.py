@@ -1,0 +1,29 @@
+"""Runs the compiled kernels once on a toy mesh, so that nobody waits for them to compile or load."""
+
+import io
+
+import numpy as np
+
+from annotator.formats.bundle import Bundle, Member
+from annotator.formats.ply import read_ply, write_ply
+from annotator.geometry import Mesh, segment, suggest_box
+from annotator.geometry.raster import dollhouse
+from annotator.geometry.regions import crease_angles, flood
+
+
+def _toy() -> Mesh:
+    return Mesh(np.eye(4)[:, :3], [[0, 1, 2], [0, 3, 1], [1, 3, 2], [2, 3, 0]], np.zeros((4, 3)))
+
+
+def warm_import() -> None:
+    mesh, file = _toy(), io.BytesIO()
+    write_ply(file, dict(zip("xyz", mesh.vertices.T, strict=True)), mesh.faces, {})
+    read_ply(Bundle({"toy": Member(0, lambda: io.BytesIO(file.getvalue()))}), "toy")
+    segment(mesh)
+    dollhouse(mesh, None, 4, 4)
+
+
+def warm_tools() -> None:
+    mesh = _toy()
+    flood(mesh, crease_angles(mesh), 0, 1.0)
+    suggest_box(mesh, np.ones(4, bool))

@@ -1,0 +1,26 @@
+from django.contrib.auth import views as auth
+from django.urls import include, path, reverse_lazy
+
+from .projects import views as pages
+from .scans import views as scans
+
+urlpatterns = [
+    path("", pages.home, name="home"),
+    path("account/", pages.account, name="account"),
+    path("projects/<int:pk>/", pages.project_page, {"page": "scans"}, name="project"),
+    path("projects/<int:pk>/people/", pages.project_page, {"page": "people"}),
+    path("projects/<int:pk>/export/", pages.project_page, {"page": "export"}),
+    path("scans/<int:pk>/", scans.workspace, name="scan"),
+    path(
+        "sign-in/",
+        auth.LoginView.as_view(template_name="sign_in.html", form_class=pages.SignInForm),
+        name="sign-in",
+    ),
+    path("sign-out/", auth.LogoutView.as_view(), name="sign-out"),
+    path(
+        "account/password/",
+        auth.PasswordChangeView.as_view(template_name="password.html", success_url=reverse_lazy("account")),
+    ),
+    path("link/<str:secret>/", pages.use_link, name="link"),
+    path("api/", include("annotator.api.urls")),
+]
