@@ -1,0 +1,20 @@
+/** What the server put into the page. */
+
+export type Role = "annotator" | "verifier" | "admin";
+export type Status = "open" | "approved" | "changed";
+
+export interface Project {
+  id: number;
+  name: string;
+  description: string;
+  role: Role;
+}
+
+interface Context {
+  page?: string;
+  user: { id: number; username: string; siteAdmin: boolean };
+  project: Project;
+  scan: { id: number; name: string; exportId: string; document: string; notices: string[]; status: Status };
+}
+
+export const context: Context = JSON.parse(document.getElementById("context")?.textContent ?? "{}");

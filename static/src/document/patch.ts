@@ -1,0 +1,72 @@
+/** The one format of every edit, and what the server says about it. */
+
+export type Fields = Record<string, unknown>;
+/** start, count, start, count, ... in rising order */
+export type Runs = number[];
+
+export type Op =
+  | { op: "set"; kind: string; id: string; fields: Fields }
+  | { op: "delete"; kind: string; id: string; successor?: string }
+  | { op: "paint"; array: string; label: string | null; runs: Runs }
+  | { op: "relabel"; array: string; source: string; target: string | null };
+
+export type Origin = "human" | "machine";
+
+export interface Patch {
+  id: string;
+  base: number;
+  client: string;
+  ops?: Op[];
+  undoes?: string;
+  origin?: Origin;
+}
+
+export interface Entry {
+  revision: number;
+  id: string;
+  effects: Op[];
+  held: Op[];
+  notices: string[];
+}
+
+export interface Log {
+  revision: number;
+  more: boolean;
+  entries: Entry[];
+}
+
+export interface Receipt {
+  entry: Entry;
+  log: Log | null;
+}
+
+export interface Snapshot {
+  revision: number;
+  lengths: Record<string, number>;
+  ops: Op[];
+  history: [id: string, undoes: string | null][];
+  used_elsewhere: string[];
+}
+
+/** Adds an index that is above all that the runs hold. */
+export function extendRuns(runs: Runs, index: number): void {
+  const last = runs.length - 2;
+  if (last >= 0 && runs[last] + runs[last + 1] === index) runs[last + 1]++;
+  else runs.push(index, 1);
+}
+
+export function toRuns(rising: Iterable<number>): Runs {
+  const runs: Runs = [];
+  for (const index of rising) extendRuns(runs, index);
+  return runs;
+}
+
+export function eachInRuns(runs: Runs, visit: (index: number) => void): void {
+  for (let i = 0; i < runs.length; i += 2) {
+    for (let index = runs[i], end = index + runs[i + 1]; index < end; index++) visit(index);
+  }
+}
+
+export function countRuns(runs: Runs): number {
+  return runs.reduce((sum, value, i) => sum + (i % 2) * value, 0);
+}

@@ -1,0 +1,133 @@
+/** Dropping files on the page, and following what becomes of them. */
+
+import { signal, useSignal } from "@preact/signals";
+import { type LucideIcon, Upload, X } from "lucide-preact";
+import { useEffect, useRef } from "preact/hooks";
+import { context } from "../context";
+import { IconButton } from "../ui/controls";
+import { stored } from "../ui/stored";
+import { toastError } from "../ui/toasts";
+import { isActive, type Job, JobRow, useJobs } from "./job-list";
+import { fromDrop, fromPicker, type Picked, upload } from "./upload";
+
+const sending = signal<Job[]>([]);
+const sentCount = signal(0);
+/** The jobs that this browser started, until their outcome is dismissed. */
+const followed = stored<string[]>("imports", []);
+
+async function send(picked: Picked[], scene?: number): Promise<void> {
+  if (!picked.length) return;
+  const id = String(performance.now());
+  const title = picked[0].path.split("/")[0];
+  const show = (progress: number) => {
+    const job: Job = {
+      id,
+      kind: "import",
+      title,
+      status: "running",
+      progress,
+      message: "Uploading",
+      result: {},
+      created_at: "",
+    };
+    sending.value = [job, ...sending.value.filter((each) => each.id !== id)].sort(
+      (a, b) => Number(b.id) - Number(a.id),
+    );
+  };
+  show(0);
+  try {
+    const job = await upload(context.project.id, picked, scene, show);
+    followed.value = [...followed.value.slice(-50), job.id];
+    sentCount.value++;
+  } catch (error) {
+    toastError(error);
+  }
+  sending.value = sending.value.filter((each) => each.id !== id);
+}
+
+addEventListener("beforeunload", (event) => sending.value.length && event.preventDefault());
+
+export function PickButton(props: {
+  text: string;
+  icon: LucideIcon;
+  kind?: string;
+  folder?: boolean;
+  scene?: number;
+}) {
+  const input = useRef<HTMLInputElement>(null);
+  const onChange = ({ currentTarget }: { currentTarget: HTMLInputElement }) => {
+    void send(fromPicker(currentTarget.files), props.scene);
+    currentTarget.value = "";
+  };
+  return (
+    <>
+      <button type="button" class={`button ${props.kind ?? ""}`} onClick={() => input.current?.click()}>
+        <props.icon />
+        {props.text}
+      </button>
+      <input
+        ref={input}
+        type="file"
+        multiple
+        hidden
+        onChange={onChange}
+        {...{ webkitdirectory: props.folder }}
+      />
+    </>
+  );
+}
+
+/** Takes drops anywhere. One on an element with `data-scene` adds to that scene. */
+export function DropTarget() {
+  const target = useSignal<string | null>(null);
+  useEffect(() => {
+    const sceneUnder = (event: DragEvent) =>
+      (event.target as Element).closest?.<HTMLElement>("[data-scene]")?.dataset;
+    addEventListener("dragover", (event) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      const scene = sceneUnder(event);
+      target.value = scene
+        ? `Drop to add a rescan of ${scene.sceneName}`
+        : "Drop to import, each as a new scene";
+    });
+    addEventListener("dragleave", (event) => event.relatedTarget || (target.value = null));
+    addEventListener("drop", (event) => {
+      event.preventDefault();
+      target.value = null;
+      const scene = sceneUnder(event)?.scene;
+      if (event.dataTransfer)
+        fromDrop(event.dataTransfer).then(
+          (picked) => send(picked, scene ? Number(scene) : undefined),
+          toastError,
+        );
+    });
+  }, []);
+  return target.value ? (
+    <div class="drop-target">
+      <p>
+        <Upload /> {target.value}
+      </p>
+    </div>
+  ) : null;
+}
+
+export function Imports({ onChange }: { onChange(): void }) {
+  const [all = [], reload] = useJobs();
+  const jobs = all.filter(
+    (job) => job.kind !== "export" && (isActive(job) || followed.value.includes(job.id)),
+  );
+  useEffect(() => void (sentCount.value && reload()), [sentCount.value]);
+  const state = all.map((job) => `${job.status} ${job.progress}`).join();
+  useEffect(() => void (state && onChange()), [state]);
+  const dismiss = (job: Job) => (followed.value = followed.value.filter((id) => id !== job.id));
+  return (
+    <ul class="jobs" aria-label="Imports" aria-live="polite">
+      {[...sending.value, ...jobs].map((job) => (
+        <JobRow key={job.id} job={job}>
+          {!isActive(job) && <IconButton icon={X} name="Dismiss" onClick={() => dismiss(job)} />}
+        </JobRow>
+      ))}
+    </ul>
+  );
+}

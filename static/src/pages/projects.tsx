@@ -1,0 +1,74 @@
+import { useSignal } from "@preact/signals";
+import { FolderOpen, Plus } from "lucide-preact";
+import { api, type Page } from "../api";
+import { context } from "../context";
+import { Dialog, Empty, Meter, withFields } from "../ui/controls";
+import { counted, percent } from "../ui/format";
+import { toastError } from "../ui/toasts";
+import { useLoaded } from "./loading";
+
+interface ProjectRow {
+  id: number;
+  name: string;
+  description: string;
+  document_count: number;
+  progress: number;
+}
+
+export function ProjectsPage() {
+  const [projects] = useLoaded<Page<ProjectRow>>("projects/?page_size=1000");
+  const creating = useSignal(false);
+  const { siteAdmin } = context.user;
+  const create = withFields((fields) =>
+    api<ProjectRow>("POST", "projects/", fields).then(
+      ({ id }) => location.assign(`/projects/${id}/`),
+      toastError,
+    ),
+  );
+  return (
+    <>
+      <div class="page-title">
+        <h1>Projects</h1>
+        {siteAdmin && (
+          <button type="button" class="button primary" onClick={() => (creating.value = true)}>
+            <Plus /> New project
+          </button>
+        )}
+      </div>
+      {projects?.count === 0 && (
+        <Empty icon={FolderOpen} title="No projects yet">
+          <p>{siteAdmin ? "Make one, then drop scans into it." : "Ask an admin for an invitation link."}</p>
+        </Empty>
+      )}
+      <div class="cards">
+        {projects?.results.map((project) => (
+          <a class="card" key={project.id} href={`/projects/${project.id}/`}>
+            <h2 class="clip">{project.name}</h2>
+            <p class="muted">{project.description}</p>
+            <Meter share={project.progress} name="Share labelled" />
+            <p class="muted">
+              {counted(project.document_count, "scan")} · {percent(project.progress)} labelled
+            </p>
+          </a>
+        ))}
+      </div>
+      {creating.value && (
+        <Dialog title="New project" onClose={() => (creating.value = false)}>
+          <form class="form" onSubmit={create}>
+            <label class="field">
+              <span>Name</span>
+              <input name="name" required maxLength={120} />
+            </label>
+            <label class="field">
+              <span>Description</span>
+              <textarea name="description" rows={2} maxLength={2000} />
+            </label>
+            <button type="submit" class="button primary">
+              Create project
+            </button>
+          </form>
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,69 @@
+/** Getting files from a drop or a picker to the server. */
+
+import { ApiError, apiHeaders, errorFrom, UNREACHABLE } from "../api";
+
+export interface Picked {
+  file: File;
+  /** With its folders. */
+  path: string;
+}
+
+const MAX_BYTES = 2 * 1024 ** 3;
+const MAX_FILES = 900;
+/** A MultiScan folder's raw capture, which is large and is not needed to paint it. */
+const CAPTURE = /\.(mp4|zlib|jsonl)$/i;
+
+export function fromPicker(files: FileList | null): Picked[] {
+  return [...(files ?? [])].map((file) => ({ file, path: file.webkitRelativePath || file.name }));
+}
+
+export async function fromDrop(data: DataTransfer): Promise<Picked[]> {
+  const entries = [...data.items].flatMap((item) => item.webkitGetAsEntry() ?? []);
+  return entries.length ? (await Promise.all(entries.map(filesIn))).flat() : fromPicker(data.files);
+}
+
+async function filesIn(entry: FileSystemEntry): Promise<Picked[]> {
+  if (entry.isFile) {
+    const file = await new Promise<File>((...settle) => (entry as FileSystemFileEntry).file(...settle));
+    return [{ file, path: entry.fullPath.slice(1) }];
+  }
+  const reader = (entry as FileSystemDirectoryEntry).createReader();
+  const found: Picked[] = [];
+  for (;;) {
+    const batch = await new Promise<FileSystemEntry[]>((...settle) => reader.readEntries(...settle));
+    if (!batch.length) return found;
+    found.push(...(await Promise.all(batch.map(filesIn))).flat());
+  }
+}
+
+export function upload(
+  project: number,
+  all: Picked[],
+  scene: number | undefined,
+  onProgress: (share: number) => void,
+) {
+  const wanted = all.filter(({ path }) => !CAPTURE.test(path));
+  const picked = wanted.length ? wanted : all;
+  return new Promise<{ id: string }>((resolve, reject) => {
+    if (picked.length > MAX_FILES)
+      throw new Error(`An upload can hold ${MAX_FILES} files. Zip these, or send fewer.`);
+    if (picked.reduce((sum, { file }) => sum + file.size, 0) > MAX_BYTES) {
+      throw new Error("An upload can hold 2 GB. Send these in smaller groups.");
+    }
+    const body = new FormData();
+    for (const { file, path } of picked) {
+      body.append("files", file);
+      body.append("paths", path);
+    }
+    if (scene !== undefined) body.append("scene", String(scene));
+    const request = new XMLHttpRequest(); // fetch cannot report an upload's progress
+    request.open("POST", `/api/projects/${project}/imports/`);
+    request.responseType = "json";
+    for (const [name, value] of Object.entries(apiHeaders())) request.setRequestHeader(name, value);
+    request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    request.onerror = () => reject(new ApiError(0, UNREACHABLE));
+    request.onload = () =>
+      request.status < 300 ? resolve(request.response) : reject(errorFrom(request.status, request.response));
+    request.send(body);
+  });
+}

@@ -1,0 +1,202 @@
+/** The canvas, and what floats over it. */
+
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { context } from "../../context";
+import { CommandButton, Select, Slider } from "../../ui/controls";
+import { SaveBanners } from "../../ui/saving";
+import { stored } from "../../ui/stored";
+import { COLORINGS, MAX_RADIUS, type Panel, SHADINGS } from "../commands";
+import { TOOLS } from "../toolbox";
+import type { Workspace } from "../workspace";
+
+const guideSeen = stored("guide.scan", false);
+const noticesSeen = stored(`notices.${context.scan.document}`, false);
+
+export function Stage({ workspace, commands }: Panel) {
+  const holder = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    holder.current?.append(workspace.display.viewport.canvas);
+    workspace.display.start();
+    performance.mark("ready to paint");
+  }, []);
+  return (
+    <main class="stage">
+      <ToolOptions workspace={workspace} commands={commands} />
+      <div class="canvas-area">
+        <div class="canvas-holder" ref={holder} />
+        <Cursor workspace={workspace} />
+        <Banners workspace={workspace} commands={commands} />
+        <Guide />
+      </div>
+      <ViewOptions workspace={workspace} commands={commands} />
+    </main>
+  );
+}
+
+function Cursor({ workspace }: { workspace: Workspace }) {
+  const { input, toolbox, painter, display } = workspace;
+  const [at, moving, radius] = [input.pointer.value, input.navigating.value, toolbox.radius?.value];
+  const erasing = toolbox.current.value === "eraser" || at?.shift;
+  const shape = moving ? "grabbing" : toolbox.current.value === "select" ? "default" : "crosshair";
+  useLayoutEffect(() => display.viewport.canvas.style.setProperty("cursor", shape), [shape]);
+  return (
+    <svg class={`cursor ${erasing ? "erasing" : ""}`} aria-hidden="true">
+      {at && radius && !moving && !at.control && <circle cx={at.x} cy={at.y} r={radius} />}
+      <polygon points={painter.outline.value.map(({ x, y }) => `${x},${y}`).join(" ")} />
+    </svg>
+  );
+}
+
+function ToolOptions({ workspace, commands }: Panel) {
+  const { painter, toolbox, scan } = workspace;
+  const [tool, { radius }] = [toolbox.current.value, toolbox];
+  const levels = painter.segments.value?.levelCount ?? 1;
+  const { paint } = commands;
+  return (
+    <div class="options" role="toolbar" aria-label="Tool options">
+      <strong>{TOOLS[tool].name}</strong>
+      {tool === "segment" && (
+        <Slider
+          name="Level"
+          keys="1 2"
+          min={0}
+          max={levels - 1}
+          value={painter.segmentLevel}
+          shown={`${painter.segmentLevel + 1} of ${levels}`}
+          onInput={(value) => (painter.level.value = value)}
+        />
+      )}
+      {radius && (
+        <Slider
+          name="Size"
+          keys="[ ]"
+          min={0}
+          max={Math.log(MAX_RADIUS)}
+          step={0.01}
+          value={Math.log(radius.value)}
+          shown={`${2 * radius.value} px`}
+          onInput={(value) => (radius.value = Math.round(Math.exp(value)))}
+        />
+      )}
+      {tool === "flood" && (
+        <Slider
+          name="Crease"
+          keys="1 2"
+          min={5}
+          max={90}
+          value={painter.creaseDegrees.value}
+          shown={`${painter.creaseDegrees.value}°`}
+          onInput={(value) => (painter.creaseDegrees.value = value)}
+        />
+      )}
+      {(tool === "brush" || tool === "eraser") && (
+        <CommandButton command={paint.hugging} text="Near surface" />
+      )}
+      {(tool === "lasso" || tool === "rectangle") && <CommandButton command={paint.through} text="Through" />}
+      {toolbox.paints && <CommandButton command={paint.onlyUnlabelled} text="Only unlabelled" />}
+      {toolbox.paints && scan.active?.owner && (
+        <CommandButton command={paint.insideObject} text="Inside its object" />
+      )}
+    </div>
+  );
+}
+
+function ViewOptions({ workspace: { display }, commands: { view } }: Panel) {
+  const { shading, coloring, opacity, cut } = display;
+  return (
+    <div class="options bottom" role="toolbar" aria-label="View">
+      <Select
+        name="Way of drawing"
+        keys="Q"
+        value={shading.value}
+        options={SHADINGS}
+        onChange={(value) => (shading.value = value)}
+      />
+      <Select
+        name="Way of colouring"
+        keys="C"
+        value={coloring.value}
+        options={COLORINGS}
+        onChange={(value) => (coloring.value = value)}
+      />
+      <Slider
+        name="Opacity"
+        keys="- +"
+        min={0.05}
+        max={1}
+        step={0.05}
+        value={opacity.value}
+        shown={`${Math.round(opacity.value * 100)}%`}
+        onInput={(value) => (opacity.value = value)}
+      />
+      <Slider
+        name="Cut"
+        keys="Y"
+        min={0.02}
+        max={1}
+        step={0.01}
+        value={cut.value}
+        shown={cut.value < 1 ? `${display.cutHeight.toFixed(2)} m` : "off"}
+        onInput={(value) => (cut.value = value)}
+      />
+      <span class="push" />
+      <div class="button-row">
+        {[view.seeIn, view.walk, view.overview].map((command) => (
+          <CommandButton key={command.name} command={command} />
+        ))}
+      </div>
+    </div>
+  );
+}
+
+function Banners({ workspace: { scan, display }, commands }: Panel) {
+  const hidden = display.hidden.value.filter((id) => scan.labels.value.get(id)).length;
+  const only = display.isolatedLabel;
+  const { notices } = context.scan;
+  return (
+    <div class="banners">
+      <SaveBanners {...scan.document} noun="face" />
+      {notices.length > 0 && !noticesSeen.value && (
+        <div class="banner" role="status">
+          <span>{notices.slice(0, 3).join(" ")}</span>
+          <button type="button" class="button" onClick={() => (noticesSeen.value = true)}>
+            Dismiss
+          </button>
+        </div>
+      )}
+      {(only || hidden > 0) && (
+        <div class="banner quiet">
+          <span>{only ? `Showing only ${only.fullName}` : `${hidden} hidden`}</span>
+          <CommandButton command={commands.view.showAll} text="Show all" />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Guide() {
+  if (guideSeen.value) return null;
+  return (
+    <section class="guide card" aria-label="Guide">
+      <h2>Painting a scan</h2>
+      <ol>
+        <li>
+          Press <kbd>N</kbd> and name a thing: “chair”, or “cabinet 1: door” for a part.
+        </li>
+        <li>
+          Drag over it. <kbd>1</kbd> and <kbd>2</kbd> make segments finer and coarser; <kbd>Shift</kbd>{" "}
+          erases.
+        </li>
+        <li>
+          Hold <kbd>Space</kbd> and drag to look around. Scroll to zoom.
+        </li>
+      </ol>
+      <p class="muted">
+        Every stroke saves itself. <kbd>?</kbd> lists all shortcuts.
+      </p>
+      <button type="button" class="button primary" onClick={() => (guideSeen.value = true)}>
+        Got it
+      </button>
+    </section>
+  );
+}

@@ -1,0 +1,107 @@
+import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import type { OpenDocument } from "../document/connection";
+import type { Op } from "../document/patch";
+import type { Surface } from "../viewport/surface";
+import { type Frame, ONLY } from "./frame";
+import { FACES, family, type Label, type LabelFields, Labels } from "./labels";
+
+/** An open scan's document, read as labels on a surface. */
+export class Scan {
+  readonly labels: ReadonlySignal<Labels>;
+  readonly frame: ReadonlySignal<Frame>;
+  readonly faceSlots: Uint16Array;
+  private readonly activeId = signal<string | null>(null);
+  private readonly areas = new Float64Array(65536);
+  private readonly counts = new Uint32Array(65536);
+
+  constructor(
+    readonly id: number,
+    readonly document: OpenDocument,
+    readonly surface: Surface,
+  ) {
+    const { state } = document.replica;
+    const { areas } = surface.triangles;
+    this.faceSlots = state.array(FACES);
+    for (let face = 0; face < areas.length; face++) {
+      const slot = this.faceSlots[face];
+      this.areas[slot] += areas[face];
+      this.counts[slot]++;
+      if (slot) surface.states.setSlot(face, slot);
+    }
+    state.paintListeners.set(FACES, (face, from, to) => {
+      this.areas[from] -= areas[face];
+      this.areas[to] += areas[face];
+      this.counts[from]--;
+      this.counts[to]++;
+      surface.states.setSlot(face, to);
+    });
+    const names = this.watch<LabelFields>("label");
+    const frames = this.watch<Frame>("frame");
+    this.labels = computed(() => new Labels(names.value));
+    this.frame = computed(() => frames.value.get(ONLY) as Frame);
+  }
+
+  /** The label that tools paint with, and whose properties show. */
+  get active(): Label | undefined {
+    return this.labels.value.get(this.activeId.value);
+  }
+
+  select(id: string | null): void {
+    this.activeId.value = id;
+  }
+
+  /** The records of one kind. It changes only when they do, not with every stroke. */
+  watch<T>(kind: string): ReadonlySignal<Map<string, T>> {
+    const { state, version } = this.document.replica;
+    const text = computed(() => version.value >= 0 && JSON.stringify([...state.records(kind)]));
+    return computed(() => new Map(JSON.parse(text.value || "[]")));
+  }
+
+  slotOf(label: Label): number {
+    return this.document.replica.state.slotOf(label.id);
+  }
+
+  labelAt(face: number): Label | undefined {
+    return this.labels.value.get(this.document.replica.state.idOf(this.faceSlots[face]));
+  }
+
+  /** Of its own faces, without its parts'. */
+  faceCount(label: Label): number {
+    void this.document.replica.version.value;
+    return this.counts[this.slotOf(label)];
+  }
+
+  isPainted(label: Label): boolean {
+    return family(label).some((each) => this.faceCount(each) > 0);
+  }
+
+  isUsedElsewhere(label: Label): boolean {
+    return family(label).some((each) => this.document.usedElsewhere.has(each.id));
+  }
+
+  /** Its share of the scan's area, with its parts'. */
+  share(label: Label): number {
+    const area = family(label).reduce(
+      (sum, each) => sum + (this.faceCount(each) && this.areas[this.slotOf(each)]),
+      0,
+    );
+    return area / this.surface.triangles.totalArea;
+  }
+
+  get labelledShare(): number {
+    void this.document.replica.version.value;
+    return this.counts[0] ? 1 - this.areas[0] / this.surface.triangles.totalArea : 1;
+  }
+
+  carry(from: Label, to: string): Op[] {
+    return ["box", "joint", "traits"].flatMap((kind): Op[] => {
+      const fields = this.document.replica.state.records(kind).get(from.id);
+      return fields ? [{ op: "set", kind, id: to, fields }] : [];
+    });
+  }
+
+  /** Returns the patch's id, unless there was nothing to do. */
+  edit(ops: Op[]): string | undefined {
+    return ops.length ? this.document.replica.edit(ops) : undefined;
+  }
+}

@@ -1,0 +1,118 @@
+import { effect, signal, untracked } from "@preact/signals";
+import {
+  Box,
+  Brush,
+  Eraser,
+  Lasso,
+  type LucideIcon,
+  MousePointer2,
+  PaintBucket,
+  Pipette,
+  Puzzle,
+  SquareDashed,
+} from "lucide-preact";
+import type { Input, Tool } from "../viewport/input";
+import type { Painter } from "./painter";
+import { segmentBrush, triangleBrush } from "./tools/brushes";
+import { boxFill, floodFill } from "./tools/fills";
+import { lasso, rectangle } from "./tools/outlines";
+import { picker, withPicking } from "./tools/picking";
+
+export type ToolId =
+  "select" | "segment" | "brush" | "lasso" | "rectangle" | "flood" | "box" | "eraser" | "pick";
+
+interface About {
+  name: string;
+  key: string;
+  icon: LucideIcon;
+  /** What the pointer does. For a paint tool, {} stands for "paint X" or "erase". */
+  hint: string;
+}
+
+export const TOOLS: Record<ToolId, About> = {
+  select: {
+    name: "Select and orbit",
+    key: "V",
+    icon: MousePointer2,
+    hint: "Drag to orbit, with Shift to pan. Click to select a label.",
+  },
+  segment: { name: "Segment brush", key: "G", icon: Puzzle, hint: "Click or drag over segments to {}." },
+  brush: { name: "Triangle brush", key: "B", icon: Brush, hint: "Drag to {}." },
+  lasso: { name: "Lasso", key: "L", icon: Lasso, hint: "Draw around faces to {}." },
+  rectangle: { name: "Rectangle", key: "R", icon: SquareDashed, hint: "Drag a rectangle to {}." },
+  flood: {
+    name: "Flood fill",
+    key: "F",
+    icon: PaintBucket,
+    hint: "Click a surface to {} up to its creases.",
+  },
+  box: { name: "Fill the label's box", key: "X", icon: Box, hint: "Click to {} throughout its box." },
+  eraser: { name: "Eraser", key: "E", icon: Eraser, hint: "Drag to erase." },
+  pick: {
+    name: "Pick a label",
+    key: "I",
+    icon: Pipette,
+    hint: "Click a painted face to paint with its label.",
+  },
+};
+
+/** The paint tools, and which of them has the pointer. */
+export class Toolbox {
+  readonly current = signal<ToolId>("segment");
+  /** The tool to go back to after picking or naming a label. */
+  private lastPaintTool: ToolId = "segment";
+
+  constructor(
+    private readonly painter: Painter,
+    input: Input,
+  ) {
+    const { scan, display } = painter;
+    const pick = picker(scan, display);
+    const tools: Record<ToolId, Tool> = {
+      select: pick,
+      segment: segmentBrush(painter),
+      brush: triangleBrush(painter, false),
+      lasso: lasso(painter),
+      rectangle: rectangle(painter),
+      flood: floodFill(painter),
+      box: boxFill(painter),
+      eraser: triangleBrush(painter, true),
+      pick: picker(scan, display, () => this.resumePainting()),
+    };
+    effect(() => {
+      const id = this.current.value;
+      if (this.paints) this.lastPaintTool = id;
+      untracked(() => input.use(withPicking(tools[id], pick)));
+    });
+    // The preview follows whatever would change the result of a click.
+    effect(() => {
+      const { level, creaseDegrees, onlyUnlabelled, insideObject, hugging, segments } = painter;
+      const settings = [
+        level,
+        creaseDegrees,
+        onlyUnlabelled,
+        insideObject,
+        hugging,
+        segments,
+        display.locked,
+      ];
+      void [scan.active, this.radius?.value, ...settings.map((each) => each.value)];
+      untracked(() => input.refresh());
+    });
+  }
+
+  get paints(): boolean {
+    return !["select", "eraser", "pick"].includes(this.current.value);
+  }
+
+  /** Of the current tool, if it is a brush. */
+  get radius() {
+    const { segmentRadius, brushRadius } = this.painter;
+    const id = this.current.value;
+    return id === "segment" ? segmentRadius : id === "brush" || id === "eraser" ? brushRadius : undefined;
+  }
+
+  resumePainting(): void {
+    this.current.value = this.lastPaintTool;
+  }
+}

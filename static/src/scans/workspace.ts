@@ -1,0 +1,167 @@
+import { signal } from "@preact/signals";
+import { Box3, Vector3 } from "three";
+import { api, request } from "../api";
+import { context } from "../context";
+import { openDocument } from "../document/connection";
+import { toast, toastError } from "../ui/toasts";
+import { Input } from "../viewport/input";
+import { unpackArrays } from "../viewport/packed";
+import { Surface } from "../viewport/surface";
+import type { MeshData } from "../viewport/triangles";
+import { Viewport } from "../viewport/viewport";
+import { Display } from "./display";
+import * as edits from "./label-edits";
+import type { Label } from "./labels";
+import type { Category, Suggestion, Surroundings } from "./naming";
+import { Painter } from "./painter";
+import { Scan } from "./scan";
+import { type SegmentData, Segments } from "./segments";
+import { Toolbox } from "./toolbox";
+
+export type Prompt = "label" | "part" | "search" | "rename" | "merge" | "move" | "help" | "frame";
+
+interface Gap {
+  area: number;
+  face: number;
+  radius: number;
+}
+
+function fetchFile(name: string): Promise<Response> {
+  return request("GET", `scans/${context.scan.id}/${name}/?v=${context.scan.document}`);
+}
+
+async function fetchArrays<T>(name: string): Promise<T> {
+  return unpackArrays(await (await fetchFile(name)).arrayBuffer());
+}
+
+/** One open scan with its tools, and the actions that the panels and the keyboard share. */
+export class Workspace {
+  readonly painter: Painter;
+  readonly input: Input;
+  readonly toolbox: Toolbox;
+  /** The field or dialog that has been asked for. */
+  readonly prompt = signal<Prompt | null>(null);
+  private lastGap = { version: -1, position: 0 };
+
+  static async open(): Promise<Workspace> {
+    const segments = fetchArrays<SegmentData>("segments");
+    const [[data, surface], document, vocabulary] = await Promise.all([
+      fetchArrays<MeshData>("mesh").then((data) => [data, new Surface(data)] as const),
+      openDocument(context.scan.document),
+      api<Category[]>("GET", `projects/${context.project.id}/vocabulary/`),
+    ]);
+    const scan = new Scan(context.scan.id, document, surface);
+    const viewport = new Viewport(surface);
+    const workspace = new Workspace(
+      scan,
+      new Display(scan, viewport, data.origin, context.scan.document),
+      vocabulary,
+    );
+    workspace.painter.segments.value = new Segments(await segments);
+    document.sync.onNotice = toast;
+    void (async () => {
+      for (const number of data.textures.keys()) {
+        await surface.setTexture(
+          number,
+          data.textures.length,
+          await (await fetchFile(`textures/${number}`)).blob(),
+        );
+        viewport.redraw();
+      }
+    })().catch(toastError);
+    return workspace;
+  }
+
+  private constructor(
+    readonly scan: Scan,
+    readonly display: Display,
+    readonly vocabulary: Category[],
+  ) {
+    this.painter = new Painter(scan, display);
+    this.input = new Input(display.viewport, display.navigation);
+    this.toolbox = new Toolbox(this.painter, this.input);
+    this.painter.onNoLabel = () => {
+      toast("Name what you are painting first.");
+      this.prompt.value = "label";
+    };
+  }
+
+  get surroundings(): Surroundings {
+    const { scan, vocabulary } = this;
+    const isAwaited = (label: Label) => !scan.isPainted(label);
+    return { labels: scan.labels.value, vocabulary, current: scan.active, isAwaited };
+  }
+
+  paintWith(suggestion: Suggestion): void {
+    this.apply(edits.create(suggestion));
+    const { active } = this.scan;
+    if (active && this.display.isHidden(active)) this.display.isolated.value = null;
+    this.toolbox.resumePainting();
+  }
+
+  /** To a name that exists, it is a merge. With `onlyHere`, the scene's other scans keep the old name. */
+  rename(label: Label, suggestion: Suggestion, onlyHere: boolean): void {
+    const existing = (suggestion.part ?? suggestion.object).label;
+    if (existing === label) return;
+    if (suggestion.part && suggestion.object.label === label) toast("An object cannot be a part of itself.");
+    else if (existing) this.merge(label, existing);
+    else
+      this.apply(onlyHere ? edits.renameHere(label, suggestion, this.scan) : edits.rename(label, suggestion));
+  }
+
+  merge(source: Label, target: Label): void {
+    if (this.refusesLocked(source, target)) return;
+    this.announce(
+      `Merged ${source.fullName} into ${target.fullName}.`,
+      this.apply(edits.merge(source, target, this.scan)),
+    );
+  }
+
+  move(part: Label, owner: Label): void {
+    const everywhere = this.scan.isUsedElsewhere(part) ? ", in every scan of the scene" : "";
+    this.announce(`Moved ${part.name} to ${owner.name}${everywhere}.`, this.apply(edits.moveTo(part, owner)));
+  }
+
+  remove(label: Label): void {
+    if (this.refusesLocked(label, ...label.parts)) return;
+    const where = this.scan.isUsedElsewhere(label) ? " from this scan" : "";
+    this.announce(`Deleted ${label.fullName}${where}.`, this.scan.edit(edits.remove(label)));
+    this.scan.select(label.owner?.id ?? null);
+  }
+
+  /** Flies to the largest patch without a label; asked again, to the next largest. */
+  async showGap(): Promise<void> {
+    const { sync, replica } = this.scan.document;
+    await sync.flush();
+    const { patches } = await api<{ patches: Gap[] }>("GET", `scans/${this.scan.id}/unlabelled/`);
+    if (!patches.length) return toast("Every face has a label.");
+    const version = replica.version.value;
+    const position = this.lastGap.version === version ? (this.lastGap.position + 1) % patches.length : 0;
+    this.lastGap = { version, position };
+    const { face, radius, area } = patches[position];
+    const { surface } = this.scan;
+    if (!surface.isShown(face)) this.display.showAll();
+    const box = new Box3().setFromCenterAndSize(surface.centroid(face), new Vector3().setScalar(radius));
+    this.display.navigation.show(box, surface.normal(face));
+    const size = area < 0.1 ? `${Math.ceil(area * 1e4)} cm²` : `${area.toFixed(1)} m²`;
+    toast(`${position ? `Unlabelled patch ${position + 1}` : "The largest unlabelled patch"}: ${size}.`);
+  }
+
+  private apply({ ops, id }: edits.Edit): string | undefined {
+    const patch = this.scan.edit(ops);
+    this.scan.select(id);
+    return patch;
+  }
+
+  private announce(text: string, patch: string | undefined): void {
+    const { replica } = this.scan.document;
+    const run = () => patch && replica.history.undoable.includes(patch) && replica.undo(patch);
+    toast(text, { action: { name: "Undo", run } });
+  }
+
+  private refusesLocked(...labels: Label[]): boolean {
+    const locked = labels.find((label) => this.display.isLocked(label));
+    if (locked) toast(`${locked.fullName} is locked. Unlock it first.`);
+    return locked !== undefined;
+  }
+}

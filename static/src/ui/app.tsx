@@ -1,0 +1,53 @@
+import "@fontsource-variable/inter/wght.css";
+import "../styles/tokens.css";
+import "../styles/controls.css";
+import "../styles/pages.css";
+import "../styles/workspace.css";
+
+import { effect } from "@preact/signals";
+import { CircleCheck, CircleDashed, PencilLine, SunMoon } from "lucide-preact";
+import { type ComponentChildren, render } from "preact";
+import type { Status } from "../context";
+import { IconButton } from "./controls";
+import { stored } from "./stored";
+import { Toasts } from "./toasts";
+import { showTooltips } from "./tooltips";
+
+const theme = stored("theme", "");
+effect(() => {
+  document.documentElement.style.colorScheme = theme.value;
+});
+showTooltips();
+
+export function show(page: ComponentChildren): void {
+  const root = document.getElementById("app") as HTMLElement;
+  render([page, <Toasts key="toasts" />], root);
+}
+
+export function ThemeButton() {
+  const isDark = () =>
+    theme.value ? theme.value === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  return (
+    <IconButton
+      icon={SunMoon}
+      name="Light or dark"
+      onClick={() => (theme.value = isDark() ? "light" : "dark")}
+    />
+  );
+}
+
+export const STATUS_NAMES: Record<Status, string> = {
+  open: "Open",
+  approved: "Approved",
+  changed: "Changed since approval",
+};
+
+export function StatusBadge({ status }: { status: Status }) {
+  const Icon = { open: CircleDashed, approved: CircleCheck, changed: PencilLine }[status];
+  return (
+    <span class={`badge ${status}`}>
+      <Icon />
+      {STATUS_NAMES[status]}
+    </span>
+  );
+}

@@ -1,0 +1,146 @@
+import type { Signal } from "@preact/signals";
+import { type LucideIcon, X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { type Command, keyName } from "./shortcuts";
+
+interface IconButtonProps {
+  icon: LucideIcon;
+  name: string;
+  onClick(event: MouseEvent): void;
+  keys?: string;
+  pressed?: boolean;
+  disabled?: boolean;
+  text?: string;
+}
+
+/** A click leaves the focus where it was, so that Space and Enter keep their meaning. */
+export const keepFocus = (event: MouseEvent) => event.preventDefault();
+
+export function IconButton({ icon: Icon, name, onClick, keys, pressed, disabled, text }: IconButtonProps) {
+  return (
+    <button
+      type="button"
+      class={`icon-button ${text ? "with-text" : ""}`}
+      aria-label={text ?? name}
+      aria-pressed={pressed}
+      data-tip={name}
+      data-keys={keys && keyName(keys)}
+      disabled={disabled}
+      onMouseDown={keepFocus}
+      onClick={onClick}
+    >
+      <Icon />
+      {text}
+    </button>
+  );
+}
+
+export function CommandButton({ command, text }: { command: Command; text?: string }) {
+  const { icon = X, name, keys, run, isOn, isEnabled } = command;
+  const state = { pressed: isOn?.(), disabled: isEnabled && !isEnabled() };
+  return <IconButton icon={icon} name={name} keys={keys[0]} text={text} onClick={() => run()} {...state} />;
+}
+
+interface SliderProps {
+  name: string;
+  value: number;
+  min: number;
+  max: number;
+  step?: number;
+  shown: string;
+  keys?: string;
+  onInput(value: number): void;
+}
+
+export function Slider({ name, shown, keys, onInput, ...range }: SliderProps) {
+  return (
+    <label class="slider" data-tip={keys && name} data-keys={keys}>
+      <span>{name}</span>
+      <input type="range" {...range} onInput={(event) => onInput(event.currentTarget.valueAsNumber)} />
+      <output>{shown}</output>
+    </label>
+  );
+}
+
+interface SelectProps<T> {
+  name: string;
+  value: T;
+  options: [value: T, text: string][];
+  keys?: string;
+  onChange(value: T): void;
+}
+
+export function Select<T extends string | number>({ name, value, options, keys, onChange }: SelectProps<T>) {
+  return (
+    <select
+      aria-label={name}
+      data-tip={keys && name}
+      data-keys={keys}
+      value={String(value)}
+      onChange={({ currentTarget }) => {
+        const [chosen] = options[currentTarget.selectedIndex];
+        currentTarget.value = String(value); // it shows the new value only once that has been taken
+        if (!currentTarget.form) currentTarget.blur();
+        onChange(chosen);
+      }}
+    >
+      {options.map(([option, text]) => (
+        <option key={option} value={String(option)}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function Dialog(props: {
+  title: string;
+  onClose(): void;
+  wide?: boolean;
+  children: ComponentChildren;
+}) {
+  const ref = useRef<HTMLDialogElement>(null);
+  useEffect(() => ref.current?.showModal(), []);
+  return (
+    <dialog ref={ref} class={props.wide ? "wide" : ""} aria-label={props.title} onClose={props.onClose}>
+      <h2>{props.title}</h2>
+      {props.children}
+      <IconButton icon={X} name="Close" keys="Escape" onClick={props.onClose} />
+    </dialog>
+  );
+}
+
+export function Meter({ share, name }: { share: number; name: string }) {
+  return <progress value={share} max={1} aria-label={name} />;
+}
+
+export function Empty({
+  icon: Icon,
+  title,
+  children,
+}: {
+  icon: LucideIcon;
+  title: string;
+  children: ComponentChildren;
+}) {
+  return (
+    <div class="empty">
+      <Icon />
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+export function toggle(state: Signal<boolean>): Pick<Command, "run" | "isOn"> {
+  return { run: () => (state.value = !state.value), isOn: () => state.value };
+}
+
+/** For `onSubmit`: calls back with the form's fields. */
+export function withFields(use: (fields: Record<string, string>) => unknown) {
+  return (event: SubmitEvent) => {
+    event.preventDefault();
+    use(Object.fromEntries(new FormData(event.currentTarget as HTMLFormElement)) as Record<string, string>);
+  };
+}

@@ -1,0 +1,133 @@
+import { signal } from "@preact/signals";
+import { Plane, type Ray, Raycaster, Scene, Vector2, Vector3, WebGLRenderer, WebGLRenderTarget } from "three";
+import { CameraRig } from "./camera-rig";
+import type { Point } from "./selection";
+import { Sight } from "./sight";
+import type { Surface } from "./surface";
+
+export interface Hit {
+  face: number;
+  point: Vector3;
+}
+
+/** How long the view must be still before what it shows is worked out. */
+const REST_MS = 120;
+
+/** Draws a surface on demand, and tells what is under the pointer. Sizes are in CSS pixels. */
+export class Viewport {
+  readonly canvas = document.createElement("canvas");
+  readonly scene = new Scene();
+  readonly rig: CameraRig;
+  /** Rises whenever the camera or the canvas changes. */
+  readonly moves = signal(0);
+  width = 1;
+  height = 1;
+  onRest: () => void = () => {};
+  private readonly renderer: WebGLRenderer;
+  private readonly idTarget = new WebGLRenderTarget();
+  private current?: Sight;
+  private frame = 0;
+  private resting?: ReturnType<typeof setTimeout>;
+  private gpuIsEmpty = true;
+
+  constructor(readonly surface: Surface) {
+    this.renderer = new WebGLRenderer({ canvas: this.canvas, alpha: true, antialias: devicePixelRatio < 2 });
+    this.renderer.debug.checkShaderErrors = false; // asking would make the first frame wait for the GPU
+    this.rig = new CameraRig(() => {
+      this.invalidate();
+      this.moves.value = this.moves.peek() + 1;
+    });
+    this.scene.add(surface.mesh);
+    this.canvas.addEventListener("webglcontextrestored", () => {
+      this.gpuIsEmpty = true;
+      this.invalidate();
+    });
+    new ResizeObserver(() => this.resize()).observe(this.canvas);
+  }
+
+  resize(): void {
+    const { clientWidth, clientHeight } = this.canvas;
+    if (!clientWidth || !clientHeight || (clientWidth === this.width && clientHeight === this.height)) return;
+    [this.width, this.height] = [clientWidth, clientHeight];
+    this.renderer.setDrawingBufferSize(this.width, this.height, Math.min(devicePixelRatio, 2));
+    this.idTarget.setSize(this.width, this.height);
+    this.rig.camera.aspect = this.width / this.height;
+    this.rig.update();
+  }
+
+  redraw(): void {
+    this.frame ||= requestAnimationFrame(() => {
+      this.frame = 0;
+      this.upload();
+      this.renderer.render(this.scene, this.rig.camera);
+    });
+  }
+
+  /** Call it when other faces may have come into view. */
+  invalidate(): void {
+    this.current = undefined;
+    this.redraw();
+    clearTimeout(this.resting);
+    const prepare = () => {
+      if (this.sight.prepareSome()) this.onRest();
+      else this.resting = setTimeout(prepare);
+    };
+    this.resting = setTimeout(prepare, REST_MS);
+  }
+
+  get isMoving(): boolean {
+    return !this.current;
+  }
+
+  get sight(): Sight {
+    this.current ??= new Sight(this.surface, this.rig.camera, this.drawIds(), this.width, this.height);
+    return this.current;
+  }
+
+  ray({ x, y }: Point): Ray {
+    const caster = new Raycaster();
+    caster.setFromCamera(new Vector2((2 * x) / this.width - 1, 1 - (2 * y) / this.height), this.rig.camera);
+    return caster.ray;
+  }
+
+  project(point: Vector3): Point {
+    const { x, y } = point.clone().project(this.rig.camera);
+    return { x: ((x + 1) * this.width) / 2, y: ((1 - y) * this.height) / 2 };
+  }
+
+  /** The width in metres of a pixel at that point. */
+  pixelSizeAt(point: Vector3): number {
+    const { camera, forward } = this.rig;
+    const depth = Math.max(point.clone().sub(camera.position).dot(forward), camera.near);
+    return (2 * depth) / (this.height * camera.projectionMatrix.elements[5]);
+  }
+
+  pick(at: Point): Hit | undefined {
+    const face = this.sight.faceAt(at.x, at.y);
+    if (face < 0) return undefined;
+    const centroid = this.surface.centroid(face);
+    const plane = new Plane().setFromNormalAndCoplanarPoint(this.surface.normal(face), centroid);
+    const ray = this.ray({ x: Math.floor(at.x) + 0.5, y: Math.floor(at.y) + 0.5 });
+    return { face, point: ray.intersectPlane(plane, new Vector3()) ?? centroid };
+  }
+
+  private upload(): void {
+    this.surface.states.flush(this.gpuIsEmpty);
+    this.gpuIsEmpty = false;
+  }
+
+  private drawIds(): Uint32Array {
+    const { renderer, width, height } = this;
+    const pixels = new Uint32Array(width * height);
+    this.upload();
+    renderer.setRenderTarget(this.idTarget);
+    renderer.render(this.surface.idMesh, this.rig.camera);
+    renderer.readRenderTargetPixels(this.idTarget, 0, 0, width, height, new Uint8Array(pixels.buffer));
+    renderer.setRenderTarget(null);
+    const fromTop = new Uint32Array(pixels.length);
+    for (let row = 0; row < height; row++) {
+      fromTop.set(pixels.subarray(row * width, (row + 1) * width), (height - 1 - row) * width);
+    }
+    return fromTop;
+  }
+}
