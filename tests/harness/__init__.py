@@ -1,0 +1,1 @@
+"""Real servers, a real browser and small meshes, for tests and benchmarks."""

@@ -1,0 +1,149 @@
+"""`joinery serve` in a process of its own, and a signed-in client for it."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from uuid import uuid4
+
+import httpx
+import numpy as np
+
+from annotator.documents.runs import from_runs
+
+from .data import ROOT
+
+PASSWORD = "dovetail-and-tenon"
+JOINERY = (sys.executable, str(ROOT / "manage.py"))
+
+
+def until(condition, seconds=180):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.03)
+    return value
+
+
+class Server:
+    def __init__(self, data, *options, command=JOINERY):
+        self.data, self.options, self.command = Path(data), options, command
+        self.environment = os.environ | {"JOINERY_DATA": str(data)}
+        self.port = 0
+        self.data.mkdir(parents=True, exist_ok=True)
+        self.log = self.data / "server.log"
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        with self.log.open("w") as log:
+            arguments = [*self.command, "serve", "--port", str(self.port), *self.options]
+            self.process = subprocess.Popen(
+                arguments, env=self.environment, cwd=self.data, stdout=log, stderr=log
+            )
+        until(lambda: "running at" in self.log.read_text() or self.process.poll() is not None)
+        found = re.search(r"running at (http://\S+:(\d+))", self.log.read_text())
+        assert found, self.log.read_text()
+        self.url, self.port = found[1], int(found[2])
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    @property
+    def link(self):
+        return re.search(r"http://\S+/link/\S+", self.log.read_text())[0]
+
+    def run(self, *words, check=True):
+        """Another `joinery` command on the same data."""
+        arguments = [*self.command, *map(str, words)]
+        done = subprocess.run(arguments, env=self.environment, cwd=self.data, capture_output=True, text=True)
+        assert done.returncode == 0 or not check, done.stderr
+        return done
+
+    def first_admin(self):
+        return Client(self.url, self.link, "admin")
+
+
+class Client:
+    """Makes an account through a one-time link, and then uses the API as that person."""
+
+    def __init__(self, url, link, username):
+        self.url, self.username = url, username
+        self.http = httpx.Client(base_url=url, timeout=300, trust_env=False)
+        self.http.get(link)
+        form = {"username": username, "password1": PASSWORD, "password2": PASSWORD}
+        joined = self.http.post(link, data=form | {"csrfmiddlewaretoken": self.http.cookies["joinery_csrf"]})
+        assert joined.status_code == 302, joined.text
+        self.http.headers["X-CSRFToken"] = self.http.cookies["joinery_csrf"]
+
+    def call(self, method, path, body=None, **more):
+        response = self.http.request(method, f"/api/{path}", json=body, **more)
+        assert response.is_success, f"{response.status_code} {response.text}"
+        return response.json() if response.content else None
+
+    def get(self, path):
+        return self.call("GET", path)
+
+    def post(self, path, body=None, **more):
+        return self.call("POST", path, body, **more)
+
+    def new_project(self):
+        return self.post("projects/", {"name": f"Project {uuid4().hex[:6]}"})
+
+    def invite(self, project, role):
+        link = self.post(f"projects/{project['id']}/invitations/", {"role": role})["link"]
+        return Client(self.url, link, f"{role}-{uuid4().hex[:6]}")
+
+    def finished(self, job):
+        return until(lambda: (now := self.get(f"jobs/{job['id']}/"))["status"] in ("done", "failed") and now)
+
+    def upload(self, project, files, **fields):
+        """Returns the finished job."""
+        parts = [("files", (Path(name).name, data)) for name, data in files.items()]
+        return self.finished(
+            self.post(
+                f"projects/{project['id']}/imports/", files=parts, data={"paths": list(files), **fields}
+            )
+        )
+
+    def import_scan(self, project, files, **fields):
+        job = self.upload(project, files, **fields)
+        assert job["status"] == "done", job
+        return self.get(f"scans/{job['result']['scans'][0]}/")
+
+    def edit(self, scan, *ops):
+        base = self.get(f"scans/{scan['id']}/")["revision"]
+        return self.post(
+            f"documents/{scan['document']}/patches/", {"id": str(uuid4()), "base": base, "ops": ops}
+        )
+
+    def face_names(self, scan):
+        return face_names(self.get(f"documents/{scan['document']}/"))
+
+
+def label_names(snapshot):
+    """Each label's full name, by id."""
+    labels = {op["id"]: op["fields"] for op in snapshot["ops"] if op["op"] == "set" and op["kind"] == "label"}
+    short = {key: f"{fields['category']}.{fields['number']}" for key, fields in labels.items()}
+    return {
+        key: f"{short[fields['parent']]}:{short[key]}" if "parent" in fields else short[key]
+        for key, fields in labels.items()
+    }
+
+
+def face_names(snapshot):
+    """Each face's label, or "" for none."""
+    names, faces = label_names(snapshot), np.full(snapshot["lengths"]["faces"], "", object)
+    for op in snapshot["ops"]:
+        if op["op"] == "paint":
+            faces[from_runs(op["runs"], len(faces))] = names[op["label"]]
+    return faces
