@@ -26,15 +26,13 @@ export const COLORINGS: [Coloring, string][] = [
 ];
 export const MAX_RADIUS = 400;
 
-const POINTER: Sheet[string] = [
+export const POINTER: Sheet[string] = [
   { name: "Orbit, with any tool", keys: ["Space+drag"] },
   { name: "Orbit, with a mouse", keys: ["Right drag"] },
   { name: "Pan", keys: ["Space+Shift+drag"] },
   { name: "Zoom", keys: ["Scroll or pinch"] },
   { name: "Move", keys: ["W A S D"] },
   { name: "Move up or down", keys: ["PageUp PageDown"] },
-  { name: "Erase with any tool", keys: ["Shift+drag"] },
-  { name: "Pick a label with any tool", keys: ["Ctrl+click"] },
 ];
 
 function cycle<T>(state: Signal<T>, options: [T, string][]): void {
@@ -271,8 +269,6 @@ export function commandsOf(workspace: Workspace) {
     Tools: tools,
     Painting: Object.values(paint),
     Labels: Object.values(label),
-    Seeing: Object.values(view),
-    General: Object.values(general),
   };
   return {
     tools,
@@ -280,8 +276,10 @@ export function commandsOf(workspace: Workspace) {
     label,
     view,
     general,
-    all: Object.values(groups).flat(),
-    sheet: { Pointer: POINTER, ...groups },
+    /** Those of the Labels tab. */
+    groups,
+    /** Those of every tab. */
+    shared: { Seeing: Object.values(view), General: Object.values(general) },
   };
 }
 

@@ -5,16 +5,32 @@ import { show } from "../ui/app";
 import { Empty } from "../ui/controls";
 import { ShortcutSheet } from "../ui/shortcut-sheet";
 import { listenForShortcuts } from "../ui/shortcuts";
-import { commandsOf, type Panel } from "./commands";
+import { Tabs } from "../ui/tabs";
+import { boxesTab } from "./boxes/tab";
+import { commandsOf, POINTER } from "./commands";
+import { labelsTab } from "./labels-tab";
+import { motionTab } from "./motion/tab";
 import { FrameDialog, StatusBar, Toolbar, TopBar } from "./panels/bars";
-import { Sidebar } from "./panels/sidebar";
 import { Stage } from "./panels/stage";
+import type { TabbedPanel } from "./tab";
 import { Workspace } from "./workspace";
 
-function Dialogs({ workspace, commands }: Panel) {
+const TABS = [labelsTab, boxesTab, motionTab];
+
+function commandGroups({ commands, tabs }: TabbedPanel) {
+  return { ...tabs.current.groups, Tabs: tabs.commands, ...commands.shared };
+}
+
+function Sidebar({ tabs, ...panel }: TabbedPanel) {
+  const tab = tabs.current;
+  return <tab.Sidebar {...panel} />;
+}
+
+function Dialogs(panel: TabbedPanel) {
+  const { workspace, tabs } = panel;
   const { prompt } = workspace;
-  if (prompt.value === "help")
-    return <ShortcutSheet groups={commands.sheet} onClose={() => (prompt.value = null)} />;
+  const sheet = { Pointer: [...POINTER, ...tabs.current.gestures], ...commandGroups(panel) };
+  if (prompt.value === "help") return <ShortcutSheet groups={sheet} onClose={() => (prompt.value = null)} />;
   return prompt.value === "frame" ? <FrameDialog workspace={workspace} /> : null;
 }
 
@@ -27,8 +43,9 @@ show(
 
 try {
   const workspace = await Workspace.open();
-  const panel = { workspace, commands: commandsOf(workspace) };
-  listenForShortcuts(() => panel.commands.all);
+  const commands = commandsOf(workspace);
+  const panel = { workspace, commands, tabs: new Tabs(TABS.map((make) => make({ workspace, commands }))) };
+  listenForShortcuts(() => Object.values(commandGroups(panel)).flat());
   show(
     <div class="workspace">
       <TopBar {...panel} />

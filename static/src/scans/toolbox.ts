@@ -59,6 +59,8 @@ export const TOOLS: Record<ToolId, About> = {
 /** The paint tools, and which of them has the pointer. */
 export class Toolbox {
   readonly current = signal<ToolId>("segment");
+  /** False while another tab has the pointer. */
+  readonly inUse = signal(false);
   /** The tool to go back to after picking or naming a label. */
   private lastPaintTool: ToolId = "segment";
 
@@ -82,7 +84,7 @@ export class Toolbox {
     effect(() => {
       const id = this.current.value;
       if (this.paints) this.lastPaintTool = id;
-      untracked(() => input.use(withPicking(tools[id], pick)));
+      if (this.inUse.value) untracked(() => input.use(withPicking(tools[id], pick)));
     });
     // The preview follows whatever would change the result of a click.
     effect(() => {

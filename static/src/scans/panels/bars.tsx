@@ -8,13 +8,13 @@ import { StatusBadge, ThemeButton } from "../../ui/app";
 import { CommandButton, Dialog, Meter, Select } from "../../ui/controls";
 import { percent } from "../../ui/format";
 import { SaveStatus } from "../../ui/saving";
+import { TabStrip } from "../../ui/tabs";
 import { toast, toastError } from "../../ui/toasts";
-import type { Panel } from "../commands";
 import { describeFrame, type Frame, ONLY, UNITS, UPS } from "../frame";
-import { TOOLS } from "../toolbox";
+import type { Tab, TabbedPanel } from "../tab";
 import type { Workspace } from "../workspace";
 
-export function TopBar({ workspace, commands: { general } }: Panel) {
+export function TopBar({ workspace, commands: { general }, tabs }: TabbedPanel) {
   const { project, scan } = context;
   return (
     <header class="top-bar">
@@ -28,6 +28,7 @@ export function TopBar({ workspace, commands: { general } }: Panel) {
         <h1 class="clip">{scan.name}</h1>
         {scan.name !== scan.exportId && <code>{scan.exportId}</code>}
       </nav>
+      <TabStrip commands={tabs.commands} />
       <span class="push" />
       <CommandButton command={general.frame} text={describeFrame(workspace.scan.frame.value)} />
       <div class="button-row">
@@ -76,21 +77,21 @@ function Approval({ workspace }: { workspace: Workspace }) {
   );
 }
 
-export function Toolbar({ commands }: Panel) {
+export function Toolbar({ tabs }: TabbedPanel) {
   return (
     <div class="toolbar" role="toolbar" aria-label="Tools" aria-orientation="vertical">
-      {commands.tools.map((command) => (
+      {tabs.current.tools.map((command) => (
         <CommandButton key={command.name} command={command} />
       ))}
     </div>
   );
 }
 
-export function StatusBar({ workspace, commands }: Panel) {
+export function StatusBar({ workspace, commands, tabs }: TabbedPanel) {
   const { scan } = workspace;
   return (
     <footer class="status-bar">
-      <Hint workspace={workspace} />
+      <Hint workspace={workspace} tab={tabs.current} />
       <span class="progress">
         <Meter share={scan.labelledShare} name="Share of the area labelled" />
         {percent(scan.labelledShare)} labelled
@@ -101,20 +102,13 @@ export function StatusBar({ workspace, commands }: Panel) {
   );
 }
 
-function Hint({ workspace: { scan, input, toolbox, display } }: { workspace: Workspace }) {
+function Hint({ workspace: { scan, input, display }, tab }: { workspace: Workspace; tab: Tab }) {
   const at = input.pointer.value;
-  const { viewport, navigation } = display;
+  const { viewport } = display;
   const face = at && !viewport.isMoving ? viewport.sight.faceAt(at.x, at.y) : -1;
-  let hint = TOOLS[at?.control ? "pick" : toolbox.current.value].hint;
-  if (toolbox.paints && !at?.control) {
-    hint = hint.replace("{}", () => (at?.shift ? "erase" : `paint ${scan.active?.fullName}`));
-    if (!scan.active && !at?.shift) hint = "Press N to name a label, or choose one in the outline.";
-  }
-  if (toolbox.current.value !== "select")
-    hint += navigation.walking.value ? " W A S D walks; Space+drag looks around." : " Space+drag orbits.";
   return (
     <>
-      <span class="hint clip">{hint}</span>
+      <span class="hint clip">{tab.hint()}</span>
       <span class="under-pointer clip">{face >= 0 && (scan.labelAt(face)?.fullName ?? "unlabelled")}</span>
     </>
   );

@@ -6,13 +6,15 @@ import { CommandButton, Select, Slider } from "../../ui/controls";
 import { SaveBanners } from "../../ui/saving";
 import { stored } from "../../ui/stored";
 import { COLORINGS, MAX_RADIUS, type Panel, SHADINGS } from "../commands";
+import type { TabbedPanel } from "../tab";
 import { TOOLS } from "../toolbox";
 import type { Workspace } from "../workspace";
 
 const guideSeen = stored("guide.scan", false);
 const noticesSeen = stored(`notices.${context.scan.document}`, false);
 
-export function Stage({ workspace, commands }: Panel) {
+export function Stage({ workspace, commands, tabs }: TabbedPanel) {
+  const { Options, Overlay } = tabs.current;
   const holder = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     holder.current?.append(workspace.display.viewport.canvas);
@@ -21,24 +23,27 @@ export function Stage({ workspace, commands }: Panel) {
   }, []);
   return (
     <main class="stage">
-      <ToolOptions workspace={workspace} commands={commands} />
+      <Options workspace={workspace} commands={commands} />
       <div class="canvas-area">
         <div class="canvas-holder" ref={holder} />
-        <Cursor workspace={workspace} />
+        <Overlay workspace={workspace} commands={commands} />
         <Banners workspace={workspace} commands={commands} />
-        <Guide />
       </div>
       <ViewOptions workspace={workspace} commands={commands} />
     </main>
   );
 }
 
-function Cursor({ workspace }: { workspace: Workspace }) {
+export function Cursor({ workspace }: { workspace: Workspace }) {
   const { input, toolbox, painter, display } = workspace;
   const [at, moving, radius] = [input.pointer.value, input.navigating.value, toolbox.radius?.value];
   const erasing = toolbox.current.value === "eraser" || at?.shift;
   const shape = moving ? "grabbing" : toolbox.current.value === "select" ? "default" : "crosshair";
-  useLayoutEffect(() => display.viewport.canvas.style.setProperty("cursor", shape), [shape]);
+  useLayoutEffect(() => {
+    const { style } = display.viewport.canvas;
+    style.setProperty("cursor", shape);
+    return () => style.removeProperty("cursor");
+  }, [shape]);
   return (
     <svg class={`cursor ${erasing ? "erasing" : ""}`} aria-hidden="true">
       {at && radius && !moving && !at.control && <circle cx={at.x} cy={at.y} r={radius} />}
@@ -47,7 +52,7 @@ function Cursor({ workspace }: { workspace: Workspace }) {
   );
 }
 
-function ToolOptions({ workspace, commands }: Panel) {
+export function ToolOptions({ workspace, commands }: Panel) {
   const { painter, toolbox, scan } = workspace;
   const [tool, { radius }] = [toolbox.current.value, toolbox];
   const levels = painter.segments.value?.levelCount ?? 1;
@@ -174,7 +179,7 @@ function Banners({ workspace: { scan, display }, commands }: Panel) {
   );
 }
 
-function Guide() {
+export function Guide() {
   if (guideSeen.value) return null;
   return (
     <section class="guide card" aria-label="Guide">
