@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "annotator.documents",
     "annotator.projects",
     "annotator.scans",
+    "annotator.manuals",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -12,10 +12,10 @@ from rest_framework.response import Response
 from annotator.access import Role
 from annotator.errors import Refused
 from annotator.projects import exports, jobs
+from annotator.projects.imports import start_import
 from annotator.projects.models import Job, Project
 from annotator.scans.importing import DETAILS
 from annotator.scans.models import Scan
-from annotator.scans.uploads import start_import
 
 from .plumbing import BINARY, MemberViewSet, stored_file
 
@@ -41,10 +41,12 @@ class ImportSerializer(serializers.ModelSerializer):
     scene = serializers.IntegerField(
         required=False, max_value=2**62, help_text="Adds the scans to this scene."
     )
+    category = serializers.CharField(required=False, allow_blank=True, max_length=80, help_text="A manual's.")
+    name = serializers.CharField(required=False, allow_blank=True, max_length=80, help_text="A manual's.")
 
     class Meta:
         model = Scan
-        fields = ("files", "paths", "scene", *DETAILS)
+        fields = ("files", "paths", "scene", "category", "name", *DETAILS)
 
 
 class ExportSerializer(serializers.Serializer):
@@ -87,7 +89,7 @@ class StartViewSet(MemberViewSet):
     @extend_schema(request=ImportSerializer, responses={202: JobSerializer})
     @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
     def imports(self, request: Request, pk: str) -> Response:
-        """Uploads meshes, zip archives or MultiScan folders. The job lists scans, errors and notices."""
+        """Uploads scans or manuals, loose or zipped. The job lists scans, manuals, errors and notices."""
         project, given = self.get_object(), self.valid(ImportSerializer)
         files = given.pop("files")
         paths = given.pop("paths", None) or [file.name for file in files]
@@ -96,7 +98,9 @@ class StartViewSet(MemberViewSet):
         scene = project.scenes.filter(pk=given["scene"]).first() if "scene" in given else None
         if given.pop("scene", None) is not None and scene is None:
             raise Refused("This project has no such scene.")
-        job = start_import(project, self.user, list(zip(paths, files, strict=True)), scene, given)
+        job = start_import(
+            project, self.user, list(zip(paths, files, strict=True)), scene and scene.pk, given
+        )
         return Response(JobSerializer(job).data, 202)
 
     @extend_schema(responses=FormatSerializer(many=True))

@@ -15,7 +15,7 @@ from .models import Document, Record
 from .patch import Delete, Fields, Key, Op, Paint, Relabel, Set
 from .records import RecordDraft
 from .runs import by_value, from_runs, to_runs
-from .schema import ArraySpec, Schema
+from .schema import ArraySpec, Schema, spec_of
 
 MAX_PASSES = 8  # how many times over one patch may paint an array
 MANY_OPS = 20  # from here on, one query a kind is cheaper than one a record
@@ -36,8 +36,9 @@ class Draft:
         self.records = RecordDraft(document, schema)
         self.notices: list[str] = []
         self.held: list[Op] = []  # what was left out because it had been written since
-        self._specs, self._written = specs, written
-        self._arrays = {name: ArrayDraft(document.id, name) for name in specs}
+        self._specs, self._written = dict(specs), written
+        self._arrays = {name: ArrayDraft(document.id, name) for name in specs if not name.endswith("/")}
+        self._has_families = len(self._arrays) < len(specs)
         self._allowance = MAX_PASSES * max(sum(spec.length for spec in specs.values()), 100_000)
 
     def apply(self, ops: list[Op]) -> Outcome:
@@ -48,8 +49,8 @@ class Draft:
                 raise Refused(
                     f'There is no record kind "{op.kind}". There are: {", ".join(self.schema.kinds)}.'
                 )
-            if isinstance(op, Paint | Relabel) and op.array not in self._specs:
-                raise Refused(f'There is no label array "{op.array}".')
+            if isinstance(op, Paint | Relabel):
+                self._open(op.array)
             match op:
                 case Set():
                     self._set(op)
@@ -76,10 +77,16 @@ class Draft:
         return row
 
     def _label(self, label: UUID) -> Record:
-        row = self.records.get((self.schema.label_kind, label))
-        if row is None:
-            raise Refused(f"There is no label {label} in this document.")
-        return row
+        for kind in self.schema.label_kinds:
+            if row := self.records.get((kind, label)):
+                return row
+        raise Refused(f"There is no label {label} in this document.")
+
+    def _open(self, array: str) -> None:
+        if array not in self._arrays:
+            if (spec := spec_of(self._specs, array)) is None:
+                raise Refused(f'There is no label array "{array}".')
+            self._specs[array], self._arrays[array] = spec, ArrayDraft(self.document.id, array)
 
     def _revive(self, key: Key, fields: Fields) -> None:
         if self.records.before(key) is None:
@@ -132,6 +139,8 @@ class Draft:
         theirs = self._written.elements(array, indices)
         # A label is not revived for paint that is all held back.
         row = None if label is None else self._label(label) if theirs.all() else self.resolve(label)
+        if row and self._specs[array].label_kind not in (None, row.kind):
+            raise Refused(f'A {row.kind} cannot be a label in "{array}".')
         slot = (row and row.slot) or 0
         if len(lost := indices[theirs][self._arrays[array].read(indices[theirs]) != slot]):
             self.held.append(Paint(array, label, to_runs(lost)))
@@ -141,6 +150,8 @@ class Draft:
         """Deleting never strands elements, such as a colleague's late paint, or another scan's."""
         for key, row in self.records.touched.items():
             if row.deleted and row.slot:
+                for name in self._painted_arrays:
+                    self._open(name)
                 here = any(len(array.find(row.slot)) for array in self._arrays.values())
                 if here or row.slot in self._slots_elsewhere:
                     self.records.put(key, row.fields)
@@ -148,6 +159,11 @@ class Draft:
                     self.notices.append(
                         f"{self.schema.describe(key, row.fields)} was kept: it is still in use."
                     )
+
+    @cached_property
+    def _painted_arrays(self) -> list[str]:
+        names = self.document.chunks.values_list("array", flat=True).distinct()
+        return list(names) if self._has_families else []
 
     @cached_property
     def _slots_elsewhere(self) -> set[int]:

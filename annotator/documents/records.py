@@ -53,9 +53,7 @@ class RecordDraft:
     def ids_of_slots(self, slots: Iterable[int]) -> dict[int, UUID | None]:
         known: dict[Any, UUID | None] = {row.slot: row.uuid for row in self._rows.values() if row.slot}
         if missing := set(slots) - {0, *known}:
-            known |= (
-                self._stored(self._schema.label_kind).filter(slot__in=missing).values_list("slot", "uuid")
-            )
+            known |= self._labels().filter(slot__in=missing).values_list("slot", "uuid")
         return known | {0: None}
 
     def put(self, key: Key, fields: Fields) -> None:
@@ -88,6 +86,10 @@ class RecordDraft:
     def _stored(self, kind: str) -> QuerySet[Record]:
         return Record.objects.filter(document=self._owner(kind), kind=kind)
 
+    def _labels(self) -> QuerySet[Record]:
+        kinds = self._schema.label_kinds
+        return Record.objects.filter(document=self._owner(kinds[0]), kind__in=kinds)
+
     def _load(self, rows: QuerySet[Record]) -> None:
         for row in rows:
             if (key := (row.kind, row.uuid)) not in self._rows:
@@ -99,7 +101,7 @@ class RecordDraft:
         row = self._rows[key] = Record(document_id=self._owner(kind), kind=kind, uuid=uuid)
         if self._schema.kinds[kind].paintable:
             if self._last_slot is None:
-                self._last_slot = self._stored(kind).aggregate(last=Max("slot", default=0))["last"]
+                self._last_slot = self._labels().aggregate(last=Max("slot", default=0))["last"]
             row.slot = self._last_slot = self._last_slot + 1
             if row.slot > MAX_LABELS:
                 raise Refused(f"A scene can have at most {MAX_LABELS:,} labels, deleted ones included.")

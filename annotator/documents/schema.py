@@ -1,5 +1,6 @@
 """What a workbench tells the log about its documents."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -18,21 +19,28 @@ if TYPE_CHECKING:
 class RecordKind:
     shape: type[msgspec.Struct]  # its __post_init__ may raise ValueError to refuse a value
     shared: bool = False  # kept in the parent document
-    paintable: bool = False  # label arrays hold it; a schema has one such kind
+    paintable: bool = False  # label arrays hold it
 
 
 @dataclass(frozen=True)
 class ArraySpec:
     length: int
     weights: np.ndarray | None = None  # each element's share of the document's progress
+    label_kind: str | None = None  # the only kind that it may hold, where a schema has several
+
+
+def spec_of(specs: dict[str, ArraySpec], array: str) -> ArraySpec | None:
+    """A spec named "x/" stands for every array "x/<id>", which exists from when it is first painted."""
+    return specs.get(re.sub(r"/[0-9a-f-]{36}\Z", "/", array)) if not array.endswith("/") else None
 
 
 class Schema(ABC):
     kinds: dict[str, RecordKind]
 
     @property
-    def label_kind(self) -> str:
-        return next(name for name, kind in self.kinds.items() if kind.paintable)
+    def label_kinds(self) -> list[str]:
+        """They count slots together, so either all are shared or none is."""
+        return [name for name, kind in self.kinds.items() if kind.paintable]
 
     @abstractmethod
     def arrays(self, document: Document) -> dict[str, ArraySpec]:

@@ -12,7 +12,7 @@ from .models import Document
 from .patch import Delete, Fields, Key, Op, Paint, Set
 from .records import records_of
 from .runs import by_value, from_runs, to_runs
-from .schema import SCHEMAS
+from .schema import SCHEMAS, spec_of
 
 
 @dataclass
@@ -56,13 +56,17 @@ def read_state(document: Document, revision: int | None = None) -> State:
     specs = schema.arrays(document)
     with locked(document) as head:
         rows = list(records_of(document).values_list("kind", "uuid", "fields", "deleted", "slot"))
-        chunks = {
-            name: list(document.chunks.filter(array=name).values_list("number", "data")) for name in specs
-        }
+        chunks: dict[str, list] = {name: [] for name in specs if not name.endswith("/")}
+        for name, *chunk in document.chunks.values_list("array", "number", "data"):
+            chunks.setdefault(name, []).append(chunk)
     state = State(
         head if revision is None else min(revision, head),
         {(kind, uuid): fields for kind, uuid, fields, deleted, _ in rows if not deleted},
-        {name: assemble(chunks[name], spec.length) for name, spec in specs.items()},
+        {
+            name: assemble(each, spec.length)
+            for name, each in chunks.items()
+            if (spec := spec_of(specs, name))
+        },
         {uuid: slot for _, uuid, _, _, slot in rows if slot},
     )
     if state.revision < head:

@@ -42,9 +42,9 @@ def read_gltf(bundle: Bundle, file: str) -> Surface:
 
 
 def _read(gltf: GltfFile) -> Surface:
-    placed = []
+    placed, nodes = [], []
     face_count = vertex_count = 0
-    for primitive, matrix in _placed_primitives(gltf):
+    for primitive, matrix, node in _placed_primitives(gltf):
         accessors, mode = gltf.json["accessors"], primitive.get("mode", TRIANGLES)
         positions = primitive["attributes"]["POSITION"]
         corners = accessors[primitive.get("indices", positions)]["count"]
@@ -52,6 +52,7 @@ def _read(gltf: GltfFile) -> Surface:
         vertex_count += accessors[positions]["count"]
         check_size(gltf.file, face_count, vertex_count)
         placed.append((primitive, matrix))
+        nodes.append(node)
         if len(placed) > MAX_PRIMITIVES:
             raise FormatError(gltf.file, f"it has more than the limit of {MAX_PRIMITIVES:,} primitives.")
     if not placed:
@@ -73,6 +74,9 @@ def _read(gltf: GltfFile) -> Surface:
         for piece, start, end in zip(pieces, offsets, offsets[1:], strict=False):
             colors[start:end] = materials[piece.material].color if piece.colors is None else piece.colors
     surface = Surface(checked_mesh(gltf.file, vertices, faces, colors), notices=notices)
+    groups = {node: number for number, node in enumerate(dict.fromkeys(nodes))}
+    surface.group_names = [name for _, name in groups]
+    surface.face_groups = np.repeat([groups[node] for node in nodes], [len(piece.faces) for piece in pieces])
     if used != [-1]:
         surface.materials = list(materials.values())
         numbers = [used.index(piece.material) for piece in pieces]
@@ -85,7 +89,7 @@ def _read(gltf: GltfFile) -> Surface:
     return surface
 
 
-def _placed_primitives(gltf: GltfFile) -> Iterator[tuple[Json, np.ndarray]]:
+def _placed_primitives(gltf: GltfFile) -> Iterator[tuple[Json, np.ndarray, tuple[int, str]]]:
     nodes = gltf.json.get("nodes") or [{"mesh": index} for index in range(len(gltf.json.get("meshes", [])))]
     if scenes := gltf.json.get("scenes"):
         roots = scenes[gltf.json.get("scene", 0)].get("nodes", [])
@@ -103,7 +107,7 @@ def _placed_primitives(gltf: GltfFile) -> Iterator[tuple[Json, np.ndarray]]:
             raise FormatError(gltf.file, "it uses GPU instancing. Export it without.")
         matrix = above @ _local_matrix(node)
         for primitive in gltf.json["meshes"][node["mesh"]]["primitives"] if "mesh" in node else []:
-            yield primitive, matrix
+            yield primitive, matrix, (index, str(node.get("name", "")))
         pending += [(child, matrix) for child in reversed(node.get("children", []))]
 
 

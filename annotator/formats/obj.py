@@ -73,6 +73,8 @@ class Contents:
     material_numbers: dict[str, int] = field(default_factory=lambda: {"": 0})
     current_material: int = 0
     libraries: dict[str, None] = field(default_factory=dict)
+    # For "o" and "g": each name given, after how many polygons.
+    groups: dict[bytes, list[tuple[int, str]]] = field(default_factory=lambda: {b"o": [], b"g": []})
 
 
 def is_obj(start: bytes) -> bool:
@@ -91,6 +93,14 @@ def read_obj(bundle: Bundle, file: str) -> Surface:
     coloured = ~np.isnan(colors[:, 0])
     colors = np.where(coloured[:, None], to_bytes(colors), np.uint8(GREY[0]))
     surface = Surface(checked_mesh(file, positions, corners[triangles], colors if coloured.any() else None))
+
+    if named := contents.groups[b"o" if len(contents.groups[b"o"]) > 1 else b"g"]:
+        numbers: dict[str, int] = {"": 0}
+        groups = np.array([0, *(numbers.setdefault(name, len(numbers)) for _, name in named)], np.int32)
+        starts = np.searchsorted(
+            [start for start, _ in named], np.arange(sum(map(len, contents.sizes))), "right"
+        )
+        surface.group_names, surface.face_groups = list(numbers), groups[starts][polygons]
 
     uv, uv_corners = np.concatenate(contents.uv), np.concatenate(contents.uv_corners)
     if len(uv):
@@ -131,6 +141,10 @@ def _read_block(file: str, lines: Lines, contents: Contents) -> None:
             so_far = np.repeat(np.searchsorted(defining, face_lines), sizes) + sum(map(len, defined))
             column = np.where(column < 0, column + so_far + 1, column)
         out.append((column - 1).clip(-2, 2**31 - 1).astype(np.int32))
+    for keyword, named in contents.groups.items():
+        found = lines.numbers_of(keyword)
+        starts = np.searchsorted(face_lines, found) + sum(map(len, contents.sizes))
+        named += zip(starts.tolist(), map(lines.argument, found), strict=True)
     contents.sizes.append(sizes)
 
     vertices = _number_rows(file, lines, vertex_lines, b"v", least=3, most=6)

@@ -27,6 +27,8 @@ class Surface:
     face_materials: np.ndarray | None = None  # an index into `materials` per face
     uv: np.ndarray | None = None  # (faces, 3, 2), from the texture's bottom left
     face_fields: dict[str, np.ndarray] = field(default_factory=dict)  # a PLY's other face properties
+    group_names: list[str] = field(default_factory=list)  # an OBJ's objects or groups, a glTF's nodes
+    face_groups: np.ndarray | None = None  # an index into `group_names` per face
     notices: list[str] = field(default_factory=list)
 
     @property

@@ -11,6 +11,11 @@ def write_file(name: str, data: bytes) -> None:
     default_storage.save(name, ContentFile(data))
 
 
+def read_file(name: str) -> bytes:
+    with default_storage.open(name) as stream:
+        return stream.read()
+
+
 def list_folder(folder: str) -> tuple[list[str], list[str]]:
     """Its folders and its files."""
     with suppress(FileNotFoundError):

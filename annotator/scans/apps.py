@@ -8,11 +8,11 @@ class ScansConfig(AppConfig):
         """Tells the core about this workbench."""
         from annotator.documents.schema import SCHEMAS
         from annotator.projects.exports import FORMATS
-        from annotator.projects.jobs import KINDS, JobKind
+        from annotator.projects.imports import WORKBENCHES, Workbench
 
         from . import exports, uploads
         from .schema import ScanSchema
 
         SCHEMAS["scan"] = ScanSchema()
-        KINDS["import"] = JobKind(uploads.run_import, uploads.clean_up)
+        WORKBENCHES["scan"] = Workbench(uploads.import_scans, uploads.clean_up)
         FORMATS.update(exports.FORMATS)

@@ -1,6 +1,5 @@
 """From a bundle of files to scans that are ready to paint."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from uuid import uuid4
@@ -8,14 +7,14 @@ from uuid import uuid4
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from annotator.errors import Refused
 from annotator.formats.bundle import TOO_LARGE, Bundle
 from annotator.formats.discovery import Candidate
 from annotator.formats.errors import MAX_BYTES, FormatError
 from annotator.formats.meshes import suffix
 from annotator.geometry import segment
 from annotator.geometry.frames import Up, guess_frame
-from annotator.projects.jobs import Report, explain
+from annotator.projects.imports import as_format_error
+from annotator.projects.jobs import Report
 from annotator.projects.models import Project, User
 from annotator.projects.storage import delete_folder
 
@@ -24,7 +23,6 @@ from .filing import file_scan
 from .models import Scan, Scene
 from .records import FrameRecord
 
-logger = logging.getLogger(__name__)
 DETAILS = ("room_type", "source", "licence", "notes")
 
 
@@ -54,7 +52,7 @@ class Importer:
                     delete_folder(folder)
                 if not isinstance(error, Exception):
                     raise
-                yield _as_format_error(candidate.file, error)
+                yield as_format_error(candidate.file, error)
             else:
                 yield Scan.objects.get(folder=folder)
         if not Scan.objects.filter(folder__startswith=f"{self.folder}/").exists():
@@ -88,12 +86,3 @@ class Importer:
         scan.notices = list(dict.fromkeys(surface.notices))[:50]
         store.area_shares(folder)  # read now, not inside the transaction
         file_scan(scan, self.project, self.scene, self.author, frame, data.annotation, data.alignment)
-
-
-def _as_format_error(file: str, error: Exception) -> FormatError:
-    if isinstance(error, FormatError):
-        return error
-    if isinstance(error, Refused):
-        return FormatError(file, str(error))
-    logger.exception("Importing %r failed", file)
-    return FormatError(file, explain(error))

@@ -1,21 +1,19 @@
 """A scan's stored files. They are written once, at import, so what is read from them can be cached."""
 
 import io
-import json
-import struct
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from django.core.files.storage import default_storage
 from PIL import Image
 
+from annotator.formats.packed import pack_arrays, unpack_arrays
 from annotator.formats.surface import Material, Surface
 from annotator.formats.textures import Texture
 from annotator.geometry import Mesh
 from annotator.geometry.frames import Up, frame_matrix
 from annotator.geometry.raster import dollhouse
-from annotator.projects.storage import write_file
+from annotator.projects.storage import read_file, write_file
 
 THUMBNAIL = (320, 200)
 
@@ -55,10 +53,10 @@ def save_segments(folder: str, levels: list[np.ndarray]) -> None:
 
 
 def load_surface(folder: str, with_textures: bool = True) -> Surface:
-    looks, arrays = unpack_arrays(_read(f"{folder}/display"))
-    _, exact = unpack_arrays(_read(f"{folder}/exact"))
+    looks, arrays = unpack_arrays(read_file(f"{folder}/display"))
+    _, exact = unpack_arrays(read_file(f"{folder}/exact"))
     textures = [
-        Texture(_read(f"{folder}/texture-{number}"), extension) if with_textures else None
+        Texture(read_file(f"{folder}/texture-{number}"), extension) if with_textures else None
         for number, extension in enumerate(looks["textures"])
     ]
     return Surface(
@@ -80,7 +78,7 @@ def load_surface(folder: str, with_textures: bool = True) -> Surface:
 
 @lru_cache(maxsize=32)
 def area_shares(folder: str) -> np.ndarray:
-    return np.frombuffer(_read(f"{folder}/areas"), "<f4")
+    return np.frombuffer(read_file(f"{folder}/areas"), "<f4")
 
 
 @lru_cache(maxsize=4)
@@ -104,31 +102,3 @@ def thumbnail(folder: str, up: Up, drawn_from: tuple[Mesh, np.ndarray | None] | 
         Image.fromarray(pixels).reduce(2).save(picture, "WEBP", quality=85, method=1)
         write_file(name, picture.getvalue())
     return name
-
-
-def pack_arrays(header: dict[str, Any], **arrays: np.ndarray | None) -> bytes:
-    """The header's length in four bytes, the header as JSON, then the arrays, each at a multiple of 8."""
-    pieces: list[bytes | memoryview] = []
-    places, offset = {}, 0
-    for name, array in arrays.items():
-        if array is not None:
-            places[name] = {"type": array.dtype.name, "shape": array.shape, "offset": offset}
-            pieces += [np.ascontiguousarray(array).data, bytes(-array.nbytes % 8)]
-            offset += array.nbytes + -array.nbytes % 8
-    text = json.dumps(header | {"arrays": places}).encode()
-    text += b" " * (-(len(text) + 4) % 8)
-    return b"".join([struct.pack("<I", len(text)), text, *pieces])
-
-
-def unpack_arrays(data: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    start = 4 + struct.unpack_from("<I", data)[0]
-    header = json.loads(data[4:start])
-    places = header.pop("arrays").items()
-    return header, {
-        name: np.ndarray(at["shape"], at["type"], data, start + at["offset"]) for name, at in places
-    }
-
-
-def _read(name: str) -> bytes:
-    with default_storage.open(name) as stream:
-        return stream.read()

@@ -1,5 +1,7 @@
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -7,22 +9,23 @@ from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
 from annotator.formats.bundle import Bundle, unzip
-from annotator.formats.discovery import Candidate, Skipped, find_scans
+from annotator.formats.discovery import Skipped
 from annotator.formats.errors import FormatError
 from annotator.formats.meshes import suffix
 from annotator.management.base import JoineryCommand
+from annotator.projects import imports
+from annotator.projects.imports import Intake, Source
 from annotator.projects.models import Project
 from annotator.projects.people import create_project
-from annotator.scans.annotations import frame_of
 from annotator.scans.filing import create_scene
-from annotator.scans.importing import DETAILS, Importer
+from annotator.scans.importing import DETAILS
 from annotator.scans.models import Scan
-
-UNITS = {1.0: "metres", 0.01: "centimetres", 0.001: "millimetres"}
 
 
 class Command(JoineryCommand):
-    help = "Adds meshes, zip archives and MultiScan folders to a project."
+    help = (
+        "Adds scans (meshes, MultiScan folders) and manuals (PDF or SVG with a model, IKEA-Manual folders)."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
@@ -30,11 +33,14 @@ class Command(JoineryCommand):
         parser.add_argument(
             "--scene", metavar="NAME", help="file all as scans of this one room, made if it is new"
         )
+        parser.add_argument("--category", default="", metavar="TEXT", help="a manual's, such as Chair")
+        parser.add_argument("--name", default="", metavar="TEXT", help="a manual's")
         for name in DETAILS:
             parser.add_argument(f"--{name.replace('_', '-')}", default="", metavar="TEXT")
 
     def handle(self, *, paths: list[Path], project: str, scene: str | None, **options: Any) -> None:
         details = {name: options[name] for name in DETAILS}
+        naming = {name: options[name] for name in ("category", "name")}
         try:
             for name, value in (*details.items(), ("name", scene or "-")):
                 Scan._meta.get_field(name).run_validators(value)  # type: ignore[union-attr]
@@ -46,16 +52,18 @@ class Command(JoineryCommand):
         room = (target.scenes.filter(name=scene).first() or create_scene(target, scene)) if scene else None
 
         failures = 0
-        for bundle, candidates, errors in self._sources(paths):
-            outcomes = Importer(target, scene=room, details=details).run(bundle, candidates)
-            for outcome in (each for group in (errors, outcomes) for each in group):
+        with ExitStack() as archives:
+            found = list(self._sources(paths, archives))
+            intake = Intake(target, details=details | naming, scene=room.pk if room else None)
+            outcomes = imports.run(intake, [each for each in found if isinstance(each, Source)])
+            for outcome in chain((each for each in found if isinstance(each, FormatError)), outcomes):
                 if isinstance(outcome, Skipped):
                     self.stdout.write(f"Skipped {outcome}")
                 elif isinstance(outcome, FormatError):
                     failures += 1
                     self.stderr.write(str(outcome))
                 else:
-                    self._announce(outcome)
+                    self.stdout.write("\n  Notice: ".join([outcome.summary, *outcome.notices]))
         if room and not room.scans.exists():
             room.document.delete()
         if not existing and not target.documents.exists():
@@ -63,47 +71,41 @@ class Command(JoineryCommand):
         if failures:
             raise CommandError(f"{failures} file{'s' * (failures > 1)} could not be imported.")
 
-    def _sources(self, paths: list[Path]) -> Iterator[tuple[Bundle, list[Candidate], list[FormatError]]]:
+    def _sources(self, paths: list[Path], archives: ExitStack) -> Iterator[Source | FormatError]:
         files: dict[Path, list[str]] = {}
         for path in paths:
             try:
                 if path.is_dir():
-                    yield from self._everything_in(Bundle.of_folder(path), str(path))
+                    yield from self._everything_in(
+                        Bundle.of_folder(path), str(path), path.resolve(), archives
+                    )
                 elif not path.is_file():
                     raise FormatError(str(path), "there is no such file or folder.")
                 elif suffix(path.name) == ".zip":
-                    with path.open("rb") as stream:
-                        yield from self._everything_in(Bundle(unzip(path.name, stream)), str(path))
+                    bundle = Bundle(unzip(path.name, archives.enter_context(path.open("rb"))))
+                    yield from self._everything_in(bundle, str(path), path.absolute().parent, archives)
                 else:
                     files.setdefault(path.absolute().parent, []).append(path.name)
             except FormatError as error:
-                yield Bundle({}), [], [error]
+                yield error
         for folder, names in files.items():
             # A mesh may use what lies beside it or just below, but nothing above.
-            bundle = Bundle.of_folder(folder, names)
-            yield bundle, *find_scans(bundle, names, names)
+            yield Source(Bundle.of_folder(folder, names), names, list(names), folder.as_posix())
 
     def _everything_in(
-        self, bundle: Bundle, name: str
-    ) -> Iterator[tuple[Bundle, list[Candidate], list[FormatError]]]:
+        self, bundle: Bundle, name: str, place: Path, archives: ExitStack
+    ) -> Iterator[Source | FormatError]:
         if not bundle.members:
             raise FormatError(name, "it holds no files.")
-        archives = [
+        zipped = [
             member for member in bundle.members if suffix(member) == ".zip" and ".zip/" not in member.lower()
         ]
-        yield bundle, *find_scans(bundle, [member for member in bundle.members if member not in archives])
-        for archive in archives:
-            try:
-                with bundle.open(archive) as stream:
-                    yield from self._everything_in(Bundle(unzip(archive, stream)), archive)
-            except FormatError as error:
-                yield bundle, [], [error]
-
-    def _announce(self, scan: Scan) -> None:
-        frame = frame_of(scan)
-        self.stdout.write(
-            f"{scan.export_id}  {scan.name}: {scan.face_count:,} faces, {frame.up} up, "
-            f"{UNITS[frame.metres_per_unit]}, {scan.document.progress:.0%} labelled"
+        yield Source(
+            bundle, [member for member in bundle.members if member not in zipped], [], place.as_posix()
         )
-        for notice in scan.notices:
-            self.stdout.write(f"  Notice: {notice}")
+        for archive in zipped:
+            try:
+                inner = Bundle(unzip(archive, archives.enter_context(bundle.open(archive))))
+                yield from self._everything_in(inner, archive, place, archives)
+            except FormatError as error:
+                yield error

@@ -1,0 +1,141 @@
+"""Tells which manuals a set of files holds: pages with a model, or IKEA-Manual folders."""
+
+import os
+import posixpath
+import re
+from dataclasses import dataclass, field
+
+from . import ikea
+from .bundle import Bundle
+from .discovery import SIDE_FILES
+from .errors import FormatError
+from .meshes import READERS, reader_for, suffix
+from .multiscan_reader import companions
+from .pdf import is_pdf
+from .svg import is_svg
+
+DATASET_FOLDERS = ("parts", "pdfs", "mask", "seg", "manual_masks", "line_seg", "code")
+
+
+@dataclass(frozen=True)
+class File:
+    bundle: Bundle
+    name: str
+    place: str = ""  # where the bundle lies
+
+    @property
+    def path(self) -> list[str]:
+        return [part for part in f"{self.place}/{self.name}".split("/") if part]
+
+    def read(self, size: int = -1) -> bytes:
+        return self.bundle.read(self.name, size)
+
+
+@dataclass
+class Candidate:
+    title: str  # for messages
+    category: str
+    name: str
+    pages: list[File]
+    meshes: list[File] = field(default_factory=list)
+    entry: ikea.Entry | None = None
+    line_segs: dict[int, File] = field(default_factory=dict)  # by position among the steps
+
+
+def find_manuals(files: list[File]) -> tuple[list[Candidate | FormatError], set[File]]:
+    """The manuals, and the files that they account for."""
+    found: list[Candidate | FormatError] = []
+    taken: set[File] = set()
+    for index in (file for file in files if posixpath.basename(file.name) == ikea.INDEX):
+        root = index.name.removesuffix(ikea.INDEX)
+        folders = tuple(f"{root}{folder}/" for folder in DATASET_FOLDERS)
+        taken |= {index, *(f for f in files if f.bundle is index.bundle and f.name.startswith(folders))}
+        try:
+            for entry in ikea.read_index(index.name, index.read()):
+                found.append(entry if isinstance(entry, FormatError) else _dataset_object(index, root, entry))
+        except FormatError as error:
+            found.append(error)
+
+    kinds = {file: _kind(file) for file in sorted(files, key=_naturally) if file not in taken}
+    by_folder: dict[tuple[str, ...], Candidate] = {}
+    for file in (file for file, kind in kinds.items() if kind == "page"):
+        by_folder.setdefault(tuple(file.path[:-1]), Candidate(file.name, *_naming(file), [])).pages.append(
+            file
+        )
+    for file in (file for file, kind in kinds.items() if kind == "mesh" and by_folder):
+        by_folder[max(by_folder, key=lambda folder: _kinship(folder, file.path[:-1]))].meshes.append(file)
+    for candidate in by_folder.values():
+        if candidate.meshes:
+            found.append(candidate)
+        elif "scan" in kinds.values() or found:  # a paper that came with a dataset
+            continue
+        else:
+            cause = "a manual needs its 3D model. Import them together: a mesh file a part, or one for all."
+            found.append(FormatError(candidate.title, cause))
+        taken |= {*candidate.pages, *candidate.meshes}
+    if found:
+        taken |= {file for file in files if suffix(file.name) in SIDE_FILES and "scan" not in kinds.values()}
+    return found, taken
+
+
+def _dataset_object(index: File, root: str, entry: ikea.Entry) -> Candidate | FormatError:
+    title = f"{entry.category}/{entry.name}"
+
+    def inside(folder: str) -> dict[str, File]:
+        prefix = f"{root}{folder}/{title}/"
+        names = (name for name in index.bundle.members if name.startswith(prefix))
+        return {name.removeprefix(prefix): File(index.bundle, name, index.place) for name in names}
+
+    parts = {
+        int(name[:-4]): file for name, file in inside("parts").items() if re.fullmatch(r"[0-9]+\.obj", name)
+    }
+    if missing := [number for number in range(entry.parts_ct) if number not in parts]:
+        return FormatError(
+            f"{root}parts/{title}/{missing[0]:02d}.obj", f"{ikea.INDEX} needs it, but it is missing."
+        )
+    pdfs = sorted((file for name, file in inside("pdfs").items() if suffix(name) == ".pdf"), key=_naturally)
+    drawings = inside("line_seg")
+    names = (f"step_{step.step_id}.svg" for step in entry.steps)
+    line_segs = {position: drawings[name] for position, name in enumerate(names) if name in drawings}
+    meshes = [parts[number] for number in range(entry.parts_ct)]
+    return Candidate(title, entry.category, entry.name, pdfs, meshes, entry, line_segs)
+
+
+def _kind(file: File) -> str | None:
+    ending = suffix(file.name)
+    if ending in (".pdf", ".svg"):
+        return "page"
+    if ending in READERS:
+        return "scan" if ending == ".ply" and companions(file.bundle, file.name) else "mesh"
+    if ending in SIDE_FILES or ending == ".zip":
+        return None
+    try:
+        start = file.read(4096)
+        return (
+            "page"
+            if is_pdf(start) or is_svg(start)
+            else "mesh"
+            if reader_for(file.bundle, file.name)
+            else None
+        )
+    except FormatError:
+        return None  # it is reported with the other files that nothing reads
+
+
+def _naming(file: File) -> tuple[str, str]:
+    """A page called 0.pdf or page1.svg is named by its folders, as in the dataset."""
+    *folders, name = file.path
+    stem = posixpath.splitext(name)[0]
+    if not (folders and re.fullmatch(r"(?i)(page|manual|step)?[-_ ]*[0-9]*", stem)):
+        return "Misc", stem
+    return folders[-2] if folders[-3:-2] == ["pdfs"] else "Misc", folders[-1].removesuffix(".zip")
+
+
+def _kinship(pages: tuple[str, ...], mesh: list[str]) -> tuple[int, int]:
+    """How many folders two paths share at their starts, and at their ends."""
+    starts, ends = ([*(a == b for a, b in zip(pages[::way], mesh[::way], strict=False)), False] for way in (1, -1))
+    return starts.index(False), ends.index(False)
+
+
+def _naturally(file: File) -> list[str]:
+    return [re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), part) for part in file.path]

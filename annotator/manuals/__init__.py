@@ -1,0 +1,1 @@
+"""The manual workbench: parts, steps, strokes, masks and poses."""

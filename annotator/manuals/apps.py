@@ -1,0 +1,18 @@
+from django.apps import AppConfig
+
+
+class ManualsConfig(AppConfig):
+    name = "annotator.manuals"
+
+    def ready(self) -> None:
+        """Tells the core about this workbench."""
+        from annotator.documents.schema import SCHEMAS
+        from annotator.projects.exports import FORMATS
+        from annotator.projects.imports import WORKBENCHES, Workbench
+
+        from . import exports, importing
+        from .schema import ManualSchema
+
+        SCHEMAS["manual"] = ManualSchema()
+        WORKBENCHES["manual"] = Workbench(importing.import_manuals, importing.clean_up)
+        FORMATS.update(exports.FORMATS)

@@ -1,0 +1,160 @@
+"""From files to manuals that are ready to annotate."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import asdict
+from uuid import uuid4
+
+import numpy as np
+from django.db import transaction
+
+from annotator.documents.log import commit
+from annotator.documents.models import Document
+from annotator.documents.patch import Op, Paint, Patch, Set
+from annotator.documents.runs import by_value, to_runs
+from annotator.formats import svg
+from annotator.formats.errors import FormatError
+from annotator.formats.ikea import MAX_PARTS
+from annotator.formats.manual_discovery import Candidate, File, find_manuals
+from annotator.formats.meshes import read_mesh, suffix
+from annotator.formats.pdf import MAX_PAGES, Pdf, is_pdf
+from annotator.geometry import Mesh
+from annotator.projects.imports import Imported, Intake, Source, as_format_error
+from annotator.projects.models import Project
+from annotator.projects.storage import delete_folder, list_folder, write_file
+
+from . import store
+from .dataset import Sheet, dataset_ops
+from .models import Manual, Page, folder_name, free_name
+from .records import FACES
+
+DETAILS = ("source", "licence", "notes")
+
+
+def import_manuals(intake: Intake, sources: list[Source]) -> Iterator[Imported | FormatError]:
+    """Each manual, or why it failed. One that fails leaves nothing behind, and the others go on."""
+    if intake.scene is not None:
+        return
+    found, taken = find_manuals(
+        [File(each.bundle, name, each.place) for each in sources for name in each.files]
+    )
+    for source in sources:
+        source.files = [name for name in source.files if File(source.bundle, name, source.place) not in taken]
+    for number, candidate in enumerate(found):
+        if isinstance(candidate, FormatError):
+            yield candidate
+            continue
+        folder = f"manuals/{intake.key}/{number}"
+        try:
+            # An interrupted run may have got this far.
+            if not Manual.objects.filter(folder=folder).exists():
+                for share, doing in _steps(intake, candidate, folder):
+                    intake.report((number + share) / len(found), f"{doing} {candidate.title}")
+        except Exception as error:
+            yield as_format_error(candidate.title, error)
+        else:
+            yield _described(Manual.objects.get(folder=folder))
+        finally:
+            clean_up(intake.key)
+
+
+def clean_up(key: str) -> None:
+    kept = set(Manual.objects.filter(folder__startswith=f"manuals/{key}/").values_list("folder", flat=True))
+    for folder in {f"manuals/{key}/{name}" for name in list_folder(f"manuals/{key}")[0]} - kept:
+        delete_folder(folder)
+    if not kept:
+        delete_folder(f"manuals/{key}")
+
+
+def _steps(intake: Intake, candidate: Candidate, folder: str) -> Iterator[tuple[float, str]]:
+    yield 0, "Reading the model of"
+    manual = Manual(project=intake.project, folder=folder, pdf_count=len(candidate.pages))
+    manual.category = folder_name(intake.details.get("category") or candidate.category) or "Misc"
+    manual.name = folder_name(intake.details.get("name") or candidate.name) or "manual"
+    for name in DETAILS:
+        setattr(manual, name, intake.details.get(name, ""))
+    mesh, names, owners = read_model(candidate.meshes, by_groups=not candidate.entry)
+    transform = np.eye(4) if candidate.entry else _to_unit_diagonal(mesh)
+    manual.transform = transform.tolist()
+    manual.meshes = [store.save_mesh(folder, mesh if candidate.entry else mesh.transformed(transform))]
+    parts = [uuid4() for _ in names]
+    ops: list[Op] = [Set("part", part, {"order": i, "name": names[i]}) for i, part in enumerate(parts)]
+    faces = [group for _, group in by_value(np.arange(len(owners)), owners)]
+    ops += [Paint(FACES, part, to_runs(own)) for part, own in zip(parts, faces, strict=True)]
+
+    sheets: list[Sheet] = []
+    for number, file in enumerate(candidate.pages):
+        data = file.read()
+        if not is_pdf(data) and (suffix(file.name) == ".svg" or svg.is_svg(data[:4096])):
+            data = svg.to_pdf(file.name, data, manual.notices)
+        pdf = Pdf(file.name, data)
+        if len(sheets) + pdf.page_count > MAX_PAGES:
+            raise FormatError(file.name, f"with it, the manual has more than the limit of {MAX_PAGES} pages.")
+        write_file(f"{folder}/pdf-{number}", data)
+        for index in range(pdf.page_count):
+            yield 0.1 + 0.7 * (number + index / pdf.page_count) / len(candidate.pages), "Reading the pages of"
+            sheets.append(Sheet(Page(number, index, *pdf.size(index)), pdf, pdf.strokes(index)))
+
+    yield 0.8, "Storing"
+    if candidate.entry:
+        ops += dataset_ops(candidate, sheets, parts, faces, manual.notices)
+    for number, sheet in enumerate(sheets):
+        strokes = sheet.strokes()
+        sheet.page.bits = len(strokes.points)
+        store.save_strokes(folder, number, strokes, sheet.texts)
+    manual.page_list = [asdict(sheet.page) for sheet in sheets]
+    for number, file in enumerate(candidate.meshes):
+        write_file(f"{folder}/source-{number}", file.read())
+    manual.files = [file.name for file in (*candidate.meshes, *candidate.pages)]
+    _file(manual, intake, ops)
+
+
+def read_model(files: list[File], by_groups: bool) -> tuple[Mesh, list[str], np.ndarray]:
+    """The mesh, its parts' names and each face's part: a part a file, or the groups of a single file."""
+    if len(files) > MAX_PARTS:
+        raise FormatError(files[0].name, f"it came with more than the limit of {MAX_PARTS} part files.")
+    meshes: list[Mesh] = []
+    for file in files:
+        surface = read_mesh(file.bundle, file.name)
+        meshes.append(surface.mesh)
+        if sum(len(mesh.faces) for mesh in meshes) > store.MAX_FACES // 2:
+            raise FormatError(
+                file.name, f"a manual's model may have {store.MAX_FACES // 2:,} faces. Simplify it."
+            )
+    names = [posixpath.splitext(posixpath.basename(file.name))[0] for file in files]
+    owners = np.repeat(np.arange(len(files)), [len(mesh.faces) for mesh in meshes])
+    if by_groups and len(files) == 1 and surface.face_groups is not None:
+        used, groups = np.unique(surface.face_groups, return_inverse=True)
+        if 1 < len(used) <= MAX_PARTS:  # more are a modeller's scraps, and no use as parts
+            names, owners = [surface.group_names[group] for group in used], groups
+    return store.joined(meshes), ["" if name.isdecimal() else folder_name(name) for name in names], owners
+
+
+def _to_unit_diagonal(mesh: Mesh) -> np.ndarray:
+    used = mesh.vertices[np.unique(mesh.faces)]
+    low, high = used.min(axis=0), used.max(axis=0)
+    matrix = np.eye(4)
+    matrix[:3, 3] = -(low + high) / 2
+    matrix[:3] /= np.linalg.norm(high - low)
+    return matrix
+
+
+@transaction.atomic
+def _file(manual: Manual, intake: Intake, ops: list[Op]) -> None:
+    Project.objects.select_for_update().get(pk=intake.project.pk)
+    if (name := free_name(manual)) != manual.name:
+        manual.notices.append(f"{manual.export_id} is taken, so this one is {name}.")
+    manual.name, manual.notices = name, list(dict.fromkeys(manual.notices))[:50]
+    root = Document.objects.create(project=intake.project, kind="product")
+    manual.document = Document.objects.create(project=intake.project, kind="manual", parent=root)
+    manual.save()
+    commit(manual.document, intake.author, Patch(uuid4(), 0, ops), imported=True)
+
+
+def _described(manual: Manual) -> Imported:
+    counts = {kind: manual.document.records.filter(kind=kind).count() for kind in ("part", "step")}
+    what = ", ".join(
+        f"{n} {noun}{'s' * (n != 1)}" for noun, n in {"page": len(manual.pages), **counts}.items()
+    )
+    summary = f"{manual.export_id}: {what}, {manual.document.progress:.0%} annotated"
+    return Imported("manual", manual.pk, manual.export_id, summary, manual.notices)

@@ -1,0 +1,130 @@
+"""A manual's state, read as indexed parts and ordered steps."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from uuid import UUID
+
+import msgspec
+import numpy as np
+
+from annotator.documents.state import State
+from annotator.formats.ikea import Tree, piece_name
+
+from .models import Manual, Page
+from .records import FACES, ONLY, OriginalRecord, PoseRecord, StepRecord, pixels_array, strokes_array
+
+T = TypeVar("T")
+
+
+def shape_of(faces: np.ndarray) -> str:
+    """Changes when a piece's faces do. The browser works it out in the same way."""
+    return f"{len(faces)}.{int(faces.sum())}"
+
+
+def groups_of(items: Iterable[T], pairs: Iterable[tuple[T, T]]) -> list[list[T]]:
+    """The items, gathered where pairs link them, in their order."""
+    leaders = {item: item for item in items}
+    for a, b in pairs:
+        old, new = leaders[b], leaders[a]
+        leaders = {item: new if leader == old else leader for item, leader in leaders.items()}
+    groups: dict[T, list[T]] = {}
+    for item, leader in leaders.items():
+        groups.setdefault(leader, []).append(item)
+    return list(groups.values())
+
+
+@dataclass
+class Piece:
+    id: UUID
+    parts: list[int]
+    pose: PoseRecord | None
+
+    @property
+    def name(self) -> str:
+        return piece_name(self.parts)
+
+
+@dataclass
+class Step:
+    id: UUID
+    record: StepRecord
+    page: Page
+    pieces: list[Piece]
+    joins: list[tuple[int, int]]  # positions in `pieces`
+
+
+class Plan:
+    """Parts without faces, and pieces without parts, are left out."""
+
+    def __init__(self, manual: Manual, state: State) -> None:
+        self._state = state
+        faces = {
+            part: np.flatnonzero(state.arrays[FACES] == state.slots[part]) for part in self._ordered("part")
+        }
+        self.part_faces = [each for each in faces.values() if len(each)]
+        self.indices = {part: i for i, part in enumerate(part for part in faces if len(faces[part]))}
+        self.connections = sorted(
+            {(min(pair), max(pair)) for pair in self._pairs("connection", self.indices)}
+        )
+        self.twins = groups_of(range(len(self.indices)), self._pairs("twin", self.indices))
+        original = state.records.get(("original", ONLY))
+        self.original = OriginalRecord(**original).original() if original else None
+
+        poses = {key: msgspec.convert(fields, PoseRecord) for key, fields in state.of_kind("pose").items()}
+        pieces: dict[UUID, list[Piece]] = {}
+        for key, fields in self._ordered("piece").items():
+            if parts := sorted(
+                {self.indices[part] for part in map(UUID, fields["parts"]) if part in self.indices}
+            ):
+                pieces.setdefault(UUID(fields["step"]), []).append(Piece(key, parts, poses.get(key)))
+        self.steps = []
+        for key, fields in self._ordered("step").items():
+            own, record = pieces.get(key, []), msgspec.convert(fields, StepRecord)
+            joins = self._pairs("join", {piece.id: position for position, piece in enumerate(own)})
+            self.steps.append(Step(key, record, manual.pages[record.page], own, joins))
+
+    def masks(self, step: Step) -> np.ndarray:
+        """Each pixel's position among the step's pieces, plus one."""
+        height, width = step.page.shape
+        return self._positions(step, pixels_array(step.record.page, step.id), height * width).reshape(
+            height, width
+        )
+
+    def strokes(self, step: Step) -> np.ndarray:
+        """The same for each bit of the page's strokes."""
+        return self._positions(step, strokes_array(step.record.page, step.id), step.page.bits)
+
+    def tree(self) -> tuple[Tree, list[str]]:
+        """The assembly tree, and what keeps it from being a sound one."""
+        loose: dict[frozenset[int], Tree] = {frozenset([part]): part for part in range(len(self.indices))}
+        faults = []
+        for number, step in enumerate(self.steps, 1):
+            faults += [
+                f"step {number} uses {piece.name}, which is not a loose part or a subassembly by then"
+                for piece in step.pieces
+                if frozenset(piece.parts) not in loose
+            ]
+            for group in groups_of(range(len(step.pieces)), step.joins):
+                wanted = {part for position in group for part in step.pieces[position].parts}
+                if len(children := [parts for parts in loose if parts & wanted]) > 1 and len(group) > 1:
+                    loose[frozenset().union(*children)] = [loose.pop(parts) for parts in children]
+        if len(loose) > 1:
+            return list(loose.values()), [*faults, f"its steps leave {len(loose)} pieces unjoined"]
+        return next(iter(loose.values()), []), faults
+
+    def _ordered(self, kind: str) -> dict[UUID, dict[str, Any]]:
+        return dict(
+            sorted(self._state.of_kind(kind).items(), key=lambda item: (item[1]["order"], str(item[0])))
+        )
+
+    def _pairs(self, kind: str, numbers: dict[UUID, int]) -> list[tuple[int, int]]:
+        ends = ((UUID(fields["a"]), UUID(fields["b"])) for fields in self._state.of_kind(kind).values())
+        return [(numbers[a], numbers[b]) for a, b in ends if a in numbers and b in numbers and a != b]
+
+    def _positions(self, step: Step, array: str, length: int) -> np.ndarray:
+        lookup = np.zeros(65536, np.uint8)
+        lookup[[self._state.slots[piece.id] for piece in step.pieces]] = range(1, len(step.pieces) + 1)
+        return (
+            lookup[self._state.arrays[array]] if array in self._state.arrays else np.zeros(length, np.uint8)
+        )

@@ -1,0 +1,88 @@
+"""The rules of a manual's document."""
+
+from collections import Counter
+from uuid import UUID
+
+from annotator.documents.draft import Draft
+from annotator.documents.models import Document
+from annotator.documents.patch import Fields, Key
+from annotator.documents.schema import ArraySpec, RecordKind, Schema
+from annotator.errors import Refused
+from annotator.formats.ikea import MAX_PARTS, MAX_STEPS
+
+from . import records
+from .models import Manual
+
+MAX_PIECES = 250  # in a step
+
+
+class ManualSchema(Schema):
+    kinds = {
+        "part": RecordKind(records.PartRecord, paintable=True),
+        "connection": RecordKind(records.PairRecord),
+        "twin": RecordKind(records.PairRecord),
+        "step": RecordKind(records.StepRecord),
+        "piece": RecordKind(records.PieceRecord, paintable=True),
+        "join": RecordKind(records.PairRecord),
+        "cut": RecordKind(records.CutRecord),
+        "seed": RecordKind(records.SeedRecord),
+        "closure": RecordKind(records.ClosureRecord),
+        "mask": RecordKind(records.MaskRecord),
+        "keypoint": RecordKind(records.KeypointRecord),
+        "pose": RecordKind(records.PoseRecord),
+        "original": RecordKind(records.OriginalRecord),
+    }
+
+    def arrays(self, document: Document) -> dict[str, ArraySpec]:
+        manual = Manual.objects.only("page_list", "meshes").get(document=document)
+        specs = {records.FACES: ArraySpec(manual.face_count, label_kind="part")}
+        for number, page in enumerate(manual.pages):
+            specs[records.strokes_array(number)] = ArraySpec(page.bits, label_kind="piece")
+            specs[records.pixels_array(number)] = ArraySpec(page.shape[0] * page.shape[1], label_kind="piece")
+        return specs
+
+    def describe(self, key: Key, fields: Fields) -> str:
+        return f"A {key[0]}"
+
+    def settle(self, draft: Draft) -> None:
+        touched = list(draft.records.touched.items())
+        for (kind, uuid), row in touched:
+            if kind == "step" and row.fields["page"] >= len(draft.document.manual.pages):
+                raise Refused(f"There is no page {row.fields['page']}. Pages count from 0.")
+            if kind in ("mask", "pose", "keypoint") and not row.deleted:
+                piece = UUID(row.fields["piece"]) if kind == "keypoint" else uuid
+                if not draft.records.get(("piece", piece)):
+                    raise Refused(f"A {kind} needs a piece, and there is none with the id {piece}.")
+                draft.resolve(piece)
+        if {kind for kind, _ in draft.records.touched} & {"part", "step", "piece", "mask", "pose"}:
+            _settle_steps(draft)
+            Document.objects.filter(pk=draft.document.pk).update(progress=_progress(draft))
+
+
+def _settle_steps(draft: Draft) -> None:
+    """Each piece's step is live, so that a colleague's late work on a deleted step is not lost."""
+    counts = Counter(UUID(fields["step"]) for fields in draft.records.live("piece").values())
+    for step in counts:
+        row = draft.records.get(("step", step))
+        if row is None:
+            raise Refused(f"There is no step {step}.")
+        if row.deleted:
+            draft.records.put(("step", step), row.fields)
+            draft.notices.append("A deleted step was kept: it still has pieces.")
+    for count, limit, what in (
+        (len(draft.records.live("part")), MAX_PARTS, "parts"),
+        (len(draft.records.live("step")), MAX_STEPS, "steps"),
+        (max(counts.values(), default=0), MAX_PIECES, "pieces in a step"),
+    ):
+        if count > limit:
+            raise Refused(f"A manual can have at most {limit} {what}.")
+
+
+def _progress(draft: Draft) -> float:
+    """The share of parts that steps use, counted once for the plan, once for masks and once for poses."""
+    parts, pieces = draft.records.live("part"), draft.records.live("piece")
+    if not parts or not pieces:
+        return 0
+    used = {UUID(part) for fields in pieces.values() for part in fields["parts"]} & parts.keys()
+    done = sum(len(draft.records.live(kind).keys() & pieces.keys()) for kind in ("mask", "pose"))
+    return len(used) / len(parts) * (1 + done / len(pieces)) / 3

@@ -1,0 +1,145 @@
+"""Takes files in, and lets each workbench import what is its own."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from uuid import uuid4
+
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+
+from annotator.errors import Refused
+from annotator.formats.bundle import TOO_LARGE, Bundle, Member, clean_name, unzip
+from annotator.formats.discovery import Skipped
+from annotator.formats.errors import MAX_BYTES, FormatError
+from annotator.formats.meshes import suffix
+
+from . import jobs
+from .models import Job, Project, User
+from .storage import delete_folder
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Source:
+    """Files that came together. A workbench takes those that it imports out of `files`."""
+
+    bundle: Bundle
+    files: list[str]
+    named: list[str] = field(default_factory=list)  # those that a person picked one by one
+    place: str = ""  # the folder that the names start from, where it is known
+
+
+@dataclass
+class Intake:
+    project: Project
+    author: User | None = None
+    details: dict[str, str] = field(default_factory=dict)
+    scene: int | None = None
+    report: jobs.Report = lambda progress, message: None
+    key: str = field(default_factory=lambda: str(uuid4()))  # names its folders; the same on a second try
+
+
+@dataclass
+class Imported:
+    noun: str
+    pk: int
+    name: str
+    summary: str
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Workbench:
+    run: Callable[[Intake, list[Source]], Iterator[Imported | FormatError]]
+    clean_up: Callable[[str], None]  # removes what a killed worker had half stored under a key
+
+
+WORKBENCHES: dict[str, Workbench] = {}  # by noun; each adds its own
+ORDER = ("manual", "scan")  # a mesh is a scan unless it came with a manual
+
+
+def run(intake: Intake, sources: list[Source]) -> Iterator[Imported | FormatError]:
+    for noun in ORDER:
+        yield from WORKBENCHES[noun].run(intake, sources)
+
+
+def as_format_error(file: str, error: Exception) -> FormatError:
+    if isinstance(error, FormatError):
+        return error
+    if isinstance(error, Refused):
+        return FormatError(file, str(error))
+    logger.exception("Importing %r failed", file)
+    return FormatError(file, jobs.explain(error))
+
+
+def start_import(
+    project: Project,
+    author: User,
+    files: list[tuple[str, UploadedFile]],
+    scene: int | None,
+    details: dict[str, str],
+) -> Job:
+    names = [clean_name(name) or "unnamed" for name, _ in files]
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise Refused(f"{twice}: two files have this name. Send them in their folders, or one at a time.")
+    tops = list(dict.fromkeys(name.split("/")[0] for name in names))
+    title = tops[0][:150] + (f" and {len(tops) - 1} more" if len(tops) > 1 else "")
+    arguments = {"names": names, "scene": scene, "details": details}
+    job = Job(project=project, author=author, kind="import", title=title, arguments=arguments)
+    try:
+        for number, (_, file) in enumerate(files):
+            default_storage.save(f"{job.folder}/{number}", file)
+        return jobs.start(job)
+    except BaseException:
+        delete_folder(job.folder)
+        raise
+
+
+def _run_job(job: Job, report: jobs.Report) -> str:
+    with ExitStack() as archives:
+        members: dict[str, Member] = {}
+        errors = []
+        for number, name in enumerate(job.arguments["names"]):
+            stored = f"{job.folder}/{number}"
+            if suffix(name) != ".zip":
+                members[name] = Member(default_storage.size(stored), partial(default_storage.open, stored))
+                continue
+            try:
+                members |= unzip(name, archives.enter_context(default_storage.open(stored)))
+            except FormatError as error:
+                errors.append(error)
+        if sum(member.size for member in members.values()) > MAX_BYTES:
+            raise Refused(f"{job.title}: {TOO_LARGE}")
+        bundle = Bundle(members)
+        source = Source(bundle, list(bundle.members), [name for name in members if "/" not in name])
+        details, scene = job.arguments["details"], job.arguments["scene"]
+        outcomes = [
+            *errors,
+            *run(Intake(job.project, job.author, details, scene, report, str(job.id)), [source]),
+        ]
+    done = [each for each in outcomes if isinstance(each, Imported)]
+    messages = [str(each) for each in outcomes if type(each) is FormatError]
+    job.result = {f"{noun}s": [each.pk for each in done if each.noun == noun] for noun in ORDER}
+    job.result["errors"] = messages
+    job.result["notices"] = [f"{each.name}: {notice}" for each in done for notice in each.notices]
+    job.result["notices"] += [f"Skipped {each}" for each in outcomes if isinstance(each, Skipped)][:20]
+    if not done:
+        raise Refused(messages[0] if messages else f"{job.title}: it holds no files.")
+    counts = Counter(each.noun for each in done).items()
+    what = " and ".join(f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts)
+    return f"Imported {what}." + bool(messages) * f" {len(messages)} failed."
+
+
+def _clean_up(job: Job) -> None:
+    delete_folder(job.folder)
+    for workbench in WORKBENCHES.values():
+        workbench.clean_up(str(job.id))
+
+
+jobs.KINDS["import"] = jobs.JobKind(_run_job, _clean_up)
