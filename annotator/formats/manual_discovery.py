@@ -1,6 +1,5 @@
 """Tells which manuals a set of files holds: pages with a model, or IKEA-Manual folders."""
 
-import os
 import posixpath
 import re
 from dataclasses import dataclass, field
@@ -133,7 +132,9 @@ def _naming(file: File) -> tuple[str, str]:
 
 def _kinship(pages: tuple[str, ...], mesh: list[str]) -> tuple[int, int]:
     """How many folders two paths share at their starts, and at their ends."""
-    starts, ends = ([*(a == b for a, b in zip(pages[::way], mesh[::way], strict=False)), False] for way in (1, -1))
+    starts, ends = (
+        [*(a == b for a, b in zip(pages[::way], mesh[::way], strict=False)), False] for way in (1, -1)
+    )
     return starts.index(False), ends.index(False)
 
 

@@ -108,7 +108,7 @@ def to_pdf(file: str, data: bytes, notices: list[str]) -> bytes:
             place = f"1 0 0 -1 {float(each.x or 0):.3f} {float(each.y or 0):.3f} Tm"
             content.append(
                 f"q {_matrix(each)} {_color(each.fill) or '0 0 0'} rg "
- f"BT /F {size:.3f} Tf {place} <{text}> Tj ET Q"
+                f"BT /F {size:.3f} Tf {place} <{text}> Tj ET Q"
             )
         elif isinstance(each, svg.Image):
             try:
@@ -128,7 +128,7 @@ def _shape(shape: Any) -> str:
     words, controls = [], 0
     for kind, x, y in nodes_of(shape):
         controls = (controls + 1) % 3 if kind == CURVE else 0
-        words.append(f"{x:.3f} {y:.3f} {'' if controls else 'mlc'[kind]}")
+        words.append(f"{x:.3f} {y:.3f} {'' if controls else 'mlc'[int(kind)]}")
     if not words or not (fill or stroke):
         return ""
     style = f"{fill or '0 0 0'} rg {stroke or '0 0 0'} RG {shape.implicit_stroke_width or 0:.3f} w"
@@ -177,5 +177,5 @@ def write_pdf(pages: list[tuple[float, float, str]], images: list[Image.Image] |
     return (
         out
         + f"xref\n0 {size}\n{table}".encode()
- + f"trailer\n<</Size {size}/Root 1 0 R>>\nstartxref\n{len(out)}\n%%EOF\n".encode()
+        + f"trailer\n<</Size {size}/Root 1 0 R>>\nstartxref\n{len(out)}\n%%EOF\n".encode()
     )

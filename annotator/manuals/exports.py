@@ -81,7 +81,7 @@ def coco(export: Export) -> Files:
             for position, piece in enumerate(step.pieces, 1):
                 if (mask := masks == position).any():
                     rows, columns = (np.flatnonzero(mask.any(axis)).tolist() for axis in (1, 0))
-                    annotation = {
+                    annotation: dict[str, Any] = {
                         "id": len(annotations) + 1,
                         "image_id": len(images),
                         "category_id": 1 if len(piece.parts) == 1 else 2,

@@ -19,9 +19,13 @@ export class DocumentState {
     return this.kinds.get(kind) as Map<string, T>;
   }
 
-  array(name: string): Uint16Array {
-    const values = this.arrays.get(name);
-    if (!values) throw new Error(`There is no label array "${name}".`);
+  /** A manual's arrays come with its steps and grow with its meshes, so each is made as long as is needed. */
+  array(name: string, atLeast = 0): Uint16Array {
+    const known = this.arrays.get(name);
+    if (known && known.length >= atLeast) return known;
+    const values = new Uint16Array(atLeast);
+    values.set(known ?? []);
+    this.arrays.set(name, values);
     return values;
   }
 
@@ -65,7 +69,8 @@ export class DocumentState {
   }
 
   private paint(array: string, label: string | null, runs: Runs): Op[] {
-    const [values, slot, listener] = [this.array(array), this.slotOf(label), this.paintListeners.get(array)];
+    const values = this.array(array, (runs.at(-2) ?? 0) + (runs.at(-1) ?? 0));
+    const [slot, listener] = [this.slotOf(label), this.paintListeners.get(array)];
     const replaced: Runs[] = [];
     eachInRuns(runs, (index) => {
       const old = values[index];

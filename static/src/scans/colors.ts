@@ -37,6 +37,4 @@ export function colorOf(label: Label, by: Coloring): Rgb {
   return [hex >> 16, (hex >> 8) & 255, hex & 255];
 }
 
-export function css([red, green, blue]: Rgb): string {
-  return `rgb(${red} ${green} ${blue})`;
-}
+export { css } from "../viewport/palette";

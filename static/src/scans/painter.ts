@@ -2,22 +2,16 @@ import { signal } from "@preact/signals";
 import { eachInRuns, extendRuns, type Runs, toRuns } from "../document/patch";
 import { stored } from "../ui/stored";
 import { toast } from "../ui/toasts";
+import type { Segments } from "../viewport/segments";
 import type { Point } from "../viewport/selection";
+import type { Stroke } from "../viewport/tools/painter";
 import type { Viewport } from "../viewport/viewport";
 import type { Display } from "./display";
 import { FACES, family, type Label } from "./labels";
 import type { Scan } from "./scan";
-import type { Segments } from "./segments";
 
 const ERASED = [255, 255, 255];
 const [HOVER_STRENGTH, STROKE_STRENGTH] = [0.6, 0.85];
-
-/** Faces that a gesture has gathered. They show as marks until it is committed. */
-export interface Stroke {
-  add(face: number): void;
-  /** Paints them as one patch. */
-  commit(): void;
-}
 
 /** What the paint tools share: their settings, and the rules for which faces may change. */
 export class Painter {

@@ -12,10 +12,10 @@ import {
   SquareDashed,
 } from "lucide-preact";
 import type { Input, Tool } from "../viewport/input";
+import { segmentBrush, triangleBrush } from "../viewport/tools/brushes";
+import { lasso, rectangle } from "../viewport/tools/outlines";
 import type { Painter } from "./painter";
-import { segmentBrush, triangleBrush } from "./tools/brushes";
 import { boxFill, floodFill } from "./tools/fills";
-import { lasso, rectangle } from "./tools/outlines";
 import { picker, withPicking } from "./tools/picking";
 
 export type ToolId =

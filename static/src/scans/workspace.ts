@@ -6,6 +6,7 @@ import { openDocument } from "../document/connection";
 import { toast, toastError } from "../ui/toasts";
 import { Input } from "../viewport/input";
 import { unpackArrays } from "../viewport/packed";
+import { type SegmentData, Segments } from "../viewport/segments";
 import { Surface } from "../viewport/surface";
 import type { MeshData } from "../viewport/triangles";
 import { Viewport } from "../viewport/viewport";
@@ -15,7 +16,6 @@ import type { Label } from "./labels";
 import type { Category, Suggestion, Surroundings } from "./naming";
 import { Painter } from "./painter";
 import { Scan } from "./scan";
-import { type SegmentData, Segments } from "./segments";
 import { Toolbox } from "./toolbox";
 
 export type Prompt = "label" | "part" | "search" | "rename" | "merge" | "move" | "help" | "frame";

@@ -1,6 +1,12 @@
 /** Reads the server's packed arrays: a header's length in four bytes, the header as JSON, then the arrays. */
 
-const TYPES = { float32: Float32Array, uint32: Uint32Array, uint16: Uint16Array, uint8: Uint8Array };
+const TYPES = {
+  float64: Float64Array,
+  float32: Float32Array,
+  uint32: Uint32Array,
+  uint16: Uint16Array,
+  uint8: Uint8Array,
+};
 
 interface Place {
   type: keyof typeof TYPES;

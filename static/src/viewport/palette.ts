@@ -24,3 +24,7 @@ export class Palette {
     return this.bytes[slot * 4 + 3] === Look.hidden;
   }
 }
+
+export function css([red, green, blue]: Rgb): string {
+  return `rgb(${red} ${green} ${blue})`;
+}

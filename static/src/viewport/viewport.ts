@@ -30,7 +30,7 @@ export class Viewport {
   private resting?: ReturnType<typeof setTimeout>;
   private gpuIsEmpty = true;
 
-  constructor(readonly surface: Surface) {
+  constructor(public surface: Surface) {
     this.renderer = new WebGLRenderer({ canvas: this.canvas, alpha: true, antialias: devicePixelRatio < 2 });
     this.renderer.debug.checkShaderErrors = false; // asking would make the first frame wait for the GPU
     this.rig = new CameraRig(() => {
@@ -43,6 +43,16 @@ export class Viewport {
       this.invalidate();
     });
     new ResizeObserver(() => this.resize()).observe(this.canvas);
+  }
+
+  /** Shows another surface in place of the present one. */
+  replace(surface: Surface): void {
+    this.scene.remove(this.surface.mesh);
+    const { mesh, idMesh, states, palette } = this.surface;
+    for (const each of [mesh.geometry, idMesh.geometry, states.texture, palette.texture]) each.dispose();
+    this.scene.add(surface.mesh);
+    [this.surface, this.gpuIsEmpty] = [surface, true];
+    this.invalidate();
   }
 
   resize(): void {

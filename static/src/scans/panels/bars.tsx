@@ -1,79 +1,26 @@
 /** The bars above, beside and below the canvas. */
 
-import { signal } from "@preact/signals";
 import { Vector3 } from "three";
-import { api } from "../../api";
-import { context, type Status } from "../../context";
-import { StatusBadge, ThemeButton } from "../../ui/app";
+import { context } from "../../context";
 import { CommandButton, Dialog, Meter, Select } from "../../ui/controls";
 import { percent } from "../../ui/format";
 import { SaveStatus } from "../../ui/saving";
-import { TabStrip } from "../../ui/tabs";
-import { toast, toastError } from "../../ui/toasts";
+import { WorkspaceBar } from "../../ui/workspace-bar";
 import { describeFrame, type Frame, ONLY, UNITS, UPS } from "../frame";
 import type { Tab, TabbedPanel } from "../tab";
 import type { Workspace } from "../workspace";
 
-export function TopBar({ workspace, commands: { general }, tabs }: TabbedPanel) {
-  const { project, scan } = context;
+export function TopBar({ workspace: { scan }, commands: { general }, tabs }: TabbedPanel) {
   return (
-    <header class="top-bar">
-      <a href="/" class="brand" aria-label="All projects">
-        <img src="/static/logo.svg" alt="" />
-      </a>
-      <nav class="crumbs" aria-label="Where you are">
-        <a class="clip" href={`/projects/${project.id}/`}>
-          {project.name}
-        </a>
-        <h1 class="clip">{scan.name}</h1>
-        {scan.name !== scan.exportId && <code>{scan.exportId}</code>}
-      </nav>
-      <TabStrip commands={tabs.commands} />
-      <span class="push" />
-      <CommandButton command={general.frame} text={describeFrame(workspace.scan.frame.value)} />
-      <div class="button-row">
-        <CommandButton command={general.undo} />
-        <CommandButton command={general.redo} />
-        <CommandButton command={general.help} />
-        <ThemeButton />
-      </div>
-      <Approval workspace={workspace} />
-    </header>
-  );
-}
-
-/** The status that the server gave, and the last edit of this tab that it covers. */
-const approval = signal<{ status: Status; lastEdit?: string | null }>({ status: context.scan.status });
-
-function Approval({ workspace }: { workspace: Workspace }) {
-  const { replica, sync } = workspace.scan.document;
-  const lastEdit = replica.version.value >= 0 && (replica.history.undoable.at(-1) ?? null);
-  approval.value.lastEdit ??= lastEdit || "";
-  const isStale = approval.value.status === "approved" && approval.value.lastEdit !== (lastEdit || "");
-  const status = isStale ? "changed" : approval.value.status;
-  const approve = async () => {
-    await sync.flush();
-    if (sync.unsaved.value)
-      return toast("Some edits are not saved yet, so it cannot be approved.", { isError: true });
-    const body = { revision: replica.revision };
-    approval.value = {
-      status: (await api<{ status: Status }>("POST", `scans/${context.scan.id}/approval/`, body)).status,
-    };
-  };
-  return (
-    <>
-      {status !== "open" && <StatusBadge status={status} />}
-      {status !== "approved" && context.project.role !== "annotator" && (
-        <button
-          type="button"
-          class="button"
-          data-tip="Exports hold the approved state"
-          onClick={() => approve().catch(toastError)}
-        >
-          Approve
-        </button>
-      )}
-    </>
+    <WorkspaceBar
+      about={context.scan}
+      path={`scans/${scan.id}/`}
+      document={scan.document}
+      tabs={tabs.commands}
+      buttons={[general.undo, general.redo, general.help]}
+    >
+      <CommandButton command={general.frame} text={describeFrame(scan.frame.value)} />
+    </WorkspaceBar>
   );
 }
 

@@ -1,63 +1,23 @@
 /** Tools whose faces the server works out. */
 
-import { api } from "../../api";
-import { eachInRuns, extendRuns, type Runs } from "../../document/patch";
-import { toast, toastError } from "../../ui/toasts";
+import { extendRuns, type Runs } from "../../document/patch";
+import { toast } from "../../ui/toasts";
 import type { Pointer, Tool } from "../../viewport/input";
+import { askingTool, type Question } from "../../viewport/tools/asking";
 import { family } from "../labels";
 import type { Painter } from "../painter";
 
-const HOVER_DELAY_MS = 90;
-
-interface Question {
-  /** Equal for questions that have the same answer. */
-  key: string;
-  path: string;
-  body(): unknown;
-}
-
 function asking(painter: Painter, questionAt: (at: Pointer) => Question | undefined): Tool {
-  let latest: { key: string; runs: Promise<Runs> } | undefined;
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  let hovered: string | undefined;
-
-  const ask = ({ key, path, body }: Question) => {
-    if (latest?.key !== key) {
-      const runs = api<{ runs: Runs }>("POST", `scans/${painter.scan.id}/${path}/`, body()).then(
-        (answer) => answer.runs,
-      );
-      latest = { key, runs };
-      runs.catch(() => (latest = undefined));
-    }
-    return latest.runs;
-  };
-  const leave = () => {
-    clearTimeout(timer);
-    hovered = undefined;
-    painter.clear();
-  };
-  return {
-    leave,
-    hover(at) {
-      const question = questionAt(at);
-      if (!question) return leave();
-      const wanted = `${question.key} ${at.shift}`;
-      clearTimeout(timer);
-      hovered = wanted;
-      timer = setTimeout(async () => {
-        const runs = await ask(question).catch(() => []); // a click reports the failure
-        if (hovered === wanted) eachInRuns(runs, painter.preview(at.shift).add);
-      }, HOVER_DELAY_MS);
+  const inScan = (question?: Question) =>
+    question && { ...question, path: `scans/${painter.scan.id}/${question.path}/` };
+  return askingTool(
+    painter,
+    (at) => inScan(questionAt(at)),
+    (erasing) => {
+      const label = erasing ? undefined : painter.scan.active;
+      return (runs) => painter.paintRuns(runs, label);
     },
-    begin(at) {
-      const [question, label] = [questionAt(at), painter.scan.active];
-      leave();
-      if (!painter.stroke(at.shift)) return {};
-      if (!question) return undefined;
-      const paint = (runs: Runs) => painter.paintRuns(runs, at.shift ? undefined : label);
-      return { end: () => void ask(question).then(paint, toastError) };
-    },
-  };
+  );
 }
 
 export function floodFill(painter: Painter): Tool {

@@ -1,6 +1,6 @@
-import type { Pointer, Tool } from "../../viewport/input";
-import { type Point, sweep } from "../../viewport/selection";
-import type { Painter, Stroke } from "../painter";
+import type { Pointer, Tool } from "../input";
+import { type Point, sweep } from "../selection";
+import type { Painter, Stroke } from "./painter";
 
 type Dab = (from: Point, to: Point) => void;
 

@@ -1,4 +1,4 @@
-import { groupByKey } from "../viewport/triangles";
+import { groupByKey } from "./triangles";
 
 export interface SegmentData {
   /** Each face's segment in the finest level. */

@@ -1,6 +1,6 @@
-import type { Tool } from "../../viewport/input";
-import { allIn, maskOf, type Point, visibleIn } from "../../viewport/selection";
-import type { Painter } from "../painter";
+import type { Tool } from "../input";
+import { allIn, maskOf, type Point, visibleIn } from "../selection";
+import type { Painter } from "./painter";
 
 /** A tool that paints what a drawn outline encloses. */
 function outlining(painter: Painter, extend: (outline: Point[], to: Point) => Point[]): Tool {
