@@ -19,8 +19,11 @@ from .plumbing import MemberViewSet
 
 
 class FloodQuestion(msgspec.Struct, forbid_unknown_fields=True):
+    """A `flat` fill also stops where the surface has turned by `degrees` from the face."""
+
     face: Index
     degrees: Annotated[float, msgspec.Meta(ge=0, le=180)] = 30
+    flat: bool = False
 
 
 class BoxQuestion(msgspec.Struct, forbid_unknown_fields=True):
@@ -54,7 +57,9 @@ class ScanToolViewSet(MemberViewSet):
     def flood(self, request: Request, pk: str) -> HttpResponse:
         """The faces connected to one, up to creases of the given angle."""
         scan, asked = self.get_object(), structs.read(request, FloodQuestion)
-        return structs.reply(Faces(to_runs(tools.flood_faces(scan, asked.face, math.radians(asked.degrees)))))
+        return structs.reply(
+            Faces(to_runs(tools.flood_faces(scan, asked.face, math.radians(asked.degrees), asked.flat)))
+        )
 
     @structs.described(BoxQuestion, Faces)
     @action(detail=True, methods=["post"], url_path="box-fill")

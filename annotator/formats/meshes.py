@@ -11,7 +11,7 @@ from .gltf import read_gltf
 from .obj import is_obj, read_obj
 from .ply import read_ply
 from .stl import is_stl, read_stl
-from .surface import Surface
+from .surface import GREY, Surface
 
 Reader = Callable[[Bundle, str], Surface]
 READERS: dict[str, Reader] = {".ply": read_ply, ".obj": read_obj, ".stl": read_stl}
@@ -44,6 +44,8 @@ def read_mesh(bundle: Bundle, file: str) -> Surface:
     surface = reader(bundle, file)
     if surface.uv is not None:
         surface.uv = np.nan_to_num(surface.uv, posinf=0, neginf=0) if surface.textured else None
+    if surface.mesh.colors is not None and (surface.mesh.colors == GREY).all():
+        surface.mesh.colors = None  # an export's stand-in for no colour
     if surface.normals is not None and not np.isfinite(surface.normals).all():
         surface.normals = None
     return surface

@@ -24,11 +24,12 @@ class Lines:
     """A block of text whose lines are picked out by keyword, all at once."""
 
     def __init__(self, text: bytes) -> None:
-        if b"#" in text:
-            text = re.sub(rb"(?m)^( *(?:v|vt|f) [^#\n]*)#.*", rb"\1", text) if b" #" in text else text
+        text = text.replace(b"\\\n", b" ")
+        if re.search(rb"#(?<=[ \d]#)", text):
+            text = re.sub(rb"(?m)^( *(?:v|vt|f) [^#\n]*)#.*", rb"\1", text)
         if b"\n " in text or text.startswith(b" "):
             text = re.sub(rb"(?m)^ +", b"", text)
-        self.text = text.replace(b"\\\n", b" ") + b"\n"
+        self.text = text + b"\n"
         self.bytes = np.frombuffer(self.text, np.uint8)
         self.ends = np.flatnonzero(self.bytes == NEWLINE) + 1
         self.starts = np.concatenate([[0], self.ends[:-1]])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from .mesh import Mesh
+from .mesh import Mesh, unit
 from .topology import components
 
 CREASE_WIDTH = 0.04  # a scanner rounds a sharp edge over about this many metres
@@ -66,9 +66,20 @@ def _crease_angles(
     return angles
 
 
-def flood(mesh: Mesh, creases: np.ndarray, seed: int, angle: float) -> np.ndarray:
-    """A bool per face: those reached from the seed without crossing a crease of more than `angle`."""
-    return _flood(*mesh.neighbours, creases, mesh.centroids, mesh.normals, seed, angle + 1e-5)
+def flood(mesh: Mesh, creases: np.ndarray, seed: int, angle: float, flat: bool = False) -> np.ndarray:
+    """A bool per face: those reached from the seed without crossing a crease of more than `angle`.
+
+    One gentle slope is enough for a fill to get around a crease, and real scans have many. A `flat` fill
+    therefore also stops where the surface has turned by `angle` from the seed.
+    """
+    starts, neighbours = mesh.neighbours
+    if flat:
+        around = neighbours[starts[seed] : starts[seed + 1]]
+        around = around[mesh.normals[around] @ mesh.normals[seed] > np.cos(angle)]
+        facing = unit(mesh.normals[[seed, *around]].sum(axis=0)).astype(np.float32)
+        turned = mesh.normals @ facing < np.cos(angle) - 1e-5
+        creases = np.where(turned[neighbours] & (mesh.areas > 0)[neighbours], np.float32(4), creases)
+    return _flood(starts, neighbours, creases, mesh.centroids, mesh.normals, seed, angle + 1e-5)
 
 
 @njit(cache=True, nogil=True)

@@ -27,11 +27,11 @@ def upright_mesh(scan: Scan) -> Mesh:
 _creases = lru_cache(maxsize=4)(crease_angles)
 
 
-def flood_faces(scan: Scan, seed: int, angle: float) -> np.ndarray:
+def flood_faces(scan: Scan, seed: int, angle: float, flat: bool) -> np.ndarray:
     if seed >= scan.face_count:
         raise Refused(f"There is no face {seed}.")
     mesh = upright_mesh(scan)
-    return np.flatnonzero(flood(mesh, _creases(mesh), seed, angle))
+    return np.flatnonzero(flood(mesh, _creases(mesh), seed, angle, flat))
 
 
 def selection(scan: Scan, runs: list[int]) -> np.ndarray:

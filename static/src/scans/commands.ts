@@ -86,6 +86,12 @@ function paintCommands({ painter, toolbox }: Workspace) {
       icon: icons.Layers,
       ...toggle(painter.through),
     },
+    staysFlat: {
+      name: "Flood fill does not follow curves",
+      keys: ["Shift+G"],
+      icon: icons.Minus,
+      ...toggle(painter.staysFlat),
+    },
     hugging: {
       name: "The brush skips what lies far behind",
       keys: ["Shift+T"],

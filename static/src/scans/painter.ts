@@ -19,6 +19,7 @@ export class Painter {
   readonly segmentRadius = stored("segment-radius", 4);
   readonly level = stored("segment-level", 2);
   readonly creaseDegrees = stored("crease", 30);
+  readonly staysFlat = stored("stays-flat", true);
   readonly hugging = stored("hugging", true);
   readonly through = signal(false);
   readonly onlyUnlabelled = stored("only-unlabelled", false);

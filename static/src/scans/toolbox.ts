@@ -88,10 +88,11 @@ export class Toolbox {
     });
     // The preview follows whatever would change the result of a click.
     effect(() => {
-      const { level, creaseDegrees, onlyUnlabelled, insideObject, hugging, segments } = painter;
+      const { level, creaseDegrees, staysFlat, onlyUnlabelled, insideObject, hugging, segments } = painter;
       const settings = [
         level,
         creaseDegrees,
+        staysFlat,
         onlyUnlabelled,
         insideObject,
         hugging,

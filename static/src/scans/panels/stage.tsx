@@ -94,6 +94,7 @@ export function ToolOptions({ workspace, commands }: Panel) {
           onInput={(value) => (painter.creaseDegrees.value = value)}
         />
       )}
+      {tool === "flood" && <CommandButton command={paint.staysFlat} text="Stay flat" />}
       {(tool === "brush" || tool === "eraser") && (
         <CommandButton command={paint.hugging} text="Near surface" />
       )}

@@ -22,7 +22,11 @@ function asking(painter: Painter, questionAt: (at: Pointer) => Question | undefi
 
 export function floodFill(painter: Painter): Tool {
   return asking(painter, (at) => {
-    const body = { face: painter.viewport.sight.faceAt(at.x, at.y), degrees: painter.creaseDegrees.value };
+    const body = {
+      face: painter.viewport.sight.faceAt(at.x, at.y),
+      degrees: painter.creaseDegrees.value,
+      flat: painter.staysFlat.value,
+    };
     return body.face < 0
       ? undefined
       : { key: JSON.stringify([body, painter.scan.frame.value]), path: "flood", body: () => body };
