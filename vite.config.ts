@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  base: "/static/",
+  base: "./",
   publicDir: "static/public",
   build: {
     outDir: "annotator/static",

@@ -10,11 +10,13 @@ from playwright.sync_api import expect, sync_playwright
 
 from annotator.geometry.mesh import unit
 
+from .server import PATIENCE
+
 # A name for this machine that browsers do not count as a secure context, as they would not a lab's server.
 LAB_HOST = "lab.test"
 FLAGS = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-quic", "--no-proxy-server"]
 FLAGS += [f"--host-resolver-rules=MAP {LAB_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-PATIENCE_MS = 120_000
+PATIENCE_MS = 1000 * PATIENCE
 FOV = 45
 
 

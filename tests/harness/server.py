@@ -16,10 +16,11 @@ from annotator.documents.runs import from_runs
 from .data import ROOT
 
 PASSWORD = "dovetail-and-tenon"
+PATIENCE = float(os.environ.get("JOINERY_TEST_PATIENCE", 150))  # seconds; lower it to see failures sooner
 JOINERY = (sys.executable, str(ROOT / "manage.py"))
 
 
-def until(condition, seconds=180):
+def until(condition, seconds=PATIENCE):
     """The condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
