@@ -47,7 +47,10 @@ export class Outbox {
   }
 
   async add(unsent: Unsent): Promise<void> {
-    await (await database()).add("unsent", { ...unsent, user: this.user, document: this.document });
+    const transaction = (await database()).transaction("unsent", "readwrite");
+    const added = transaction.store.add({ ...unsent, user: this.user, document: this.document });
+    transaction.commit(); // left to itself it would wait for this tab, which may be closing
+    await Promise.all([added, transaction.done]);
   }
 
   /** Oldest first. */

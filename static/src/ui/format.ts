@@ -5,7 +5,7 @@ export function percent(share: number): string {
   if (value > 99.9999) return "100%";
   return value < 0.1
     ? "<0.1%"
-    : `${value < 10 || value > 99 ? Math.floor(value * 10) / 10 : Math.round(value)}%`;
+    : `${Math.min(Number(value.toFixed(value < 10 || value > 99 ? 1 : 0)), 99.9)}%`;
 }
 
 export function counted(count: number, noun: string): string {

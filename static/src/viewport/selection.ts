@@ -73,14 +73,15 @@ function clamp(value: number): number {
   return Math.min(Math.max(value, 0), 1);
 }
 
-/** Visits the faces that show mostly inside the mask, which is non-zero at its pixels. */
+/** Visits the faces that show mostly inside the mask's non-zero pixels; if none does, all that it touches. */
 export function visibleIn(sight: Sight, mask: ArrayLike<number>, faceCount: number, visit: Visit): void {
   const balance = new Int32Array(faceCount + 1);
   const { owners } = sight;
   for (let pixel = 0; pixel < owners.length; pixel++) balance[owners[pixel]] += mask[pixel] ? 1 : -1;
+  const mostlyInside = balance.some((votes, owner) => owner > 0 && votes > 0);
   for (let pixel = 0; pixel < owners.length; pixel++) {
     if (!mask[pixel]) continue;
-    if (owners[pixel] && balance[owners[pixel]] >= 0) visit(owners[pixel] - 1);
+    if (owners[pixel] && (balance[owners[pixel]] >= 0 || !mostlyInside)) visit(owners[pixel] - 1);
     sight.eachSmallAt(pixel, visit);
   }
 }

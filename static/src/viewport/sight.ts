@@ -128,21 +128,24 @@ export class Sight {
 
   private liesOnSurface(face: number, side: number, pixel: number): boolean {
     const tolerance = 0.4 * this.pixelSize * this.depth(this.seen.triangles.centroids, face * 3);
+    const { owners, width } = this;
     const gap = this.gapBehind(face, side, pixel);
-    if (gap <= tolerance || gap > 8 * tolerance) return gap <= tolerance;
-    // On a bumpy surface, the face next door may be the one that it continues.
-    return (
-      this.gapBehind(face, side, pixel - 1) <= tolerance ||
-      this.gapBehind(face, side, pixel + 1) <= tolerance ||
-      this.gapBehind(face, side, pixel - this.width) <= tolerance ||
-      this.gapBehind(face, side, pixel + this.width) <= tolerance
-    );
+    if (owners[pixel] && (gap <= tolerance || gap > 8 * tolerance)) return gap <= tolerance;
+    // At an outline or on a bumpy surface, the face next door may be the one that it continues.
+    let isAlone = true;
+    for (let row = pixel - width; row <= pixel + width; row += width) {
+      for (let near = row - 1; near <= row + 1; near++) {
+        if (this.gapBehind(face, side, near) <= tolerance) return true;
+        if (owners[near]) isAlone = false;
+      }
+    }
+    return isAlone;
   }
 
   /** How far a face's centre lies behind the plane of a pixel's owner. The far side of a sheet never shows. */
   private gapBehind(face: number, side: number, pixel: number): number {
     const owner = (this.owners[pixel] ?? 0) - 1;
-    if (owner < 0) return side >= 0 ? 0 : Number.POSITIVE_INFINITY;
+    if (owner < 0) return Number.POSITIVE_INFINITY;
     const ownerSide = this.eyeHeight(owner);
     if (side * ownerSide < 0) return Number.POSITIVE_INFINITY;
     const { centroids: c, normals: n } = this.seen.triangles;
