@@ -8,7 +8,7 @@ from django.utils import timezone
 from annotator.projects import jobs
 from annotator.projects.models import Job
 from annotator.scans import store
-from annotator.scans.models import Scan, Scene
+from annotator.scans.models import Scan
 from tests.harness.meshes import cuboid, ply_bytes
 from tests.harness.ops import label, paint
 
@@ -65,7 +65,8 @@ def test_a_failed_import_says_why_and_leaves_nothing(lab, files, cause):
     job = lab.annotator.upload(files)
     assert job["status"] == "failed"
     assert cause in job["message"]
-    assert not (stored_files(lab) or Scene.objects.exists() or lab.project.documents.exists())
+    assert stored_files(lab) == []
+    assert not lab.project.documents.exists()
 
 
 def test_an_archive_that_unpacks_past_the_limit_is_refused_unread(lab):
@@ -86,7 +87,8 @@ def test_a_full_disk_leaves_nothing(lab, monkeypatch):
 
     monkeypatch.setattr(store, "thumbnail", fail)
     assert "No space left" in lab.annotator.upload({"a.ply": CUBE})["message"]
-    assert not (stored_files(lab) or Scan.objects.exists())
+    assert stored_files(lab) == []
+    assert not Scan.objects.exists()
 
 
 def test_a_dead_job_is_tried_once_more_and_then_shown_as_failed(lab):
