@@ -41,7 +41,7 @@ class InvitationSerializer(serializers.Serializer):
 class CategorySerializer(serializers.ModelSerializer):
     class Meta:
         model = Category
-        fields = ("name", "mobility", "parts", "synonyms")
+        fields = ("name", "mobility", "parts", "motions", "synonyms")
 
 
 class ProjectViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, MemberViewSet):

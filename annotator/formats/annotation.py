@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from annotator.geometry import Box
+from annotator.geometry.contacts import chain
 from annotator.geometry.joints import Joint
 
 from .surface import Surface
@@ -113,14 +114,6 @@ class ScanData:
     annotation: Annotation | None = None
     alignment: Alignment | None = None
     upright_metres: bool = False  # whether the format promises metres with Z up
-
-
-def chain(index: int, bases: dict[int, int]) -> list[int]:
-    """A label, its base, that one's base, and so on."""
-    links = [index]
-    while links[-1] in bases:
-        links.append(bases[links[-1]])
-    return links
 
 
 def parse_name(text: str) -> tuple[str, int | None]:

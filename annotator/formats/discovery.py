@@ -9,9 +9,10 @@ from .bundle import Bundle
 from .errors import FormatError
 from .meshes import READERS, UNKNOWN_TYPE, read_mesh, reader_for, suffix
 from .multiscan_reader import companions, read_multiscan
+from .scannet import read_scannet, scannet_companions
 
 # Files that come with meshes, or with datasets, and are no mesh themselves.
-SIDE_FILES = {".mtl", ".bin", ".json", ".jsonl", ".csv", ".txt", ".md", ".mp4", ".zlib"}
+SIDE_FILES = {".mtl", ".bin", ".json", ".jsonl", ".csv", ".txt", ".md", ".mp4", ".zlib", ".sens"}
 SIDE_FILES |= {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif", ".tga"}
 
 
@@ -21,6 +22,8 @@ class Candidate:
     companions: dict[str, str] = field(default_factory=dict)
 
     def read(self, bundle: Bundle) -> ScanData:
+        if "aggregation" in self.companions:
+            return read_scannet(bundle, self.file, self.companions)
         if self.companions:
             return read_multiscan(bundle, self.file, self.companions)
         scan = ScanData(posixpath.splitext(posixpath.basename(self.file))[0], read_mesh(bundle, self.file))
@@ -46,7 +49,10 @@ def find_scans(
     for file in sorted(files):
         try:
             if suffix(file) in READERS or (suffix(file) not in SIDE_FILES and reader_for(bundle, file)):
-                candidates.append(Candidate(file, companions(bundle, file) if suffix(file) == ".ply" else {}))
+                found = suffix(file) == ".ply" and (
+                    companions(bundle, file) or scannet_companions(bundle, file)
+                )
+                candidates.append(Candidate(file, found or {}))
             elif suffix(file) == ".zip":
                 errors.append(FormatError(file, "it is a zip archive inside another. Unpack the outer one."))
             elif file.endswith(".annotations.json"):

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from annotator.geometry import Box
-from annotator.geometry.joints import Joint
+from annotator.geometry.contacts import chain
+from annotator.geometry.joints import End, Joint
 from annotator.geometry.mesh import unit
 
-from .annotation import REMOVE, Alignment, Annotation, Label, Source, chain
+from .annotation import REMOVE, Alignment, Annotation, Label, Source
 from .obj import write_obj
 from .ply import write_ply
-from .surface import GREY, Surface, vertex_colors
+from .surface import Surface
 
 VERSION = "multiscan@0.0.1"
 SPLITS_FILE = "scans_split.csv"
@@ -23,6 +24,12 @@ Json = dict[str, Any]
 
 def is_closed(joint: Joint) -> bool:
     return abs(joint.state - joint.closed) < 0.1
+
+
+def implied_end(limits: tuple[float, float], state: float, closed: bool | None) -> End:
+    """The closed end, as far as MultiScan's own keys tell."""
+    value = state if closed else 0.0
+    return "upper" if abs(limits[1] - value) < abs(limits[0] - value) else "lower"
 
 
 def write_scan(
@@ -45,11 +52,7 @@ def write_splits(splits: dict[str, str]) -> tuple[str, bytes]:
 def _ply(surface: Surface, ids: dict[str, np.ndarray]) -> bytes:
     mesh = surface.mesh
     normals = mesh.vertex_normals() if surface.normals is None else surface.normals.astype(np.float64)
-    colors = mesh.colors
-    if colors is None and (face_colors := surface.face_colors()) is not None:
-        colors = vertex_colors(mesh, face_colors)
-    rgba = np.full((len(mesh.vertices), 4), 255, np.uint8)
-    rgba[:, :3] = GREY if colors is None else colors
+    rgba = surface.vertex_rgba()
     names = ("x", "y", "z", "nx", "ny", "nz", "red", "green", "blue", "alpha")
     stream = io.BytesIO()
     write_ply(stream, dict(zip(names, [*mesh.vertices.T, *normals.T, *rgba.T], strict=True)), mesh.faces, ids)
@@ -131,6 +134,8 @@ def _with_unknown(entry: Json, unknown: Json) -> Json:
 
 def _articulation(joint: Joint, source: Source) -> Json:
     state, closed = source.closed_in_state or (None, None)
+    closed = closed if state == joint.state else is_closed(joint)
+    is_implied = joint.closed_at == implied_end(joint.limits, joint.state, closed)
     return {
         "type": joint.kind,
         "origin": joint.origin.tolist(),
@@ -138,8 +143,8 @@ def _articulation(joint: Joint, source: Source) -> Json:
         "rangeMin": joint.limits[0],
         "rangeMax": joint.limits[1],
         "state": joint.state,
-        "isClosed": closed if state == joint.state else is_closed(joint),
-    }
+        "isClosed": closed,
+    } | ({} if is_implied else {"closedAt": joint.closed_at})
 
 
 def _obb(box: Box, oriented: bool) -> Json:

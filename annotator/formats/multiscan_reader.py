@@ -10,13 +10,13 @@ import numpy as np
 
 from annotator.geometry import Box
 from annotator.geometry.boxes import Z, nearest_side
-from annotator.geometry.joints import Joint
+from annotator.geometry.joints import End, Joint
 
 from .annotation import REMOVE, Alignment, Annotation, Label, ScanData, Source, parse_name
 from .bundle import Bundle
 from .errors import FormatError
 from .meshes import read_mesh
-from .multiscan import is_closed
+from .multiscan import implied_end, is_closed
 from .surface import GREY, Material, Surface
 
 MAX_JSON_BYTES = 64 << 20
@@ -43,6 +43,7 @@ class Articulation(msgspec.Struct, rename="camel"):
     origin: Vector | None = None
     state: Number = 0.0
     is_closed: bool | None = None
+    closed_at: End | None = None
 
 
 class Part(msgspec.Struct, rename="camel"):
@@ -95,7 +96,7 @@ def read_multiscan(bundle: Bundle, ply: str, files: dict[str, str]) -> ScanData:
     if "annotations" in files:
         scan.annotation = _read_annotation(bundle, files["annotations"], ply, surface)
     if "align" in files:
-        align = _convert(files["align"], _read_json(bundle, files["align"]), Align)
+        align = _convert(files["align"], read_json(bundle, files["align"]), Align)
         scan.alignment = Alignment()
         if align.coordinate_transform:
             scan.alignment.to_capture = np.reshape(align.coordinate_transform, (4, 4)).T
@@ -123,7 +124,7 @@ def _borrow_texture(surface: Surface, other: Surface, file: str) -> None:
     surface.face_materials = np.where(astray, len(other.materials), other.face_materials[faces])
 
 
-def _read_json(bundle: Bundle, file: str) -> Any:
+def read_json(bundle: Bundle, file: str) -> Any:
     if bundle.members[file].size > MAX_JSON_BYTES:
         raise FormatError(file, f"it is larger than the limit of {MAX_JSON_BYTES >> 20} MB.")
     try:
@@ -144,7 +145,7 @@ def _unknown_keys(raw: dict[str, Any], shape: type[msgspec.Struct]) -> dict[str,
 
 
 def _read_annotation(bundle: Bundle, file: str, ply: str, surface: Surface) -> Annotation:
-    raw = _read_json(bundle, file)
+    raw = read_json(bundle, file)
     if isinstance(raw, dict) and "articulations" in raw and "parts" not in raw:
         raise FormatError(file, "it is in MultiScan's older layout. Use the released one, which has parts.")
     data = _convert(file, raw, Annotations)
@@ -240,14 +241,14 @@ def _joint(file: str, name: str, given: Articulation, label: Label) -> Joint:
         raise FormatError(
             file, f'the joint of {name} must be a "translation", or a "rotation" with an origin.'
         )
-    closed = given.state if given.is_closed else 0.0
+    limits = given.range_min, given.range_max
     joint = Joint(
         "rotation" if given.type == "rotation" else "translation",
         np.array(given.origin or (0.0, 0.0, 0.0)),
         np.array(given.axis),
-        (given.range_min, given.range_max),
+        limits,
         given.state,
-        "upper" if abs(given.range_max - closed) < abs(given.range_min - closed) else "lower",
+        given.closed_at or implied_end(limits, given.state, given.is_closed),
     )
     if fault := joint.fault():
         raise FormatError(file, f"the joint of {name} cannot be used: {fault}.")

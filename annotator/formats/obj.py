@@ -216,11 +216,15 @@ def _read_libraries(
     return materials
 
 
-def write_obj(stem: str, surface: Surface) -> Iterator[tuple[str, bytes]]:
-    """File names and their contents. A name repeats for each further piece of a long file."""
+def write_obj(stem: str, surface: Surface, library: str = "") -> Iterator[tuple[str, bytes]]:
+    """File names and their contents. A name repeats for each further piece of a long file.
+
+    `library` is the stem of a material file that several meshes share, and that is written apart.
+    """
     mesh, name = surface.mesh, f"{stem}.obj"
-    yield from _write_materials(stem, surface.materials or [Material(GREY)])
-    yield name, f"mtllib {stem}.mtl\n".encode()
+    if not library:
+        yield from write_materials(stem, surface.materials)
+    yield name, f"mtllib {library or stem}.mtl\n".encode()
     for start in range(0, len(mesh.vertices), BLOCK_ROWS):
         rows = mesh.vertices[start : start + BLOCK_ROWS]
         if mesh.colors is not None and not surface.textured:
@@ -242,7 +246,8 @@ def write_obj(stem: str, surface: Surface) -> Iterator[tuple[str, bytes]]:
         )
 
 
-def _write_materials(stem: str, materials: list[Material]) -> Iterator[tuple[str, bytes]]:
+def write_materials(stem: str, materials: list[Material]) -> Iterator[tuple[str, bytes]]:
+    materials = materials or [Material(GREY)]
     textures = dict.fromkeys(material.texture for material in materials if material.texture)
     names = {texture: f"{stem}-tex{i:04d}.{texture.extension}" for i, texture in enumerate(textures)}
     for texture, name in names.items():

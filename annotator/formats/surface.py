@@ -1,5 +1,6 @@
 """What every mesh reader returns: the canonical triangle list, and how it looks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -35,6 +36,19 @@ class Surface:
     def textured(self) -> bool:
         return self.uv is not None and any(material.texture for material in self.materials)
 
+    def subset(self, faces: np.ndarray) -> "Surface":
+        """How some of the faces look."""
+        materials = None if self.face_materials is None else self.face_materials[faces]
+        uv = None if self.uv is None else self.uv[faces]
+        return Surface(self.mesh.subset(faces), None, self.materials, materials, uv)
+
+    def by_material(self) -> Iterator[tuple["Surface", Material]]:
+        if self.face_materials is None:
+            yield self, Material(GREY)
+            return
+        for number in np.unique(self.face_materials):
+            yield self.subset(self.face_materials == number), self.materials[number]
+
     def face_colors(self) -> np.ndarray | None:
         """The colour of each face: from its texture, else its vertices, else its material."""
         if self.face_materials is None:
@@ -51,6 +65,14 @@ class Surface:
                 samples = material.texture.sample((uv + uv.mean(axis=1, keepdims=True)) / 2)
                 colors[faces] = samples.mean(axis=1, dtype=np.float32) * np.divide(material.color, 255)
         return colors
+
+    def vertex_rgba(self) -> np.ndarray:
+        colors = self.mesh.colors
+        if colors is None and (face_colors := self.face_colors()) is not None:
+            colors = vertex_colors(self.mesh, face_colors)
+        rgba = np.full((len(self.mesh.vertices), 4), 255, np.uint8)
+        rgba[:, :3] = GREY if colors is None else colors
+        return rgba
 
 
 def checked_mesh(file: str, vertices: np.ndarray, faces: np.ndarray, colors: np.ndarray | None) -> Mesh:

@@ -1,7 +1,9 @@
 """Arrays in, arrays out, in metres and radians with Z up. No Django and no files."""
 
 from .boxes import Box, suggest_box
+from .joint_suggestions import suggest_joints
+from .joints import Joint
 from .mesh import Mesh
 from .segments import segment
 
-__all__ = ["Box", "Mesh", "segment", "suggest_box"]
+__all__ = ["Box", "Joint", "Mesh", "segment", "suggest_box", "suggest_joints"]

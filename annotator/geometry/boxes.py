@@ -2,12 +2,18 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import Literal
 
 import numpy as np
 
-from .mesh import Mesh, transform_points
+from .fronts import front_scores
+from .mesh import Mesh, transform_points, unit
+from .sampling import sample
 from .topology import components
 
+Fit = Literal["upright", "free", "aligned"]
+HEADINGS = np.radians(np.arange(0, 90, 0.5))
+ROOM_WEIGHT = 0.2
 Z = np.array([0.0, 0.0, 1.0])
 STRAY_SHARE = 0.02  # of an object's area
 STRAY_GAP = 0.15  # of its diagonal
@@ -45,17 +51,43 @@ class Box:
         return Box(center, self.axes @ turn, self.lengths * scale, self.front @ turn, self.up @ turn)
 
 
-def suggest_box(mesh: Mesh, selected: np.ndarray) -> Box:
-    """The upright box around the selected faces. Small pieces far from the rest are ignored."""
-    if not np.any(selected):
+def suggest_box(
+    mesh: Mesh,
+    selected: np.ndarray,
+    fit: Fit = "upright",
+    *,
+    opening: np.ndarray | None = None,
+    like: Box | None = None,
+) -> Box:
+    """The box around the selected faces. Small pieces far from the rest are ignored.
+
+    Its front and up are the sides nearest to those of `like`. Without that, the front is told from the
+    scene, and from `opening`, the faces of the object's doors and drawers.
+    """
+    selected = np.asarray(selected, bool)
+    body = body_of(mesh, selected)
+    if fit == "free":
+        axes = free_axes(body)
+    else:
+        axes = upright_axes(body, _room_support(mesh)) if fit == "upright" else np.eye(3)
+    up = nearest_side(axes, like.up if like else Z)
+    a, b = axes[np.abs(axes @ up) < 0.5]
+    sides = np.array([a, b, -a, -b])
+    scores = sides @ like.front if like else front_scores(mesh, selected, body, sides, opening)
+    return box_around(body.vertices, sides[np.argmax(scores)] + 0.0, up + 0.0)
+
+
+def refit_box(mesh: Mesh, selected: np.ndarray, box: Box) -> Box:
+    """Around other faces, with the same front and up."""
+    return box_around(body_of(mesh, selected).vertices, box.front, box.up)
+
+
+def body_of(mesh: Mesh, selected: np.ndarray) -> Mesh:
+    if selected.shape != mesh.areas.shape:
+        raise ValueError("a selection must hold one value for each face")
+    if not selected.any():
         raise ValueError("no face is selected")
-    body = without_strays(mesh.subset(np.asarray(selected, bool)))
-    heading = _heading(body)
-    sides = np.array([[np.cos(angle), np.sin(angle), 0] for angle in heading + np.arange(4) * np.pi / 2])
-    # A scanner sees the side that faces the room, so the seen surface leans toward the front.
-    seen = body.areas @ body.normals
-    front = sides[np.argmax(sides @ seen)]
-    return box_around(body.vertices, front, Z)
+    return without_strays(mesh.subset(selected))
 
 
 def box_around(points: np.ndarray, front: np.ndarray, up: np.ndarray) -> Box:
@@ -80,23 +112,58 @@ def without_strays(body: Mesh) -> Mesh:
     if not small.any():
         return body
     core = body.subset(~small[pieces])
-    heading = _heading(core)
-    around = box_around(core.vertices, np.array([np.cos(heading), np.sin(heading), 0]), Z)
+    around = box_around(core.vertices, upright_axes(core)[0], Z)
     near = around.contains(body.centroids, STRAY_GAP * float(np.linalg.norm(around.lengths)))
     return body.subset(near | ~small[pieces])
 
 
-def _heading(body: Mesh) -> float:
-    """The turn about Z, under a quarter, that best lines a box up with the body's sides and outline."""
-    angles = np.radians(np.arange(0, 90, 0.5))
-    points = body.vertices[:: max(1, len(body.vertices) // 4000), :2]
-    along = points @ np.array([np.cos(angles), np.sin(angles)])
-    across = points @ np.array([-np.sin(angles), np.cos(angles)])
-    footprints = np.ptp(along, axis=0) * np.ptp(across, axis=0) + 1e-12
+def upright_axes(body: Mesh, preferred: np.ndarray | float = 0.0) -> np.ndarray:
+    """Two level axes and Z, turned to line up best with the body's sides and outline."""
+    points = np.concatenate([sample(body, 1500)[0], body.vertices[:: 1 + len(body.vertices) // 500]])[:, :2]
+    along = np.array([np.cos(HEADINGS), np.sin(HEADINGS)]).T @ points.T
+    across = np.array([-np.sin(HEADINGS), np.cos(HEADINGS)]).T @ points.T
+    footprints = np.ptp(along, axis=1) * np.ptp(across, axis=1) + 1e-12
+    heading = HEADINGS[np.argmax(_support(body) + footprints.min() / footprints + preferred)]
+    cos, sin = np.cos(heading), np.sin(heading)
+    return np.array([[cos, sin, 0], [-sin, cos, 0], Z])
 
+
+def free_axes(body: Mesh) -> np.ndarray:
+    """The axes of a small box in any orientation: one is the main normal, or an axis of inertia."""
+    points, normals = sample(body, 1500)
+    candidates = [Z, main_normal(normals), *np.linalg.eigh(np.cov(points.T))[1].T]
+    best, least = np.eye(3), np.inf
+    for axis in (each for each in candidates if each.any()):
+        first = unit(np.cross(axis, np.eye(3)[np.abs(axis).argmin()]))
+        turn = np.array([first, np.cross(axis, first), axis])
+        axes = upright_axes(Mesh(body.vertices @ turn.T, body.faces)) @ turn
+        lengths = np.ptp(points @ axes.T, axis=0)
+        if (volume := np.prod(lengths + 0.02 * lengths.max())) < 0.98 * least:
+            best, least = axes, volume
+    return best
+
+
+def main_normal(normals: np.ndarray) -> np.ndarray:
+    """The direction, up to its sign, that most of the normals share."""
+    tried = normals[:: 1 + len(normals) // 100]
+    normal = tried[np.argmax((np.abs(tried @ normals.T) > 0.97).sum(axis=1))]
+    for _ in range(3):
+        agreement = normals @ normal
+        normal = unit((np.sign(agreement) * (np.abs(agreement) > 0.95)) @ normals)
+    return normal
+
+
+def _support(body: Mesh) -> np.ndarray:
+    """For each heading, the share of the surface that faces along or across it."""
     flat = body.normals[:, :2].astype(np.float64)
     weights = body.areas * (flat**2).sum(axis=1)
-    bins = (np.arctan2(flat[:, 1], flat[:, 0]) / angles[1]).round().astype(int) % len(angles)
-    closeness = np.exp(8 * (np.cos(4 * (angles[:, None] - angles)) - 1))
-    support = closeness @ np.bincount(bins, weights, len(angles)) / max(body.areas.sum(), 1e-300)
-    return float(angles[np.argmax(support + footprints.min() / footprints)])
+    bins = (np.arctan2(flat[:, 1], flat[:, 0]) / HEADINGS[1]).round().astype(int) % len(HEADINGS)
+    closeness = np.exp(8 * (np.cos(4 * (HEADINGS[:, None] - HEADINGS)) - 1))
+    return closeness @ np.bincount(bins, weights, len(HEADINGS)) / max(body.areas.sum(), 1e-300)
+
+
+def _room_support(mesh: Mesh) -> np.ndarray:
+    """A round or shapeless thing is best lined up with the walls."""
+    step = 1 + len(mesh.faces) // 20_000
+    support = _support(Mesh(mesh.vertices, mesh.faces[::step]))
+    return ROOM_WEIGHT * support / max(support.max(), 1e-300)

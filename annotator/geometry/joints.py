@@ -27,6 +27,10 @@ class Joint:
     def closed(self) -> float:
         return self.limits[self.closed_at == "upper"]
 
+    @property
+    def opened(self) -> float:
+        return self.limits[self.closed_at == "lower"]
+
     def fault(self) -> str | None:
         """Why no simulator could use this joint, if none could."""
         lower, upper = self.limits

@@ -49,6 +49,8 @@ class Category(models.Model):
     name = models.CharField(max_length=80)
     mobility = models.CharField(max_length=10, choices=Mobility)
     parts = models.JSONField(default=list)
+    # For those of the parts that usually move: "rotation" or "translation".
+    motions = models.JSONField(default=dict)
     synonyms = models.JSONField(default=list)
 
     objects = MemberQuerySet.as_manager()

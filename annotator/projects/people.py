@@ -28,7 +28,8 @@ def create_project(name: str, description: str = "", admin: User | None = None) 
             project=project,
             name=row["name"],
             mobility=row["mobility"],
-            parts=row["parts"].split(),
+            parts=[part.partition(":")[0] for part in row["parts"].split()],
+            motions=dict(part.split(":") for part in row["parts"].split() if ":" in part),
             synonyms=row["synonyms"].split(),
         )
         for row in csv.DictReader(starter.splitlines())

@@ -90,14 +90,16 @@ def annotation_ops(annotation: Annotation, scene_labels: dict[UUID, Fields]) -> 
             ops.append(
                 Set("label", ids[i], {"category": label.category, "number": label.number, "parent": parent})
             )
+    stamps = stamps_of(annotation)
     for i, label in enumerate(annotation.labels):
         if label.mobility is not None or label.base is not None:
             base = None if label.base is None else str(ids[label.base])
             ops.append(Set("traits", ids[i], {"mobility": label.mobility, "base": base}))
         if label.box:
-            ops.append(Set("box", ids[i], plain(label.box)))
+            stamp = int(stamps[annotation.members(i)].sum() % 2**32)
+            ops.append(Set("box", ids[i], plain(label.box) | {"stamp": stamp}))
         if label.joint:
-            ops.append(Set("joint", ids[i], plain(label.joint)))
+            ops.append(Set("joint", ids[i], plain(label.joint) | {"stamp": int(stamps[i])}))
         ops += _source_ops(ids[i], label.source)
     labelled = np.flatnonzero(annotation.face_labels >= 0)
     ops += [
@@ -105,6 +107,14 @@ def annotation_ops(annotation: Annotation, scene_labels: dict[UUID, Fields]) -> 
         for i, faces in by_value(labelled, annotation.face_labels[labelled])
     ]
     return ops + _source_ops(ONLY, annotation.source)
+
+
+def stamps_of(annotation: Annotation) -> np.ndarray:
+    """For each label, the sum of a hash of its faces' numbers, modulo 2**32. The browser does the same."""
+    hashes = np.arange(1, len(annotation.face_labels) + 1, dtype=np.uint32) * np.uint32(0x9E3779B1)
+    sums = np.zeros(len(annotation.labels) + 1, np.uint32)
+    np.add.at(sums, annotation.face_labels, (hashes ^ hashes >> 15) * np.uint32(0x85EBCA6B))
+    return sums[:-1]
 
 
 def alignment_op(alignment: Alignment) -> Op:

@@ -10,9 +10,9 @@ class ScansConfig(AppConfig):
         from annotator.projects.exports import FORMATS
         from annotator.projects.imports import WORKBENCHES, Workbench
 
-        from . import exports, uploads
+        from . import exports, motion_exports, uploads
         from .schema import ScanSchema
 
         SCHEMAS["scan"] = ScanSchema()
         WORKBENCHES["scan"] = Workbench(uploads.import_scans, uploads.clean_up)
-        FORMATS.update(exports.FORMATS)
+        FORMATS.update(exports.FORMATS | motion_exports.FORMATS)

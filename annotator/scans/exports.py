@@ -7,15 +7,15 @@ import numpy as np
 
 from annotator.documents.state import read_state
 from annotator.formats import multiscan as multiscan_format
-from annotator.formats.annotation import REMOVE, Alignment, Annotation
+from annotator.formats.annotation import Alignment, Annotation
 from annotator.formats.surface import Surface
-from annotator.geometry import suggest_box
 from annotator.geometry.mesh import unit
 from annotator.projects.exports import Export, Files, Format
 
 from . import store
-from .annotations import alignment_in, annotation_in, frame_in
+from .annotations import alignment_in, frame_in
 from .filing import numbers_in
+from .layout import Defaults, Layout
 from .models import Scan, live_scans
 
 # By scene number, so that rescans never cross splits and no scene moves as the dataset grows.
@@ -50,7 +50,7 @@ def finished_scans(export: Export) -> Iterator[Finished]:
             scans.append(scan)
         else:
             export.left_out.append(scan.export_id)
-    mobilities = dict(export.project.categories.values_list("name", "mobility"))
+    defaults = Defaults.of(export.project)
     for done, scan in enumerate(scans):
         export.report(done / len(scans), f"Writing {scan.export_id}")
         state = read_state(scan.document, _revision(export, scan))
@@ -59,22 +59,12 @@ def finished_scans(export: Export) -> Iterator[Finished]:
         if not np.array_equal(frame, np.eye(4)):
             normals = None if surface.normals is None else unit(surface.normals @ frame[:3, :3].T)
             surface = replace(surface, mesh=surface.mesh.transformed(frame), normals=normals)
-        annotation = annotation_in(state).transformed(frame)
-        _complete(annotation, surface, mobilities)
+        annotation = Layout(state, surface.mesh, defaults).completed(export.notices, scan.export_id)
         yield Finished(scan, surface, annotation, _alignment(export, scan, scans, alignment_in(state), frame))
 
 
 def _revision(export: Export, scan: Scan) -> int | None:
     return None if export.include_unapproved else scan.document.approved_revision
-
-
-def _complete(annotation: Annotation, surface: Surface, mobilities: dict[str, str]) -> None:
-    painted = annotation.face_counts() > 0
-    for i, label in enumerate(annotation.labels):
-        if label.parent is None and painted[members := annotation.members(i)].any():
-            label.mobility = label.mobility or mobilities.get(label.category, "movable")
-            if label.box is None and label.category != REMOVE:
-                label.box = suggest_box(surface.mesh, annotation.faces_of(members))
 
 
 def _alignment(

@@ -18,6 +18,8 @@ from annotator.geometry.joints import End, Joint, Kind
 
 ONLY = UUID(int=0)
 FACES = "faces"  # the label array
+# Tells which faces a label had when its box or joint was set, so that repainting shows. See `stamps_of`.
+Stamp = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 
 
 class Record(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -50,6 +52,8 @@ class BoxRecord(Record):
     lengths: Vector
     front: Vector
     up: Vector
+    fitted: bool = False  # it follows the paint; otherwise a person sized it
+    stamp: Stamp | None = None
 
     def __post_init__(self) -> None:
         if fault := self.box().fault():
@@ -66,6 +70,7 @@ class JointRecord(Record):
     limits: tuple[Number, Number]
     state: Number
     closed_at: End
+    stamp: Stamp | None = None
 
     def __post_init__(self) -> None:
         if fault := self.joint().fault():
@@ -78,6 +83,8 @@ class JointRecord(Record):
 
 
 class TraitsRecord(Record):
+    """An object's mobility is "arch", "fixed" or "movable"; a part's is "fixed" or "moving"."""
+
     mobility: Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z", max_length=80)] | None = None
     base: UUID | None = None  # the label that it is attached to, if not its object
 

@@ -52,6 +52,11 @@ def save_segments(folder: str, levels: list[np.ndarray]) -> None:
     write_file(f"{folder}/segments", pack_arrays({}, finest=levels[0].astype("<u4"), levels=holders))
 
 
+def load_segments(folder: str, level: int) -> np.ndarray:
+    _, arrays = unpack_arrays(read_file(f"{folder}/segments"))
+    return arrays["levels"][min(level, len(arrays["levels"]) - 1)][arrays["finest"]]
+
+
 def load_surface(folder: str, with_textures: bool = True) -> Surface:
     looks, arrays = unpack_arrays(read_file(f"{folder}/display"))
     _, exact = unpack_arrays(read_file(f"{folder}/exact"))

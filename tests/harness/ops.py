@@ -12,6 +12,10 @@ def label(key, category=None, number=1, parent=None):
     return {"op": "set", "kind": "label", "id": uid(key), "fields": fields}
 
 
+def set_joint(key, fields):
+    return change(key, "joint") | {"fields": fields}
+
+
 def change(key, kind="label", **fields):
     return {"op": "set", "kind": kind, "id": uid(key), "fields": fields}
 

@@ -6,6 +6,8 @@ export interface Category {
   name: string;
   mobility: string;
   parts: string[];
+  /** For those of the parts that usually move. */
+  motions?: Record<string, "rotation" | "translation">;
   synonyms: string[];
 }
 

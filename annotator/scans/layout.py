@@ -1,0 +1,172 @@
+"""The boxes and bases that hold now: what people set, and for the rest what follows from the paint."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from annotator.documents.runs import by_value
+from annotator.documents.state import State
+from annotator.formats.annotation import REMOVE, Annotation
+from annotator.geometry import Box, Mesh, suggest_box
+from annotator.geometry.boxes import Fit, refit_box
+from annotator.geometry.contacts import Contacts, chain, choose_bases, find_contacts
+from annotator.geometry.joints import Kind
+from annotator.projects.models import Category, Project
+
+from .annotations import annotation_in, frame_in, stamps_of
+
+# For each object: the stamps of its parts when their contacts were last found, and those contacts.
+_known_contacts: WeakKeyDictionary[Mesh, dict[int, tuple[tuple, Contacts]]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What a project's vocabulary says about how things move."""
+
+    categories: dict[str, Category]
+
+    @classmethod
+    def of(cls, project: Project) -> "Defaults":
+        return cls({each.name: each for each in project.categories.order_by("id")})
+
+    def mobility(self, category: str) -> str:
+        return self.categories[category].mobility if category in self.categories else "movable"
+
+    def motion(self, owner: str, part: str) -> Kind | None:
+        """As its object's category lists the part, or else as the first that does."""
+        own = [self.categories[owner]] if owner in self.categories else []
+        listing = (each for each in (*own, *self.categories.values()) if part in each.parts)
+        return next((each.motions.get(part) for each in listing), None)
+
+
+class Layout:
+    """One state of a scan, in metres with Z up. Labels go by their place in `annotation.labels`."""
+
+    def __init__(self, state: State, mesh: Mesh, defaults: Defaults) -> None:
+        self.state, self.mesh, self.defaults = state, mesh, defaults
+        self.frame = frame_in(state).matrix()
+        self.annotation: Annotation = annotation_in(state).transformed(self.frame)
+        self.labels, self.ids = self.annotation.labels, list(state.of_kind("label"))
+        self.painted = self.annotation.face_counts() > 0
+        self._boxes: dict[int, Box] = {}
+
+    @cached_property
+    def _stamps(self) -> np.ndarray:
+        return stamps_of(self.annotation)
+
+    def members(self, index: int) -> list[int]:
+        """A label and its parts, as far as they are painted."""
+        return [each for each in self.annotation.members(index) if self.painted[each]]
+
+    def objects(self) -> list[int]:
+        """The painted ones, without debris."""
+        wholes = (i for i, each in enumerate(self.labels) if each.parent is None and each.category != REMOVE)
+        return [i for i in wholes if self.members(i)]
+
+    def stamp(self, kind: str, index: int) -> int:
+        """Of the faces that a label's box or joint is about."""
+        return int(self._stamps[self.members(index) if kind == "box" else [index]].sum() % 2**32)
+
+    def is_repainted(self, kind: str, index: int) -> bool:
+        now = self.stamp(kind, index)
+        return self.state.records.get((kind, self.ids[index]), {}).get("stamp", now) != now
+
+    def is_fitted(self, index: int) -> bool:
+        return self.state.records.get(("box", self.ids[index]), {}).get("fitted", False)
+
+    def usual_motion(self, index: int) -> Kind | None:
+        label = self.labels[index]
+        if label.parent is None:
+            return None
+        return self.defaults.motion(self.labels[label.parent].category, label.category)
+
+    def is_moving(self, index: int) -> bool:
+        label = self.labels[index]
+        said = {"moving": True, "fixed": False}.get(label.mobility or "", bool(self.usual_motion(index)))
+        return label.joint is not None or said
+
+    def box(self, index: int) -> Box:
+        """The stored one, refitted if it follows the paint. Otherwise a suggestion."""
+        if index not in self._boxes:
+            box = self.labels[index].box
+            if box and self.is_fitted(index) and self.is_repainted("box", index):
+                box = refit_box(self.mesh, self.annotation.faces_of(self.members(index)), box)
+            self._boxes[index] = box or self.fit(index, "upright")
+        return self._boxes[index]
+
+    def fit(self, index: int, fit: Fit) -> Box:
+        """A new box. It keeps to the stored front and up, and a part's to those of its object."""
+        label, members = self.labels[index], self.members(index)
+        like = label.box or (None if label.parent is None else self.box(label.parent))
+        doors = [each for each in members if each != index and self.is_moving(each)]
+        opening = self.annotation.faces_of(doors) if doors else None
+        return suggest_box(self.mesh, self.annotation.faces_of(members), fit, opening=opening, like=like)
+
+    def contacts(self, owner: int) -> Contacts:
+        stamps = tuple((each, self.stamp("joint", each)) for each in self.members(owner))
+        known = _known_contacts.setdefault(self.mesh, {})
+        if owner not in known or known[owner][0] != stamps:
+            faces = np.flatnonzero(self.annotation.faces_of(self.members(owner)))
+            parts = dict(by_value(faces, self.annotation.face_labels[faces]))
+            known[owner] = stamps, find_contacts(self.mesh, parts)
+        return known[owner][1]
+
+    def bases(self, owner: int) -> dict[int, int]:
+        """What each of an object's parts rides on."""
+        members, stored = self.members(owner), self._stored_bases
+        chosen = {i: stored[i] for i in stored if self.labels[i].base is not None}
+        if len(members) > 1:
+            moving = [each for each in members if self.is_moving(each)]
+            chosen = choose_bases(self.contacts(owner), owner, moving, chosen)
+        # A part that was imported with no parent stays so, until it is given a joint.
+        loose = [i for i in members if self.labels[i].source.unattached and i not in stored]
+        return {i: chosen[i] for i in members if i in chosen and i not in loose}
+
+    def group(self, index: int, bases: dict[int, int]) -> list[int]:
+        """A part and the fixed ones that ride on it."""
+        riders = (links for each in bases if index in (links := chain(each, bases))[1:])
+        rigid = (links[0] for links in riders if not any(map(self.is_moving, links[: links.index(index)])))
+        return [index, *rigid]
+
+    @cached_property
+    def _stored_bases(self) -> dict[int, int]:
+        return self.annotation.bases()
+
+    def completed(self, notices: list[str], scan_name: str) -> Annotation:
+        """With a box, a mobility and a base wherever one belongs. Imported parts gain no box."""
+        labels = [replace(each) for each in self.labels]
+        for owner in self.objects():
+            for i in {owner, *self.members(owner)}:
+                if i == owner or labels[i].box or labels[i].source.part_id is None:
+                    labels[i].box = self.box(i)
+            if any(labels[i].base is None for i in self.members(owner) if i != owner):
+                for i, base in self.bases(owner).items():
+                    labels[i].base = base
+        for label in labels:
+            if label.parent is None:
+                label.mobility = label.mobility or self.defaults.mobility(label.category)
+        for doubt, labelled in self._doubts().items():
+            if names := [self._full_name(i) for i in labelled]:
+                more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+                notices.append(f"{scan_name}: {doubt}: {', '.join(names[:3])}{more}.")
+        return replace(self.annotation, labels=labels)
+
+    def _doubts(self) -> dict[str, list[int]]:
+        jointed = [i for i, label in enumerate(self.labels) if label.joint]
+        painted = np.flatnonzero(self.painted).tolist()
+        sized = [i for i, label in enumerate(self.labels) if label.box and not self.is_fitted(i)]
+        return {
+            "moving parts that have no joint": [i for i in painted if self.is_moving(i) and i not in jointed],
+            "joints whose part has been repainted since": [
+                i for i in jointed if self.is_repainted("joint", i)
+            ],
+            "boxes that were sized before a repaint": [
+                i for i in sized if self.is_repainted("box", i) and self.members(i)
+            ],
+        }
+
+    def _full_name(self, index: int) -> str:
+        label = self.labels[index]
+        return label.name if label.parent is None else f"{self.labels[label.parent].name}:{label.name}"
