@@ -1,6 +1,7 @@
 from django.contrib.auth import views as auth
 from django.urls import include, path, reverse_lazy
 
+from .manuals import views as manuals
 from .projects import views as pages
 from .scans import views as scans
 
@@ -8,8 +9,10 @@ urlpatterns = [
     path("", pages.home, name="home"),
     path("account/", pages.account, name="account"),
     path("projects/<int:pk>/", pages.project_page, {"page": "scans"}, name="project"),
+    path("projects/<int:pk>/manuals/", pages.project_page, {"page": "manuals"}),
     path("projects/<int:pk>/people/", pages.project_page, {"page": "people"}),
     path("projects/<int:pk>/export/", pages.project_page, {"page": "export"}),
+    path("manuals/<int:pk>/", manuals.workspace, name="manual"),
     path("scans/<int:pk>/", scans.workspace, name="scan"),
     path(
         "sign-in/",

@@ -4,7 +4,7 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from . import accounts, documents, jobs, plumbing, projects, scan_motion, scan_tools, scans
+from . import accounts, documents, jobs, manual_tools, manuals, plumbing, projects, scan_motion, scan_tools, scans
 
 router = SimpleRouter()
 router.register("tokens", accounts.TokenViewSet)
@@ -17,6 +17,8 @@ router.register("scenes", scans.SceneViewSet)
 router.register("scans", scans.ScanViewSet, "api-scan")
 router.register("scans", scan_tools.ScanToolViewSet, "scan-tool")
 router.register("scans", scan_motion.ScanMotionViewSet, "scan-motion")
+router.register("manuals", manuals.ManualViewSet, "api-manual")
+router.register("manuals", manual_tools.ManualToolViewSet, "manual-tool")
 
 docs = login_required(SpectacularSwaggerSplitView.as_view(url_name="schema"))
 

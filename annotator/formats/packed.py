@@ -28,3 +28,13 @@ def unpack_arrays(data: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     return header, {
         name: np.ndarray(at["shape"], at["type"], data, start + at["offset"]) for name, at in places
     }
+
+
+def pack_segments(levels: list[np.ndarray]) -> bytes:
+    """Each face's finest segment, then for each level the segment that holds each of the finest."""
+    holders = np.zeros((len(levels), levels[0].max() + 1), "<u4")
+    for holder, level in zip(holders, levels, strict=True):
+        holder[levels[0]] = level
+    return pack_arrays({}, finest=levels[0].astype("<u4"), levels=holders)
+
+

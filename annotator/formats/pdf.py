@@ -1,6 +1,7 @@
 """Pages of a PDF, drawn and taken apart by pdfium. Sizes are pixels at 96 dpi, from the top left."""
 
 import ctypes
+import sys
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -46,7 +47,7 @@ class Pdf:
             raise FormatError(file, f"it has {self.page_count:,} pages. A manual has 1 to {MAX_PAGES}.")
 
     def __del__(self) -> None:
-        if self._document:
+        if self._document and not sys.is_finalizing():
             with LOCK:
                 if self._open:
                     self._raw.FPDF_ClosePage(self._open[1])

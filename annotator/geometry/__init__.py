@@ -4,6 +4,7 @@ from .boxes import Box, suggest_box
 from .joint_suggestions import suggest_joints
 from .joints import Joint
 from .mesh import Mesh
+from .pose import Pose, PoseError, solve_pose
 from .segments import segment
 
-__all__ = ["Box", "Joint", "Mesh", "segment", "suggest_box", "suggest_joints"]
+__all__ = ["Pose", "PoseError", "solve_pose", "Box", "Joint", "Mesh", "segment", "suggest_box", "suggest_joints"]

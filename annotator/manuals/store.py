@@ -99,6 +99,14 @@ def png(picture: np.ndarray) -> bytes:
     return cv2.imencode(".png", np.ascontiguousarray(picture))[1].tobytes()
 
 
+def tinted_png(opacities: np.ndarray, color: tuple[int, int, int]) -> bytes:
+    """One colour, at each pixel's opacity."""
+    picture, out = Image.fromarray(opacities, "P"), io.BytesIO()
+    picture.putpalette(bytes(color) * 256)
+    picture.save(out, "PNG", transparency=bytes(range(256)), compress_level=1)
+    return out.getvalue()
+
+
 def thumbnail(manual: Manual) -> str:
     """The name of the stored picture of the model as it was imported. It is drawn if it is missing."""
     name = f"{manual.folder}/thumbnail.webp"

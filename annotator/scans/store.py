@@ -7,7 +7,7 @@ import numpy as np
 from django.core.files.storage import default_storage
 from PIL import Image
 
-from annotator.formats.packed import pack_arrays, unpack_arrays
+from annotator.formats.packed import pack_arrays, pack_segments, unpack_arrays
 from annotator.formats.surface import Material, Surface
 from annotator.formats.textures import Texture
 from annotator.geometry import Mesh
@@ -45,11 +45,7 @@ def save_surface(folder: str, surface: Surface) -> None:
 
 
 def save_segments(folder: str, levels: list[np.ndarray]) -> None:
-    """Each face's finest segment, then for each level the segment that holds each of the finest."""
-    holders = np.zeros((len(levels), levels[0].max() + 1), "<u4")
-    for holder, level in zip(holders, levels, strict=True):
-        holder[levels[0]] = level
-    write_file(f"{folder}/segments", pack_arrays({}, finest=levels[0].astype("<u4"), levels=holders))
+    write_file(f"{folder}/segments", pack_segments(levels))
 
 
 def load_segments(folder: str, level: int) -> np.ndarray:

@@ -17,6 +17,7 @@ from django.urls import get_resolver
 
 from annotator.fixtures.demo import start_demo
 from annotator.management.base import JoineryCommand
+from annotator.manuals.warming import warm_tools as warm_manual_tools
 from annotator.projects.jobs import recover_dead_jobs
 from annotator.projects.models import User
 from annotator.projects.people import sign_in_path
@@ -61,7 +62,7 @@ class Command(JoineryCommand):
 
         get_resolver().reverse_dict  # noqa: B018  (imports every view now, not during the first request)
         threading.Thread(target=_supervise, daemon=True).start()
-        threading.Thread(target=warm_tools, daemon=True).start()
+        threading.Thread(target=lambda: (warm_tools(), warm_manual_tools()), daemon=True).start()
 
         address = f"http://{shown}:{port}"
         lines = [f"Joinery is running at {address}/", f"Its data is in {settings.DATA_DIR}"]

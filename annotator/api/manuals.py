@@ -1,0 +1,178 @@
+"""Manuals: listing, describing, approving, and their files."""
+
+import posixpath
+from typing import Any
+
+from django.db.models import Q
+from django.http import FileResponse, Http404, HttpResponse
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.access import Role
+from annotator.formats.packed import pack_arrays
+from annotator.manuals import modelling, store
+from annotator.manuals.importing import DETAILS
+from annotator.manuals.models import Manual, Page, folder_name, free_name, live_manuals
+from annotator.projects import review
+
+from .plumbing import BINARY, FOR_EVER, MemberViewSet, stored_file
+from .scans import ID, STATUSES, ApprovalSerializer
+
+MAX_PICTURE = 4096
+PAGE = r"pages/(?P<number>[0-9]{1,4})"
+
+
+class ManualSerializer(serializers.ModelSerializer):
+    export_id = serializers.CharField(read_only=True)
+    face_count = serializers.IntegerField(read_only=True)
+    pages = serializers.JSONField(source="page_list", read_only=True, help_text="Sizes are pixels at 96 dpi.")
+    revision = serializers.IntegerField(source="document.revision", read_only=True)
+    edited_at = serializers.DateTimeField(source="document.edited_at", read_only=True)
+    progress = serializers.FloatField(source="document.progress", read_only=True, help_text="From 0 to 1.")
+    status = serializers.SerializerMethodField(help_text="open, approved, or changed since its approval.")
+
+    class Meta:
+        model = Manual
+        read_only_fields = ("project", "document", "transform", "files", "notices", "created_at")
+        fields: tuple[str, ...] = ("id", "export_id", "category", "name", *DETAILS, *read_only_fields)
+        fields += ("face_count", "pages", "revision", "edited_at", "progress", "status")
+
+    def get_status(self, manual: Manual) -> str:
+        return review.status_of(manual.document)
+
+    def update(self, manual: Manual, given: dict[str, Any]) -> Manual:
+        for name, value in given.items():
+            if name in ("category", "name") and folder_name(value) != value:
+                raise serializers.ValidationError({name: 'It names a folder: keep it short, without / \\ : * ? " < > |.'})
+            setattr(manual, name, value)
+        if free_name(manual) != manual.name:
+            raise serializers.ValidationError({"name": f"The project already has {manual.export_id}."})
+        manual.save(update_fields=list(given))
+        return manual
+
+
+class ManualFilter(serializers.Serializer):
+    project = serializers.IntegerField(required=False, **ID)
+    category = serializers.CharField(required=False, source="category__iexact")
+    status = serializers.ChoiceField(list(STATUSES), required=False)
+    search = serializers.CharField(required=False, help_text="In categories, names and details.")
+
+
+class Window(serializers.Serializer):
+    scale = serializers.FloatField(min_value=0.05, max_value=200, default=1, help_text="1 is 96 dpi.")
+    left = serializers.IntegerField(min_value=0, max_value=4000, default=0, help_text="On the page.")
+    top = serializers.IntegerField(min_value=0, max_value=4000, default=0)
+    width = serializers.IntegerField(min_value=1, max_value=MAX_PICTURE, required=False, help_text="Of the picture.")
+    height = serializers.IntegerField(min_value=1, max_value=MAX_PICTURE, required=False)
+
+
+class ManualViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberViewSet):
+    queryset = live_manuals()
+    serializer_class = ManualSerializer
+    http_method_names = ["get", "post", "patch", "delete", "head", "options"]
+
+    @extend_schema(parameters=[ManualFilter])
+    def list(self, request: Request) -> Response:
+        wanted = self.valid(ManualFilter, request.query_params)
+        manuals = self.get_queryset().filter(STATUSES.get(wanted.pop("status", ""), Q()))
+        if search := wanted.pop("search", ""):
+            places = (Q(**{f"{name}__icontains": search}) for name in ("category", "name", *DETAILS))
+            manuals = manuals.filter(Q(*places, _connector=Q.OR))
+        return self.listing(manuals.filter(**wanted), ManualSerializer)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Hides the manual from lists and exports. It can be restored. For admins."""
+        document = self.object_for(Role.ADMIN).document
+        document.deleted_at = timezone.now()
+        document.save(update_fields=["deleted_at"])
+        return Response(status=204)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], queryset=Manual.objects.all())
+    def restore(self, request: Request, pk: str) -> Response:
+        """For admins."""
+        manual = self.object_for(Role.ADMIN)
+        manual.name, manual.document.deleted_at = free_name(manual), None
+        manual.save(update_fields=["name"])
+        manual.document.save(update_fields=["deleted_at"])
+        return Response(ManualSerializer(manual).data)
+
+    @extend_schema(request=ApprovalSerializer)
+    @action(detail=True, methods=["post"])
+    def approval(self, request: Request, pk: str) -> Response:
+        """Approves the manual, so that exports hold it. For verifiers."""
+        manual = self.object_for(Role.VERIFIER)
+        review.approve(manual.document, self.user, self.valid(ApprovalSerializer).get("revision"))
+        return Response(ManualSerializer(manual).data)
+
+    @extend_schema(responses=ManualSerializer)
+    @approval.mapping.delete
+    def withdraw_approval(self, request: Request, pk: str) -> Response:
+        """For verifiers."""
+        manual = self.get_object()
+        review.withdraw_approval(manual.document, self.user)
+        return Response(ManualSerializer(manual).data)
+
+    @extend_schema(responses=BINARY)
+    @action(detail=True)
+    def mesh(self, request: Request, pk: str) -> HttpResponse:
+        """Every stored triangle, as packed arrays. Those that have no part are not in the model."""
+        mesh = store.load_mesh(self.get_object())
+        return _binary(pack_arrays({}, positions=mesh.vertices.astype("<f4"), faces=mesh.faces.astype("<u4")))
+
+    @extend_schema(responses=BINARY)
+    @action(detail=True)
+    def segments(self, request: Request, pk: str) -> HttpResponse:
+        """The segments of every level, as packed arrays."""
+        return _binary(modelling.segments(self.get_object()))
+
+    @extend_schema(responses=BINARY)
+    @action(detail=True, url_path=f"{PAGE}/strokes")
+    def strokes(self, request: Request, pk: str, number: str) -> FileResponse:
+        """A page's strokes, as packed arrays. Pages count from 0."""
+        manual, _ = self._page(number)
+        return stored_file(f"{manual.folder}/strokes-{int(number)}", "application/octet-stream", self._cache())
+
+    @extend_schema(responses=BINARY, parameters=[Window])
+    @action(detail=True, url_path=f"{PAGE}/picture")
+    def picture(self, request: Request, pk: str, number: str) -> HttpResponse:
+        """A page or a part of it, as a PNG."""
+        (manual, page), asked = self._page(number), self.valid(Window, request.query_params)
+        scale = asked["scale"] if asked["scale"] > 0 else 1  # NaN passes a range check
+        height, width = (min(max(round(side * scale), 1), MAX_PICTURE) for side in page.shape)
+        window = asked["left"], asked["top"], asked.get("width", width), asked.get("height", height)
+        picture = store.png(store.draw_page(manual, page, scale, window))
+        return HttpResponse(picture, "image/png", headers={"Cache-Control": self._cache()})
+
+    @extend_schema(responses=BINARY)
+    @action(detail=True)
+    def thumbnail(self, request: Request, pk: str) -> FileResponse:
+        return stored_file(store.thumbnail(self.get_object()), "image/webp", self._cache())
+
+    @extend_schema(responses=BINARY)
+    @action(detail=True, url_path=r"files/(?P<number>[0-9]{1,5})")
+    def file(self, request: Request, pk: str, number: str) -> FileResponse:
+        """An uploaded file, by its position in `files`. An SVG comes as the PDF that was drawn from it."""
+        manual, position = self.get_object(), int(number)
+        if position >= len(manual.files):
+            raise Http404("There is no such file.")
+        name, pdf = posixpath.basename(manual.files[position]), position - len(manual.files) + manual.pdf_count
+        stored, name = (f"pdf-{pdf}", f"{posixpath.splitext(name)[0]}.pdf") if pdf >= 0 else (f"source-{position}", name)
+        return stored_file(f"{manual.folder}/{stored}", "application/octet-stream", save_as=name)
+
+    def _page(self, number: str) -> tuple[Manual, Page]:
+        manual = self.get_object()
+        if int(number) >= len(manual.pages):
+            raise Http404("There is no such page.")
+        return manual, manual.pages[int(number)]
+
+    def _cache(self) -> str:
+        return FOR_EVER if "v" in self.request.query_params else "private, no-store"
+
+
+def _binary(data: bytes) -> HttpResponse:
+    return HttpResponse(data, "application/octet-stream", headers={"Cache-Control": "private, no-store"})

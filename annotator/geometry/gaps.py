@@ -1,0 +1,115 @@
+"""Closes the gaps in a drawn outline. `lines` is a picture of its strokes, and 0 elsewhere."""
+
+import numpy as np
+from numba import njit
+
+GAP = 40.0  # pixels; a loose end reaches this far for another stroke
+PAIRED_GAP = 80.0  # and this far for another loose end
+ALONG = 100  # and this far along strokes that nobody labelled
+
+
+def bridges(lines: np.ndarray, tips: np.ndarray, behind: np.ndarray, ink: np.ndarray) -> np.ndarray:
+    """Pairs of points to join. `tips` are the strokes' ends, each with a point just `behind` it."""
+
+    lengths = np.linalg.norm(tips - behind, axis=1)
+    usable = (lengths > 1e-3) & (tips >= 0).all(axis=1) & (tips < lines.shape[::-1]).all(axis=1)
+    tips, headings = tips[usable].astype(np.float64), (tips - behind)[usable] / lengths[usable, None]
+    loose = _loose(lines, tips)
+    tips, headings = tips[loose], headings[loose]
+    found = (
+        _reach(lines, tips, headings, GAP),
+        _pair(tips, headings, PAIRED_GAP),
+        _follow(lines, ink, tips, ALONG),
+    )
+    return np.concatenate([np.array(each, np.float32).reshape(-1, 2, 2) for each in found])
+
+
+@njit(cache=True, nogil=True)
+def _loose(lines: np.ndarray, tips: np.ndarray) -> np.ndarray:
+    """Whether only one line leaves the blot that each tip lies in."""
+    reach, side = 4, 9
+    loose, joined = np.zeros(len(tips), np.bool_), np.zeros((side, side), np.bool_)
+    pending = np.empty((side * side + 1, 2), np.int64)
+    for i in range(len(tips)):
+        joined[:], pending[0], count = False, reach, 1
+        while count:
+            count -= 1
+            row, column = pending[count, 0], pending[count, 1]
+            for r in range(max(row - 1, 0), min(row + 2, side)):
+                for c in range(max(column - 1, 0), min(column + 2, side)):
+                    y, x = int(tips[i, 1]) + r - reach, int(tips[i, 0]) + c - reach
+                    if (
+                        not joined[r, c]
+                        and 0 <= y < lines.shape[0]
+                        and 0 <= x < lines.shape[1]
+                        and lines[y, x]
+                    ):
+                        joined[r, c], pending[count, 0], pending[count, 1] = True, r, c
+                        count += 1
+        rim = np.concatenate((joined[0, :-1], joined[:-1, -1], joined[-1, :0:-1], joined[:0:-1, 0]))
+        loose[i] = rim.sum() <= 6 and (rim & ~np.roll(rim, 1)).sum() <= 1
+    return loose
+
+
+@njit(cache=True, nogil=True)
+def _reach(lines: np.ndarray, tips: np.ndarray, headings: np.ndarray, gap: float) -> list[float]:
+    """To the nearest stroke ahead."""
+    found = [0.0] * 0
+    for i in range(len(tips)):
+        x, y = float(tips[i, 0]), float(tips[i, 1])
+        best, to_x, to_y = gap, x, y
+        for row in range(max(int(y - gap), 0), min(int(y + gap) + 1, lines.shape[0])):
+            for column in range(max(int(x - gap), 0), min(int(x + gap) + 1, lines.shape[1])):
+                if lines[row, column]:
+                    u, v = column + 0.5 - x, row + 0.5 - y
+                    distance = np.hypot(u, v)
+                    if 2 < distance < best and u * headings[i, 0] + v * headings[i, 1] > -0.2 * distance:
+                        best, to_x, to_y = distance, x + u, y + v
+        found.extend([x, y, to_x, to_y])
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _pair(tips: np.ndarray, headings: np.ndarray, gap: float) -> list[float]:
+    """To the nearest loose end that does not turn away."""
+    found = [0.0] * 0
+    for i in range(len(tips)):
+        best, partner = gap, i
+        for k in range(len(tips)):
+            u, v = tips[k, 0] - tips[i, 0], tips[k, 1] - tips[i, 1]
+            distance = np.sqrt(u * u + v * v)
+            if distance < 1:
+                continue
+            facing = (
+                min(u * headings[i, 0] + v * headings[i, 1], -u * headings[k, 0] - v * headings[k, 1])
+                / distance
+            )
+            # Two ends of one line, parted by something drawn in front of it, may lie far apart.
+            cost = distance / (4 if facing > 0.98 else 1)
+            if facing > -0.5 and cost < best:
+                best, partner = cost, k
+        found.extend([tips[i, 0], tips[i, 1], tips[partner, 0], tips[partner, 1]])
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _follow(lines: np.ndarray, ink: np.ndarray, tips: np.ndarray, most: int) -> list[float]:
+    """Along the page's ink, by the shortest way to another stroke."""
+    found = [0.0] * 0
+    visited = np.full(lines.shape, -1, np.int32)
+    for i in range(len(tips)):
+        queue, head, last = [(int(tips[i, 1]), int(tips[i, 0]), 0, 0)], 0, 0
+        while head < len(queue) and not last and queue[head][3] < most:
+            row, column, _, steps = queue[head]
+            for r in range(max(row - 1, 0), min(row + 2, lines.shape[0])):
+                for c in range(max(column - 1, 0), min(column + 2, lines.shape[1])):
+                    if visited[r, c] != i and lines[r, c] and steps > 3:
+                        last = head
+                    elif visited[r, c] != i and ink[r, c] and not (lines[r, c] and steps > 1):
+                        visited[r, c] = i
+                        queue.append((r, c, head, steps + 1))
+            head += 1
+        while last:
+            row, column, last, _ = queue[last]
+            found.extend([column + 0.5, row + 0.5, queue[last][1] + 0.5, queue[last][0] + 0.5])
+    return found
