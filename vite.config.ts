@@ -14,6 +14,7 @@ export default defineConfig({
       input: {
         pages: "static/src/pages/main.tsx",
         scan: "static/src/scans/main.tsx",
+        manual: "static/src/manuals/main.tsx",
         theme: "static/src/ui/theme-at-load.ts",
       },
       output: {

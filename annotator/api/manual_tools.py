@@ -99,7 +99,9 @@ class ManualToolViewSet(MemberViewSet):
     def flood(self, request: Request, pk: str) -> HttpResponse:
         """The faces of a part that are connected to one, up to creases of the given angle."""
         manual, asked = self.get_object(), structs.read(request, FloodQuestion)
-        return structs.reply(Faces(to_runs(modelling.flood_faces(manual, asked.face, math.radians(asked.degrees)))))
+        return structs.reply(
+            Faces(to_runs(modelling.flood_faces(manual, asked.face, math.radians(asked.degrees))))
+        )
 
     @structs.described(Faces, ConnectedPieces)
     @action(detail=True, methods=["post"])

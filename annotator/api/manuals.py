@@ -47,7 +47,9 @@ class ManualSerializer(serializers.ModelSerializer):
     def update(self, manual: Manual, given: dict[str, Any]) -> Manual:
         for name, value in given.items():
             if name in ("category", "name") and folder_name(value) != value:
-                raise serializers.ValidationError({name: 'It names a folder: keep it short, without / \\ : * ? " < > |.'})
+                raise serializers.ValidationError(
+                    {name: 'It names a folder: keep it short, without / \\ : * ? " < > |.'}
+                )
             setattr(manual, name, value)
         if free_name(manual) != manual.name:
             raise serializers.ValidationError({"name": f"The project already has {manual.export_id}."})
@@ -66,7 +68,9 @@ class Window(serializers.Serializer):
     scale = serializers.FloatField(min_value=0.05, max_value=200, default=1, help_text="1 is 96 dpi.")
     left = serializers.IntegerField(min_value=0, max_value=4000, default=0, help_text="On the page.")
     top = serializers.IntegerField(min_value=0, max_value=4000, default=0)
-    width = serializers.IntegerField(min_value=1, max_value=MAX_PICTURE, required=False, help_text="Of the picture.")
+    width = serializers.IntegerField(
+        min_value=1, max_value=MAX_PICTURE, required=False, help_text="Of the picture."
+    )
     height = serializers.IntegerField(min_value=1, max_value=MAX_PICTURE, required=False)
 
 
@@ -135,7 +139,9 @@ class ManualViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberVi
     def strokes(self, request: Request, pk: str, number: str) -> FileResponse:
         """A page's strokes, as packed arrays. Pages count from 0."""
         manual, _ = self._page(number)
-        return stored_file(f"{manual.folder}/strokes-{int(number)}", "application/octet-stream", self._cache())
+        return stored_file(
+            f"{manual.folder}/strokes-{int(number)}", "application/octet-stream", self._cache()
+        )
 
     @extend_schema(responses=BINARY, parameters=[Window])
     @action(detail=True, url_path=f"{PAGE}/picture")
@@ -160,8 +166,13 @@ class ManualViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberVi
         manual, position = self.get_object(), int(number)
         if position >= len(manual.files):
             raise Http404("There is no such file.")
-        name, pdf = posixpath.basename(manual.files[position]), position - len(manual.files) + manual.pdf_count
-        stored, name = (f"pdf-{pdf}", f"{posixpath.splitext(name)[0]}.pdf") if pdf >= 0 else (f"source-{position}", name)
+        name, pdf = (
+            posixpath.basename(manual.files[position]),
+            position - len(manual.files) + manual.pdf_count,
+        )
+        stored, name = (
+            (f"pdf-{pdf}", f"{posixpath.splitext(name)[0]}.pdf") if pdf >= 0 else (f"source-{position}", name)
+        )
         return stored_file(f"{manual.folder}/{stored}", "application/octet-stream", save_as=name)
 
     def _page(self, number: str) -> tuple[Manual, Page]:

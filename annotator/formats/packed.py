@@ -36,5 +36,3 @@ def pack_segments(levels: list[np.ndarray]) -> bytes:
     for holder, level in zip(holders, levels, strict=True):
         holder[levels[0]] = level
     return pack_arrays({}, finest=levels[0].astype("<u4"), levels=holders)
-
-

@@ -36,7 +36,9 @@ def relations(manual: Manual) -> Relations:
     faces = part_faces(manual)
     ids, parts = list(faces), [mesh_of(manual, each) for each in faces.values()]
     touching, alike = _relations(tuple(parts)) if parts else ([], [])
-    twins, mirrored = ([(ids[a], ids[b]) for a, b, mirror in alike if mirror == wanted] for wanted in (False, True))
+    twins, mirrored = (
+        [(ids[a], ids[b]) for a, b, mirror in alike if mirror == wanted] for wanted in (False, True)
+    )
     return Relations([(ids[a], ids[b]) for a, b in touching], twins, mirrored)
 
 

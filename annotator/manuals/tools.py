@@ -62,7 +62,9 @@ class Solution(msgspec.Struct):
 
 
 def live(manual: Manual, *kinds: str) -> list[Record]:
-    return list(Record.objects.filter(document=manual.document_id, kind__in=kinds, deleted=False).order_by("id"))
+    return list(
+        Record.objects.filter(document=manual.document_id, kind__in=kinds, deleted=False).order_by("id")
+    )
 
 
 def read_array(manual: Manual, name: str, length: int) -> np.ndarray:
@@ -79,11 +81,18 @@ def _one(rows: list[Record], kind: str, key: UUID) -> Record:
 def fill(manual: Manual, key: UUID) -> Masks:
     rows = live(manual, "step", "piece", "seed", "closure")
     step = msgspec.convert(_one(rows, "step", key).fields, StepRecord)
-    own = {kind: [row for row in rows if row.kind == kind and row.fields["step"] == str(key)] for kind in ("piece", "seed", "closure")}
+    own = {
+        kind: [row for row in rows if row.kind == kind and row.fields["step"] == str(key)]
+        for kind in ("piece", "seed", "closure")
+    }
     page, lookup = manual.pages[step.page], np.zeros(65536, np.uint8)
     lookup[[row.slot or 0 for row in own["piece"]]] = range(1, len(own["piece"]) + 1)
     numbers = {None: 0} | {str(row.uuid): number for number, row in enumerate(own["piece"], 1)}
-    seeds = [(*row.fields["at"], numbers[row.fields.get("piece")]) for row in own["seed"] if row.fields.get("piece") in numbers]
+    seeds = [
+        (*row.fields["at"], numbers[row.fields.get("piece")])
+        for row in own["seed"]
+        if row.fields.get("piece") in numbers
+    ]
     height, width = page.shape
     left, top, right, bottom = np.clip(np.round(step.box), 0, (width, height) * 2).astype(int).tolist()
     if left >= right or top >= bottom:
@@ -100,7 +109,9 @@ def fill(manual: Manual, key: UUID) -> Masks:
     def runs(picture: np.ndarray) -> list[int]:
         edges = np.flatnonzero(np.diff(picture, axis=1, prepend=False, append=False))
         row, column = np.divmod(edges[::2], right - left + 1)
-        return np.column_stack([(row + top) * width + column + left, edges[1::2] - edges[::2]]).ravel().tolist()
+        return (
+            np.column_stack([(row + top) * width + column + left, edges[1::2] - edges[::2]]).ravel().tolist()
+        )
 
     masks = [Mask(row.uuid, runs(filled.masks == number)) for number, row in enumerate(own["piece"], 1)]
     return Masks(masks, runs(filled.regions == 0))
@@ -138,7 +149,10 @@ def _subset(faces: _Keyed) -> Mesh:
 
 def part_faces(manual: Manual) -> dict[UUID, np.ndarray]:
     """Of the parts that have any."""
-    slots, parts = read_array(manual, FACES, manual.face_count), {row.slot: row.uuid for row in live(manual, "part")}
+    slots, parts = (
+        read_array(manual, FACES, manual.face_count),
+        {row.slot: row.uuid for row in live(manual, "part")},
+    )
     return {parts[slot]: faces for slot, faces in by_value(np.arange(len(slots)), slots) if slot in parts}
 
 
@@ -155,11 +169,15 @@ class Subject:
         piece = _one(rows, "piece", key)
         step = _one(rows, "step", UUID(piece.fields["step"]))
         wanted = np.zeros(65536, bool)
-        wanted[[row.slot or 0 for row in rows if row.kind == "part" and str(row.uuid) in piece.fields["parts"]]] = True
+        wanted[
+            [row.slot or 0 for row in rows if row.kind == "part" and str(row.uuid) in piece.fields["parts"]]
+        ] = True
         faces = np.flatnonzero(wanted[slots])
         self.mesh = mesh_of(manual, faces) if len(faces) else None
         self.page: Page = manual.pages[step.fields["page"]]
-        pixels = read_array(manual, pixels_array(step.fields["page"], step.uuid), int(np.prod(self.page.shape)))
+        pixels = read_array(
+            manual, pixels_array(step.fields["page"], step.uuid), int(np.prod(self.page.shape))
+        )
         self.mask = pixels.reshape(self.page.shape) == piece.slot
 
     def iou(self, pose: Pose) -> float | None:
@@ -175,16 +193,28 @@ class Subject:
         errors = np.linalg.norm(projected - pixels, axis=1)
         rms = float(np.sqrt(np.mean(errors**2))) if len(errors) else None
         camera = pose.intrinsic.tolist(), pose.extrinsic.tolist()
-        return Fit(*camera, rms, projected.tolist(), errors.tolist(), self.iou(pose), f"data:image/png;base64,{picture}", box)
+        return Fit(
+            *camera,
+            rms,
+            projected.tolist(),
+            errors.tolist(),
+            self.iou(pose),
+            f"data:image/png;base64,{picture}",
+            box,
+        )
 
 
 def _as_pose(record: PoseRecord) -> Pose:
     return Pose(np.array(record.intrinsic), np.array(record.extrinsic), record.rms or 0)
 
 
-def solve(manual: Manual, piece: UUID, pairs: list[tuple[Point, Pixel]], camera: PoseRecord | None) -> Solution:
+def solve(
+    manual: Manual, piece: UUID, pairs: list[tuple[Point, Pixel]], camera: PoseRecord | None
+) -> Solution:
     """With a camera, it is that one which is shown and scored."""
-    subject = Subject(manual, live(manual, "part", "step", "piece"), piece, read_array(manual, FACES, manual.face_count))
+    subject = Subject(
+        manual, live(manual, "part", "step", "piece"), piece, read_array(manual, FACES, manual.face_count)
+    )
     if subject.mesh is None:
         return Solution(problem="This piece's parts are gone. Choose its parts again under Steps.")
     points, pixels = (np.array([pair[i] for pair in pairs]).reshape(-1, 3 - i) for i in (0, 1))
@@ -216,7 +246,9 @@ def scores(manual: Manual) -> dict[UUID, float | None]:
     rows, slots = live(manual, "part", "step", "piece", "pose"), read_array(manual, FACES, manual.face_count)
     pieces = {row.uuid for row in rows if row.kind == "piece"}
     return {
-        row.uuid: Subject(manual, rows, row.uuid, slots).iou(_as_pose(msgspec.convert(row.fields, PoseRecord)))
+        row.uuid: Subject(manual, rows, row.uuid, slots).iou(
+            _as_pose(msgspec.convert(row.fields, PoseRecord))
+        )
         for row in rows
         if row.kind == "pose" and row.uuid in pieces
     }

@@ -9,6 +9,11 @@ from .models import live_manuals
 
 def workspace(request: HttpRequest, pk: int) -> HttpResponse:
     manual = get_object_or_404(live_manuals().visible_to(request.user), pk=pk)
-    about = {"id": manual.pk, "name": manual.export_id, "exportId": manual.export_id, "pages": manual.page_list}
+    about = {
+        "id": manual.pk,
+        "name": manual.export_id,
+        "exportId": manual.export_id,
+        "pages": manual.page_list,
+    }
     about |= {"document": manual.document_id, "notices": manual.notices, "status": status_of(manual.document)}
     return app_page(request, "manual.html", manual.export_id, manual.project, manual=about)

@@ -11,7 +11,14 @@ from annotator.geometry.strokes import flatten
 def warm_tools() -> None:
     mesh = Mesh(np.eye(4)[:, :3], [[0, 1, 2], [0, 3, 1], [1, 3, 2], [2, 3, 0]])
     corner = flatten(np.array([0, 1, 1]), np.array([(2, 2), (9, 2), (9, 9)]), np.zeros(3), np.ones(1))
-    fill_masks(corner, np.ones(len(corner.points), np.uint8), (0, 0, 16, 16), [], np.zeros(0), np.zeros((16, 16), bool))
+    fill_masks(
+        corner,
+        np.ones(len(corner.points), np.uint8),
+        (0, 0, 16, 16),
+        [],
+        np.zeros(0),
+        np.zeros((16, 16), bool),
+    )
     projection.overlay(mesh, solve_pose(mesh.vertices, [(9, 5), (5, 1), (2, 8), (5, 5)], (16, 16)), (16, 16))
     suggest_connections([mesh, mesh])
     suggest_twins([mesh, mesh])

@@ -14,6 +14,7 @@ interface Context {
   page?: string;
   user: { id: number; username: string; siteAdmin: boolean };
   project: Project;
+  manual: Context["scan"] & { pages: { width: number; height: number; bits: number }[] };
   scan: { id: number; name: string; exportId: string; document: string; notices: string[]; status: Status };
 }
 

@@ -13,6 +13,10 @@ export function ExportPage() {
   const [formats] = useLoaded<{ id: string; name: string; about: string }[]>(`projects/${id}/formats/`);
   const [all] = useLoaded<Page<unknown>>(`scans/?project=${id}&page_size=1`);
   const [open] = useLoaded<Page<unknown>>(`scans/?project=${id}&page_size=1&status=open`);
+  const [manuals] = useLoaded<Page<unknown>>(`manuals/?project=${id}&page_size=1`);
+  const [openManuals] = useLoaded<Page<unknown>>(`manuals/?project=${id}&page_size=1&status=open`);
+  const approved = (noun: string, every?: Page<unknown>, left?: Page<unknown>) =>
+    every?.count && left ? `${every.count - left.count} of ${counted(every.count, noun)} approved. ` : "";
   const start = withFields(({ format, unapproved }) =>
     api("POST", `projects/${id}/exports/`, { format, include_unapproved: Boolean(unapproved) }).then(
       reload,
@@ -43,8 +47,9 @@ export function ExportPage() {
           <span>
             Include unapproved work
             <small class="muted">
-              {all && open && `${all.count - open.count} of ${counted(all.count, "scan")} approved. `}
-              Without this, each scan is exported as it was when it was approved.
+              {approved("scan", all, open)}
+              {approved("manual", manuals, openManuals)}
+              Without this, each is exported as it was when it was approved.
             </small>
           </span>
         </label>

@@ -78,7 +78,7 @@ export function PickButton(props: {
 }
 
 /** Takes drops anywhere. One on an element with `data-scene` adds to that scene. */
-export function DropTarget() {
+export function DropTarget({ text = "Drop to import, each as a new scene" }: { text?: string }) {
   const target = useSignal<string | null>(null);
   useEffect(() => {
     const sceneUnder = (event: DragEvent) =>
@@ -87,9 +87,7 @@ export function DropTarget() {
       if (!event.dataTransfer?.types.includes("Files")) return;
       event.preventDefault();
       const scene = sceneUnder(event);
-      target.value = scene
-        ? `Drop to add a rescan of ${scene.sceneName}`
-        : "Drop to import, each as a new scene";
+      target.value = scene ? `Drop to add a rescan of ${scene.sceneName}` : text;
     });
     addEventListener("dragleave", (event) => event.relatedTarget || (target.value = null));
     addEventListener("drop", (event) => {

@@ -5,6 +5,7 @@ import { show, ThemeButton } from "../ui/app";
 import { IconButton } from "../ui/controls";
 import { AccountPage } from "./account";
 import { ExportPage } from "./export";
+import { ManualsPage } from "./manuals";
 import { PeoplePage } from "./people";
 import { ProjectsPage } from "./projects";
 import { ScansPage } from "./scans";
@@ -13,10 +14,16 @@ const PAGES = {
   projects: ProjectsPage,
   account: AccountPage,
   scans: ScansPage,
+  manuals: ManualsPage,
   people: PeoplePage,
   export: ExportPage,
 };
-const TABS = { scans: ["Scans", ""], people: ["People", "people/"], export: ["Export", "export/"] };
+const TABS = {
+  scans: ["Scans", ""],
+  manuals: ["Manuals", "manuals/"],
+  people: ["People", "people/"],
+  export: ["Export", "export/"],
+};
 
 const { project, user, page } = context;
 const Content = PAGES[page as keyof typeof PAGES];

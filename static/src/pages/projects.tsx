@@ -37,7 +37,11 @@ export function ProjectsPage() {
       </div>
       {projects?.count === 0 && (
         <Empty icon={FolderOpen} title="No projects yet">
-          <p>{siteAdmin ? "Make one, then drop scans into it." : "Ask an admin for an invitation link."}</p>
+          <p>
+            {siteAdmin
+              ? "Make one, then drop scans or manuals into it."
+              : "Ask an admin for an invitation link."}
+          </p>
         </Empty>
       )}
       <div class="cards">
@@ -47,7 +51,7 @@ export function ProjectsPage() {
             <p class="muted">{project.description}</p>
             <Meter share={project.progress} name="Share labelled" />
             <p class="muted">
-              {counted(project.document_count, "scan")} · {percent(project.progress)} labelled
+              {counted(project.document_count, "document")} · {percent(project.progress)} labelled
             </p>
           </a>
         ))}

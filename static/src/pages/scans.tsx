@@ -10,9 +10,8 @@ import { Empty, IconButton, Meter, Select } from "../ui/controls";
 import { counted, percent } from "../ui/format";
 import { DropTarget, Imports, PickButton } from "./imports";
 import { useLoaded } from "./loading";
+import { Pager } from "./pager";
 import { FACETS, type Facets, ScanDetails, type ScanRow } from "./scan-details";
-
-const PAGE_SIZE = 50;
 
 export function ScansPage() {
   const filters = useSignal(Object.fromEntries(new URLSearchParams(location.search)));
@@ -36,7 +35,6 @@ export function ScansPage() {
       onChange={(value) => filter(name, value)}
     />
   );
-  const [page, pages] = [Number(filters.value.page || 1), Math.ceil((scans?.count ?? 0) / PAGE_SIZE)];
   const closeDetails = () => {
     editing.value = null;
     reloadScans();
@@ -87,27 +85,11 @@ export function ScansPage() {
           ))}
         </section>
       ))}
-      {pages > 1 && (
-        <nav class="actions" aria-label="Pages">
-          <button
-            type="button"
-            class="button"
-            disabled={page <= 1}
-            onClick={() => filter("page", String(page - 1))}
-          >
-            Previous
-          </button>
-          Page {page} of {pages}
-          <button
-            type="button"
-            class="button"
-            disabled={page >= pages}
-            onClick={() => filter("page", String(page + 1))}
-          >
-            Next
-          </button>
-        </nav>
-      )}
+      <Pager
+        page={Number(filters.value.page || 1)}
+        count={scans?.count ?? 0}
+        onTurn={(page) => filter("page", String(page))}
+      />
       {editing.value && <ScanDetails scan={editing.value} facets={facets} onClose={closeDetails} />}
       <DropTarget />
     </>

@@ -35,8 +35,8 @@ export class Input {
   private walkFrame = 0;
 
   constructor(
-    private readonly viewport: Viewport,
-    private readonly navigation: Navigation,
+    private readonly viewport: Pick<Viewport, "canvas" | "onRest" | "isMoving">,
+    private readonly navigation: Pick<Navigation, "pan" | "orbit" | "zoom" | "step">,
   ) {
     const { canvas } = viewport;
     canvas.addEventListener("pointerdown", (event) => this.press(event));

@@ -1,0 +1,38 @@
+import { computed, effect, untracked } from "@preact/signals";
+
+/**
+ * Asks again whenever `question` changes, one request at a time, and passes on only the answer to the
+ * question as it stands. Until then, `take` is given undefined. Returns the function that stops it.
+ */
+export function keepAsking<Q, A>(
+  question: () => Q | undefined,
+  ask: (question: Q) => Promise<A>,
+  take: (answer: A | undefined, question: Q | undefined) => void,
+): () => void {
+  const text = computed(() => JSON.stringify(question()));
+  let [isBusy, isStopped] = [false, false];
+  let retry: ReturnType<typeof setTimeout> | undefined;
+  const run = async () => {
+    const asked = text.peek();
+    if (isBusy || isStopped || !asked) return;
+    clearTimeout(retry);
+    isBusy = true;
+    const answer = await ask(JSON.parse(asked)).catch(() => undefined);
+    isBusy = false;
+    if (asked !== text.peek()) void run();
+    else if (answer === undefined)
+      retry = setTimeout(run, 2000); // the status line tells what is wrong
+    else if (!isStopped) take(answer, JSON.parse(asked));
+  };
+  const stop = effect(() => {
+    const asked = text.value;
+    untracked(() => {
+      take(undefined, asked ? JSON.parse(asked) : undefined);
+      void run();
+    });
+  });
+  return () => {
+    isStopped = true;
+    stop();
+  };
+}

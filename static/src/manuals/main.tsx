@@ -1,0 +1,133 @@
+import { effect, untracked } from "@preact/signals";
+import { LoaderCircle, TriangleAlert } from "lucide-preact";
+import { context } from "../context";
+import { sendAbandoned } from "../document/connection";
+import { show } from "../ui/app";
+import { CommandButton, Empty } from "../ui/controls";
+import { SaveStatus } from "../ui/saving";
+import { ShortcutSheet } from "../ui/shortcut-sheet";
+import { type Command, listenForShortcuts } from "../ui/shortcuts";
+import { Tabs } from "../ui/tabs";
+import { WorkspaceBar } from "../ui/workspace-bar";
+import { type Commands, commandsOf, showsHelp } from "./commands";
+import { PATH } from "./manual";
+import { Stage } from "./panels/stage";
+import { masksTab } from "./tabs/masks";
+import { partsTab } from "./tabs/parts";
+import { poseTab } from "./tabs/pose";
+import { stepsTab } from "./tabs/steps";
+import { strokesTab } from "./tabs/strokes";
+import { type Tab, Workspace } from "./workspace";
+import "../styles/manuals.css";
+
+const POINTER = [
+  { name: "Pan the page, or orbit the model", keys: ["Space+drag"] },
+  { name: "Pan the model", keys: ["Space+Shift+drag"] },
+  { name: "Zoom", keys: ["Scroll or pinch"] },
+];
+
+interface Props {
+  workspace: Workspace;
+  tabs: Tabs<Tab>;
+  commands: Commands;
+}
+
+function commandGroups({ workspace, tabs, commands }: Props) {
+  const tab = tabs.current;
+  const tools = tab.tools.map(
+    ({ name, key, icon }): Command => ({
+      name,
+      icon,
+      keys: [key],
+      run: () => workspace.useTool(tab, name),
+      isOn: () => workspace.toolOf(tab).name === name,
+    }),
+  );
+  return { Tools: tools, [tab.name]: tab.commands, Tabs: tabs.commands, General: Object.values(commands) };
+}
+
+function Page(props: Props) {
+  const { workspace, tabs, commands } = props;
+  const [tab, groups, { document }] = [tabs.current, commandGroups(props), workspace.manual];
+  return (
+    <div class="workspace manual" data-tab={tab.name}>
+      <WorkspaceBar
+        about={context.manual}
+        path={PATH}
+        list="manuals/"
+        document={document}
+        tabs={tabs.commands}
+        buttons={[commands.undo, commands.redo, commands.help]}
+      />
+      <div class="toolbar" role="toolbar" aria-label="Tools" aria-orientation="vertical">
+        {groups.Tools.map((command) => (
+          <CommandButton key={command.name} command={command} />
+        ))}
+      </div>
+      <Stage workspace={workspace} tab={tab} commands={commands} />
+      <aside class="sidebar">
+        <tab.Sidebar />
+      </aside>
+      <StatusBar {...props} />
+      {showsHelp.value && (
+        <ShortcutSheet
+          groups={{ Pointer: [...POINTER, ...(tab.gestures ?? [])], ...groups }}
+          onClose={() => (showsHelp.value = false)}
+        />
+      )}
+    </div>
+  );
+}
+
+function StatusBar({ workspace, tabs }: Props) {
+  const { manual, filler } = workspace;
+  const pieces = manual.steps.flatMap((step) => step.pieces);
+  const done = (kind: "mask" | "pose") => pieces.filter((piece) => manual.row(kind, piece.id)).length;
+  return (
+    <footer class="status-bar" aria-busy={filler.isBusy}>
+      <span class="hint clip">{workspace.toolOf(tabs.current).hint()}</span>
+      <span class="progress">
+        {pieces.length > 0 && `${done("mask")} masks and ${done("pose")} poses of ${pieces.length}`}
+      </span>
+      <SaveStatus sync={manual.document.sync} />
+    </footer>
+  );
+}
+
+show(
+  <div class="empty whole-page" role="status">
+    <LoaderCircle class="spin" />
+    Opening {context.manual.name}…
+  </div>,
+);
+
+try {
+  const workspace = await Workspace.open();
+  const { page, model } = workspace;
+  const commands = commandsOf(workspace);
+  const tabs = new Tabs(
+    [partsTab, stepsTab, strokesTab, masksTab, poseTab].map((make) => make(workspace, commands)),
+  );
+  const props = { workspace, tabs, commands };
+  effect(() => void (model.styling.value = tabs.current.styling));
+  effect(() => void (page.layers.value = tabs.current.layers()));
+  effect(() => {
+    const tool = workspace.toolOf(tabs.current);
+    untracked(() => {
+      page.input.use(tool.page ?? {});
+      model.input.use(tool.model ?? {});
+    });
+  });
+  listenForShortcuts(() => Object.values(commandGroups(props)).flat());
+  show(<Page {...props} />);
+  void sendAbandoned(context.manual.document);
+} catch (error) {
+  show(
+    <Empty icon={TriangleAlert} title={`${context.manual.name} could not be opened`}>
+      <p>{(error as Error).message}</p>
+      <a class="button" href={location.href}>
+        Try again
+      </a>
+    </Empty>,
+  );
+}

@@ -1,0 +1,165 @@
+/** What the sidebars share. */
+
+import { Check, ListOrdered, TriangleAlert } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { CommandButton, Empty, IconButton, keepFocus, Select } from "../../ui/controls";
+import { css, type Rgb } from "../../viewport/palette";
+import type { Commands } from "../commands";
+import type { Manual } from "../manual";
+import { type Piece, shapeOf } from "../plan";
+import { set } from "../records";
+import type { Workspace } from "../workspace";
+
+interface ListRowProps {
+  name: string;
+  color?: Rgb;
+  note?: ComponentChildren;
+  warning?: string | false;
+  isCurrent?: boolean;
+  onClick(event: MouseEvent): void;
+  children?: ComponentChildren;
+}
+
+export function ListRow({ name, color, note, warning, isCurrent, onClick, children }: ListRowProps) {
+  return (
+    <li class="row" data-name={name}>
+      <button
+        type="button"
+        class="row-name"
+        aria-current={isCurrent}
+        data-tip={warning || undefined}
+        onMouseDown={keepFocus}
+        onClick={onClick}
+      >
+        {color && <span class="swatch" style={{ background: css(color) }} />}
+        <span class="clip">{name}</span>
+        {warning && <TriangleAlert class="notice" aria-label={warning} />}
+        <small>{note}</small>
+      </button>
+      {children}
+    </li>
+  );
+}
+
+export function Section({
+  title,
+  actions,
+  children,
+}: {
+  title: string;
+  actions?: ComponentChildren;
+  children: ComponentChildren;
+}) {
+  return (
+    <section class="section" aria-label={title}>
+      <header>
+        <h3>{title}</h3>
+        <div class="button-row push">{actions}</div>
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function nameOf(piece: Piece): string {
+  return `${piece.members.length > 1 ? "Parts" : "Part"} ${piece.label}`;
+}
+
+export function warningOf(piece: Piece): string | false {
+  return piece.fault ?? (piece.hasChanged && `${nameOf(piece)} changed after it was annotated.`);
+}
+
+export function Flag({ manual, piece }: { manual: Manual; piece: Piece }) {
+  if (piece.fault || !piece.hasChanged) return piece.fault ? <p class="notice">{piece.fault}</p> : null;
+  const check = () => manual.edit([set("piece", piece.id, { shape: shapeOf(piece.members) })]);
+  return (
+    <p class="notice">
+      {warningOf(piece)} Check its strokes, mask and keypoints.
+      <IconButton icon={Check} name="Clear the flag" text="They are right" onClick={check} />
+    </p>
+  );
+}
+
+/** The current step's pieces, with a way to the other steps. */
+export function Pieces({
+  workspace: { manual },
+  commands,
+  note,
+}: {
+  workspace: Workspace;
+  commands: Commands;
+  note(piece: Piece): string;
+}) {
+  const { step, piece: current, steps } = manual;
+  if (!step || !current) {
+    return (
+      <Empty icon={ListOrdered} title={step ? `Step ${step.number} has no pieces` : "No steps yet"}>
+        <p>
+          {step ? "Choose them" : "Mark them"} under <a href="#steps">Steps</a>.
+        </p>
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <div class="step-switch">
+        <CommandButton command={commands.previousStep} />
+        <Select
+          name="Step"
+          value={step.id}
+          options={steps.map(({ id, number }) => [id, `Step ${number} of ${steps.length}`])}
+          onChange={(id) => (manual.stepId.value = id)}
+        />
+        <CommandButton command={commands.nextStep} />
+      </div>
+      <Section title="Pieces">
+        <ul>
+          {step.pieces.map((piece) => (
+            <ListRow
+              key={piece.id}
+              name={nameOf(piece)}
+              color={piece.color}
+              note={note(piece)}
+              warning={warningOf(piece)}
+              isCurrent={piece === current}
+              onClick={() => manual.selectPiece(piece)}
+            />
+          ))}
+        </ul>
+        <Flag manual={manual} piece={current} />
+      </Section>
+    </>
+  );
+}
+
+/** A numbered dot over either view. */
+export function Tag({
+  at,
+  text,
+  color,
+  kind = "",
+}: {
+  at: { x: number; y: number };
+  text: string;
+  color: Rgb;
+  kind?: string;
+}) {
+  const width = 11 + 6.5 * text.length;
+  return (
+    <g class={`tag ${kind}`} transform={`translate(${at.x} ${at.y})`}>
+      <rect x={-width / 2} y={-9} width={width} height={18} rx={9} stroke={css(color)} />
+      <text>{text}</text>
+    </g>
+  );
+}
+
+export function PartTags({ workspace: { manual, model } }: { workspace: Workspace }) {
+  return (
+    <>
+      {manual.parts.value.map((part) => {
+        const at = model.anchorOf(part);
+        return at && <Tag key={part.id} at={at} text={part.label} color={model.styling.value(part).color} />;
+      })}
+    </>
+  );
+}

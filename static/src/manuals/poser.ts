@@ -1,0 +1,175 @@
+import { batch, signal } from "@preact/signals";
+import type { Op } from "../document/patch";
+import { keepAsking } from "./latest";
+import type { Manual } from "./manual";
+import { shapeOf } from "./plan";
+import {
+  add,
+  type Box,
+  type Camera,
+  nextOrder,
+  type Pixel,
+  pixelsOf,
+  type Row,
+  remove,
+  set,
+  type Xyz,
+} from "./records";
+
+export interface Fit extends Camera {
+  projected: Pixel[];
+  errors: number[];
+  iou: number | null;
+  overlay: string;
+  box: Box;
+}
+
+export interface Solution {
+  pose: Fit | null;
+  other: Fit | null;
+  suspect: number | null;
+  problem: string | null;
+}
+
+export type Keypoint = Row<"keypoint">;
+export type Side = { point: Xyz } | { pixel: Pixel };
+
+function cameraOf({ intrinsic, extrinsic, rms }: Camera): Camera {
+  return { intrinsic, extrinsic, rms: rms ?? null };
+}
+
+/** The current piece's keypoints, and the pose that follows from them. */
+export class Poser {
+  /** With the ids of the pairs that it was worked out from. */
+  readonly solution = signal<(Solution & { piece: string; ids: string[] }) | undefined>(undefined);
+  readonly scores = signal<Record<string, number | null>>({});
+  readonly selectedId = signal("");
+  /** Where a keypoint is while it is dragged. */
+  readonly dragged = signal<({ id: string } & Side) | null>(null);
+  /** The pieces whose keypoints were edited here and are still to be solved. */
+  private readonly owed = signal<string[]>([]);
+
+  constructor(private readonly manual: Manual) {
+    keepAsking(
+      () => {
+        const piece = this.owed.value.find((id) => manual.row("piece", id));
+        return piece ? { piece, pairs: this.pairsOf(piece) } : undefined;
+      },
+      ({ piece, pairs }) => this.solve(piece, pairs),
+      (solution, question) => solution && question && this.keep(question.piece, solution),
+    );
+  }
+
+  get isBusy(): boolean {
+    return this.owed.value.some((id) => this.manual.row("piece", id));
+  }
+
+  get keypoints(): Keypoint[] {
+    return this.keypointsOf(this.manual.piece?.id);
+  }
+
+  /** Keeps the solution and the scores up to date, until what it returns is called. */
+  watch(): () => void {
+    const { manual } = this;
+    const stops = [
+      keepAsking(
+        () => {
+          const { piece, step } = manual;
+          if (!piece || !step || this.isBusy) return undefined;
+          const saved = this.dragged.value ? undefined : manual.row("pose", piece.id);
+          const inputs = [manual.keyOf(pixelsOf(step)), shapeOf(piece.members)];
+          return { piece: piece.id, pairs: this.pairsOf(piece.id), camera: saved && cameraOf(saved), inputs };
+        },
+        async ({ piece, pairs, camera }) => {
+          const solution = {
+            ...(await this.solve(piece, pairs, camera)),
+            piece,
+            ids: pairs.map(({ id }) => id),
+          };
+          if (this.dragged.value) this.solution.value = solution; // a drag outruns its answers
+          return solution;
+        },
+        (solution) => {
+          if (solution || this.solution.value?.piece !== manual.piece?.id) this.solution.value = solution;
+        },
+      ),
+      keepAsking(
+        () => [
+          manual.rows("pose"),
+          manual.facesKey.value,
+          manual.rows("piece"),
+          manual.step && manual.keyOf(pixelsOf(manual.step)),
+        ],
+        () => manual.ask<{ iou: Record<string, number | null> }>("scores"),
+        (answer) => answer && (this.scores.value = answer.iou),
+      ),
+    ];
+    return () => {
+      for (const stop of stops) stop();
+    };
+  }
+
+  /** It completes the first keypoint that lacks this side, or starts another. */
+  place(side: Side): void {
+    const { piece } = this.manual;
+    const waiting = this.keypoints.find((each) => !("point" in side ? each.point : each.pixel));
+    if (waiting) this.edit([set("keypoint", waiting.id, side)]);
+    else if (piece)
+      this.edit([add("keypoint", { piece: piece.id, order: nextOrder(this.keypoints), ...side })], false);
+  }
+
+  drop(): void {
+    const { dragged } = this;
+    batch(() => {
+      const { id, ...side } = dragged.value ?? { id: "" };
+      dragged.value = null;
+      if (id) this.edit([set("keypoint", id, side)]);
+    });
+  }
+
+  delete(keypoints: Keypoint[]): void {
+    this.edit(remove("keypoint", keypoints));
+  }
+
+  adopt(fit: Fit): void {
+    if (this.manual.piece) this.manual.edit([set("pose", this.manual.piece.id, cameraOf(fit))], "machine");
+  }
+
+  private edit(ops: Op[], changesPairs = true): void {
+    const { piece } = this.manual;
+    batch(() => {
+      this.manual.edit(ops);
+      if (piece && ops.length && changesPairs) this.owed.value = [...this.owed.value, piece.id];
+    });
+  }
+
+  private keypointsOf(piece: string | undefined): Keypoint[] {
+    const dragged = this.dragged.value;
+    return this.manual
+      .rows("keypoint")
+      .flatMap((row) => (row.piece !== piece ? [] : row.id === dragged?.id ? { ...row, ...dragged } : row));
+  }
+
+  private pairsOf(piece: string): Keypoint[] {
+    return this.keypointsOf(piece).filter(({ point, pixel }) => point && pixel);
+  }
+
+  private solve(piece: string, pairs: Keypoint[], camera?: Camera): Promise<Solution> {
+    return this.manual.ask("pose", {
+      piece,
+      pairs: pairs.map(({ point, pixel }) => ({ point, pixel })),
+      camera,
+    });
+  }
+
+  /** A pose that its keypoints no longer give goes. An imported one stays until they give another. */
+  private keep(piece: string, { pose }: Solution): void {
+    const saved = this.manual.row("pose", piece);
+    batch(() => {
+      this.manual.follow(
+        pose ? [set("pose", piece, cameraOf(pose))] : saved?.rms == null ? [] : remove("pose", [saved]),
+      );
+      this.owed.value = this.owed.value.filter((id) => id !== piece);
+    });
+  }
+}

@@ -1,0 +1,262 @@
+import { computed, signal } from "@preact/signals";
+import * as icons from "lucide-preact";
+import type { Runs } from "../../document/patch";
+import { CommandButton, toggle } from "../../ui/controls";
+import type { Command } from "../../ui/shortcuts";
+import { stored } from "../../ui/stored";
+import type { Gesture, Pointer, Tool } from "../../viewport/input";
+import { Look } from "../../viewport/palette";
+import { maskOf, type Point } from "../../viewport/selection";
+import type { Commands } from "../commands";
+import { clickOrDrag } from "../gestures";
+import { PAGES } from "../manual";
+import { ERASING, lines } from "../page/layers";
+import { nameOf, PartTags, Pieces } from "../panels/pieces";
+import { add, apart, boxBetween, type Pixel, remove, strokesOf } from "../records";
+import type { PointerTool, Tab, Workspace } from "../workspace";
+import { Proposal, proposalCommands } from "./masks";
+
+const PICK_PIXELS = 9;
+
+export function strokesTab(workspace: Workspace, shared: Commands): Tab {
+  const { manual, page, filler, layers, brushRadius } = workspace;
+  const outline = signal<Point[]>([]);
+  const cutAt = signal<Pixel | null>(null);
+  const onlyUnlabelled = stored("only-unlabelled-strokes", false);
+  const cuts = () => manual.rows("cut").filter((cut) => cut.page === page.page.value);
+
+  /** What would change if the strokes were given to the piece, or erased. */
+  const bitsOf = (strokes: Iterable<number>, erasing: boolean): Runs => {
+    const [all, { target }] = [page.strokes.value, workspace];
+    if (!all || !target) return [];
+    const [slots, own] = [
+      manual.strokeSlots(target.step),
+      erasing ? 0 : manual.state.slotOf(target.piece.id),
+    ];
+    const spares = onlyUnlabelled.value && !erasing;
+    return all.bitsOf(strokes, target.step.box, (bit) => (spares ? !slots[bit] : slots[bit] !== own));
+  };
+  /** The strokes are found when they are drawn, so that a fast pointer costs one search a frame. */
+  const show = (strokes: () => Iterable<number>, erasing: boolean) => {
+    const color = erasing ? ERASING : (manual.piece?.color ?? ERASING);
+    page.preview.value = (pen, zoom) =>
+      lines(
+        page.strokes.value?.path(bitsOf(strokes(), erasing), 2 / zoom) ?? new Path2D(),
+        color,
+        3,
+      )(pen, zoom);
+  };
+  const leave = () => {
+    [page.preview.value, cutAt.value] = [null, null];
+    if (outline.value.length) outline.value = [];
+  };
+  const give = (strokes: Iterable<number>, erasing: boolean) => {
+    const [runs, { target }] = [bitsOf(strokes, erasing), workspace];
+    leave();
+    if (target && runs.length)
+      filler.edit(target.step, [
+        { op: "paint", array: strokesOf(target.step), label: erasing ? null : target.piece.id, runs },
+      ]);
+  };
+  const nearest = (at: Point) => page.strokes.value?.nearest(page.toPage(at), page.reach(PICK_PIXELS));
+  const under = (at: Point) => [nearest(at)?.stroke ?? []].flat();
+  const pickPiece = (at: Point) => {
+    const [found, { step }] = [nearest(at), manual];
+    const id = found && step && manual.state.idOf(manual.strokeSlots(step)[found.bit]);
+    if (id) manual.pieceId.value = id;
+  };
+  /** A click gives the stroke under it, and a drag does as told. */
+  const selecting = (drag: (start: Pointer) => Gesture): Tool => ({
+    leave,
+    hover: (at) => show(() => under(at), at.shift),
+    begin: (start) =>
+      workspace.target &&
+      clickOrDrag(start, () => (start.control ? pickPiece(start) : give(under(start), start.shift)), {
+        ...drag(start),
+        cancel: leave,
+      }),
+  });
+  const box = selecting((start) => {
+    const inside = (to: Point) =>
+      page.strokes.value?.inside(boxBetween(page.toPage(start), page.toPage(to))) ?? [];
+    return {
+      move(to) {
+        outline.value = [start, { x: to.x, y: start.y }, to, { x: start.x, y: to.y }];
+        show(() => inside(to), start.shift);
+      },
+      end: (at) => give(inside(at), start.shift),
+    };
+  });
+  const lasso = selecting((start) => {
+    const inside = () => {
+      const { columns, rows } = PAGES[page.page.value];
+      const corners = outline.value.map((point) => page.toPage(point)).map(([x, y]) => ({ x, y }));
+      return (
+        page.strokes.value?.inside([0, 0, columns - 0.01, rows - 0.01], {
+          pixels: maskOf(corners, columns, rows),
+          columns,
+        }) ?? []
+      );
+    };
+    return {
+      move(to) {
+        outline.value = [...(outline.value.length ? outline.value : [start]), to];
+        show(inside, start.shift);
+      },
+      end: () => give(inside(), start.shift),
+    };
+  });
+  const touched = (at: Point, into = new Set<number>()) => {
+    page.strokes.value?.near(page.toPage(at), page.reach(brushRadius.value), (stroke) => into.add(stroke));
+    return into;
+  };
+  const brush: Tool = {
+    leave,
+    hover: (at) => show(() => touched(at), at.shift),
+    begin(start) {
+      const taken = touched(start);
+      let last: Point = start;
+      const move = (to: Point) => {
+        const dabs = Math.ceil(Math.hypot(to.x - last.x, to.y - last.y) / Math.max(brushRadius.value / 2, 2));
+        for (let i = 1; i <= dabs; i++)
+          touched(
+            { x: last.x + ((to.x - last.x) * i) / dabs, y: last.y + ((to.y - last.y) * i) / dabs },
+            taken,
+          );
+        last = to;
+        show(() => taken, start.shift);
+      };
+      return workspace.target && { move, cancel: leave, end: () => give(taken, start.shift) };
+    },
+  };
+  const cutPoint = (at: Point) => {
+    const [strokes, found] = [page.strokes.value, nearest(at)];
+    const known = cuts().find(
+      ({ bit }) => strokes && apart(strokes.point(bit), page.toPage(at)) < page.reach(6),
+    );
+    if (!strokes || !found) return undefined;
+    const distance = (bit: number) => apart(strokes.point(bit), page.toPage(at));
+    const bit = known?.bit ?? found.bit + Number(distance(found.bit + 1) < distance(found.bit));
+    return { bit, known, pixel: strokes.point(bit) };
+  };
+  const knife: Tool = {
+    leave,
+    hover(at) {
+      const [strokes, { step }] = [page.strokes.value, manual];
+      cutAt.value = cutPoint(at)?.pixel ?? null;
+      page.preview.value =
+        strokes && step
+          ? lines(strokes.path(strokes.bitsOf(under(at), step.box, () => true)), ERASING, 3)
+          : null;
+    },
+    begin(at) {
+      const cut = cutPoint(at);
+      return (
+        cut && {
+          end: () =>
+            manual.edit(
+              cut.known ? remove("cut", [cut.known]) : [add("cut", { page: page.page.value, bit: cut.bit })],
+            ),
+        }
+      );
+    },
+  };
+
+  const hint = (how: string) => () => {
+    const { target } = workspace;
+    if (!target)
+      return manual.piece
+        ? "The step is on another page. Press Z to go there."
+        : "Mark a step and choose its pieces first.";
+    if (!PAGES[target.step.page].bits)
+      return "This page is a picture, with no strokes. Fill its regions under Masks.";
+    return `${how} to give them to ${nameOf(target.piece).toLowerCase()}. Shift erases. ↑ and ↓ change the piece. Space+drag pans.`;
+  };
+  const model = workspace.piecePicker;
+  const tools: PointerTool[] = [
+    {
+      name: "Click or box",
+      key: "V",
+      icon: icons.SquareDashedMousePointer,
+      hint: hint("Click strokes, or drag a box around them,"),
+      page: box,
+      model,
+    },
+    { name: "Lasso", key: "L", icon: icons.Lasso, hint: hint("Draw around strokes"), page: lasso, model },
+    {
+      name: "Brush",
+      key: "B",
+      icon: icons.Brush,
+      hint: hint("Drag over strokes"),
+      page: brush,
+      model,
+      isBrush: true,
+    },
+    {
+      name: "Cut a stroke",
+      key: "X",
+      icon: icons.Scissors,
+      hint: () => "Click where a stroke passes from one part to another. Click a cut to mend it.",
+      page: knife,
+      model,
+    },
+  ];
+  const spare: Command = {
+    name: "Leave other pieces' strokes alone",
+    keys: ["U"],
+    icon: icons.ShieldCheck,
+    ...toggle(onlyUnlabelled),
+  };
+  const labelled = computed(() =>
+    manual.step && manual.keyOf(strokesOf(manual.step))
+      ? new Set(manual.strokeSlots(manual.step))
+      : new Set(),
+  );
+  const proposal = proposalCommands(workspace);
+
+  return {
+    name: "Strokes",
+    key: "3",
+    guide:
+      "Choose a piece, then click or box the lines that draw it. Its mask fills in as you go. Leave out screws, hands and arrows.",
+    tools,
+    commands: [spare, proposal.accept],
+    gestures: [
+      { name: "Erase", keys: ["Shift+drag"] },
+      { name: "Take a stroke's piece", keys: ["Ctrl+click"] },
+    ],
+    layers: () => [proposal.layer.value ?? layers.masks.value, layers.strokes.value, layers.veil.value],
+    styling: workspace.stepStyling(Look.hidden),
+    open: () => workspace.followStep(),
+    Sidebar: () => (
+      <div class="sections">
+        <Pieces
+          workspace={workspace}
+          commands={shared}
+          note={({ id }) => (labelled.value.has(manual.state.slotOf(id)) ? "" : "no strokes")}
+        />
+      </div>
+    ),
+    Options: () => <CommandButton command={spare} text="Only unlabelled" />,
+    Banner: () => <Proposal workspace={workspace} accept={proposal.accept} />,
+    OverModel: () => <PartTags workspace={workspace} />,
+    OverPage() {
+      const points = [
+        ...cuts().flatMap(({ bit }) =>
+          page.strokes.value && bit < PAGES[page.page.value].bits ? [page.strokes.value.point(bit)] : [],
+        ),
+        ...(cutAt.value ? [cutAt.value] : []),
+      ];
+      return (
+        <>
+          {points
+            .map((point) => page.toScreen(point))
+            .map(({ x, y }, i) => (
+              <circle key={i} class="cut" cx={x} cy={y} r={3.5} />
+            ))}
+          <polygon class="outline" points={outline.value.map(({ x, y }) => `${x},${y}`).join(" ")} />
+        </>
+      );
+    },
+  };
+}

@@ -1,0 +1,133 @@
+import { computed, effect, signal, untracked } from "@preact/signals";
+import type { LucideIcon } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { context } from "../context";
+import { openDocument } from "../document/connection";
+import type { Sheet } from "../ui/shortcut-sheet";
+import type { Command } from "../ui/shortcuts";
+import { stored } from "../ui/stored";
+import type { Phase } from "../ui/tabs";
+import { toast } from "../ui/toasts";
+import type { Tool } from "../viewport/input";
+import { Look } from "../viewport/palette";
+import { Filler } from "./filler";
+import { Manual } from "./manual";
+import { loadSurface, ModelView, type Styling } from "./model-view";
+import { StepLayers } from "./page/layers";
+import { type Layer, PageView } from "./page/view";
+import type { Piece, Step } from "./plan";
+
+type View = () => ComponentChildren;
+
+/** What the pointer does on the page and on the model. Where it has no tool, a drag moves the view. */
+export interface PointerTool {
+  name: string;
+  key: string;
+  icon: LucideIcon;
+  hint(): string;
+  page?: Tool;
+  model?: Tool;
+  isBrush?: boolean;
+}
+
+export interface Tab extends Phase {
+  tools: PointerTool[];
+  commands: Command[];
+  gestures?: Sheet[string];
+  styling: Styling;
+  layers(): Layer[];
+  /** For a first visit. */
+  guide: string;
+  Sidebar: View;
+  Options?: View;
+  Banner?: View;
+  /** SVG, in the pane's pixels. */
+  OverPage?: View;
+  OverModel?: View;
+}
+
+/** One open manual with its two views, and what the tabs share. */
+export class Workspace {
+  readonly page: PageView;
+  readonly model: ModelView;
+  readonly layers: StepLayers;
+  readonly filler: Filler;
+  readonly brushRadius = stored("brush-radius", 22);
+  private readonly toolNames = signal<Record<string, string>>({});
+
+  static async open(): Promise<Workspace> {
+    const [document, surface] = await Promise.all([openDocument(context.manual.document), loadSurface()]);
+    document.sync.onNotice = toast;
+    const manual = new Manual(document);
+    return new Workspace(manual, new ModelView(manual, surface));
+  }
+
+  private constructor(
+    readonly manual: Manual,
+    model: ModelView,
+  ) {
+    this.model = model;
+    this.page = new PageView(manual);
+    this.layers = new StepLayers(manual, this.page);
+    this.filler = new Filler(manual);
+    this.page.show(manual.step?.page ?? 0);
+  }
+
+  toolOf(tab: Tab): PointerTool {
+    return tab.tools.find((tool) => tool.name === this.toolNames.value[tab.name]) ?? tab.tools[0];
+  }
+
+  useTool(tab: Tab, name: string): void {
+    this.toolNames.value = { ...this.toolNames.value, [tab.name]: name };
+  }
+
+  /** The current step and piece, if the pointer can work on them here. */
+  get target(): { step: Step; piece: Piece } | undefined {
+    const { step, piece } = this.manual;
+    return step && piece && step.page === this.page.page.value ? { step, piece } : undefined;
+  }
+
+  /** Keeps the current step in view as it changes, until what it returns is called. */
+  followStep(): () => void {
+    const id = computed(() => this.manual.step?.id);
+    return effect(() => void (id.value && untracked(() => this.showStep())));
+  }
+
+  showStep(): void {
+    const { step } = this.manual;
+    if (step) this.page.show(step.page, step.box);
+  }
+
+  /** The step's pieces in their colours, and the other parts in grey or not at all. */
+  stepStyling(others: Look): Styling {
+    return (part) => {
+      const { step, piece: current, parts } = this.manual;
+      const piece = step?.pieces.find((each) => each.members.includes(part));
+      const together = piece?.members ??
+        step?.loose.find((node) => node.parts.includes(part))?.parts ?? [part];
+      const placement = this.model.exploded(together, parts.value);
+      const look = !piece
+        ? step?.pieces.length
+          ? others
+          : Look.bare
+        : piece === current
+          ? Look.active
+          : Look.tinted;
+      return { color: piece?.color ?? part.color, look, placement };
+    };
+  }
+
+  /** A click on the model selects the piece under it. */
+  get piecePicker(): Tool {
+    const { manual, model } = this;
+    return {
+      begin: (at) =>
+        model.clicking(at, () => {
+          const piece = manual.step?.pieces.find((each) =>
+            each.members.some((part) => part === model.partAt(at)),
+          );
+          if (piece) manual.selectPiece(piece);
+        }),
+    };
+  }
+}
