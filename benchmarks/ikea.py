@@ -35,6 +35,7 @@ def _parts(name: str) -> list[Mesh]:
 
 
 def masks_of(step: ikea.Step) -> np.ndarray:
-    return np.sum(
+    masks = np.sum(
         [ikea.decode_mask("", mask) * i for i, mask in enumerate(step.masks, 1)], axis=0, dtype=np.uint8
     )
+    return np.asarray(masks)

@@ -100,7 +100,7 @@ class ManualToolViewSet(MemberViewSet):
         """The faces of a part that are connected to one, up to creases of the given angle."""
         manual, asked = self.get_object(), structs.read(request, FloodQuestion)
         return structs.reply(
-            Faces(to_runs(modelling.flood_faces(manual, asked.face, math.radians(asked.degrees))))
+            Faces(to_runs(modelling.flood_faces(manual, asked.face, math.radians(asked.degrees), asked.flat)))
         )
 
     @structs.described(Faces, ConnectedPieces)

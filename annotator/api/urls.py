@@ -4,7 +4,18 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from . import accounts, documents, jobs, manual_tools, manuals, plumbing, projects, scan_motion, scan_tools, scans
+from . import (
+    accounts,
+    documents,
+    jobs,
+    manual_tools,
+    manuals,
+    plumbing,
+    projects,
+    scan_motion,
+    scan_tools,
+    scans,
+)
 
 router = SimpleRouter()
 router.register("tokens", accounts.TokenViewSet)

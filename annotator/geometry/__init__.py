@@ -7,4 +7,14 @@ from .mesh import Mesh
 from .pose import Pose, PoseError, solve_pose
 from .segments import segment
 
-__all__ = ["Pose", "PoseError", "solve_pose", "Box", "Joint", "Mesh", "segment", "suggest_box", "suggest_joints"]
+__all__ = [
+    "Box",
+    "Joint",
+    "Mesh",
+    "Pose",
+    "PoseError",
+    "segment",
+    "solve_pose",
+    "suggest_box",
+    "suggest_joints",
+]

@@ -45,7 +45,7 @@ def fill_masks(
     _draw_walls(walls, closures.reshape(-1, 2, 2) - corner)
     given = walls.copy()
     insides = []
-    for piece in np.flatnonzero(np.bincount(labels, minlength=1)[1:]) + 1:
+    for piece in np.unique(labels[labels > 0]).tolist():
         bits = np.flatnonzero(labels == piece)
         points = strokes.points[bits] - corner
         low = (points.min(axis=0) - 12).clip(0).astype(int)

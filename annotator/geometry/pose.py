@@ -59,7 +59,7 @@ def solve_pose(points3d: ArrayLike, points2d: ArrayLike, size: tuple[float, floa
         [[*turn.ravel(), 1 / 500] for turn in TURNS] if len(points) < 8 else []
     )  # few points have many minima
     for focal in EPNP_FOCALS if spreads[2] > 1e-3 * spreads[0] else ():
-        found, turn, _ = cv2.solvePnP(shape, image, np.diag([focal, focal, 1]), None, flags=cv2.SOLVEPNP_EPNP)  # type: ignore[call-overload]
+        found, turn, _ = cv2.solvePnP(shape, image, np.diag([focal, focal, 1]), None, flags=cv2.SOLVEPNP_EPNP)
         if found and np.isfinite(turn).all():
             starts.append([*cv2.Rodrigues(turn)[0].ravel(), 1 / focal])
     turns, states, costs = _search(shape, image, np.ascontiguousarray(axes), np.array(starts).reshape(-1, 10))

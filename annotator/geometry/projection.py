@@ -35,7 +35,7 @@ def silhouette(mesh: Mesh, pose: Pose, shape: tuple[int, int]) -> np.ndarray:
 
 
 def iou(a: np.ndarray, b: np.ndarray) -> float:
-    return np.count_nonzero(a & b) / max(np.count_nonzero(a | b), 1)
+    return int(np.count_nonzero(a & b)) / max(int(np.count_nonzero(a | b)), 1)
 
 
 def overlay(mesh: Mesh, pose: Pose, shape: tuple[int, int]) -> tuple[np.ndarray, list[int]]:

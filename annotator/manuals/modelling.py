@@ -47,13 +47,13 @@ def _relations(parts: tuple[Mesh, ...]) -> tuple[list[tuple[int, int]], list[tup
     return suggest_connections(list(parts)), suggest_twins(list(parts))
 
 
-def flood_faces(manual: Manual, face: int, angle: float) -> np.ndarray:
+def flood_faces(manual: Manual, face: int, angle: float, flat: bool) -> np.ndarray:
     """Within the face's part."""
     faces = next((each for each in part_faces(manual).values() if face in each), None)
     if faces is None:
         raise Refused(f"Face {face} is in no part.")
     mesh = mesh_of(manual, faces)
-    return faces[flood(mesh, crease_angles(mesh), int(np.searchsorted(faces, face)), angle)]
+    return faces[flood(mesh, crease_angles(mesh), int(np.searchsorted(faces, face)), angle, flat)]
 
 
 def connected_pieces(manual: Manual, faces: np.ndarray) -> list[list[int]]:

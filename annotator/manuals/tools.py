@@ -89,7 +89,7 @@ def fill(manual: Manual, key: UUID) -> Masks:
     lookup[[row.slot or 0 for row in own["piece"]]] = range(1, len(own["piece"]) + 1)
     numbers = {None: 0} | {str(row.uuid): number for number, row in enumerate(own["piece"], 1)}
     seeds = [
-        (*row.fields["at"], numbers[row.fields.get("piece")])
+        (row.fields["at"][0], row.fields["at"][1], numbers[row.fields.get("piece")])
         for row in own["seed"]
         if row.fields.get("piece") in numbers
     ]

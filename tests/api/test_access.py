@@ -10,6 +10,7 @@ from drf_spectacular.validation import validate_schema
 from rest_framework.test import APIClient
 
 from tests.harness.exports import export
+from tests.harness.manuals import TINY_MANUAL
 
 # An endpoint that is not listed is open to annotators.
 NEEDS = {
@@ -24,8 +25,10 @@ NEEDS = {
         "DELETE /api/scans/{id}/",
         "POST /api/scans/{id}/restore/",
         "POST /api/scans/{id}/move/",
+        "DELETE /api/manuals/{id}/",
+        "POST /api/manuals/{id}/restore/",
     ],
-    "verifier": ["POST /api/scans/{id}/approval/", "DELETE /api/scans/{id}/approval/"],
+    "verifier": ["POST /api/scans/{id}/approval/", "DELETE /api/scans/{id}/approval/", "POST /api/manuals/{id}/approval/", "DELETE /api/manuals/{id}/approval/"],
 }
 RANKS = ["annotator", "verifier", "admin", "site admin"]
 
@@ -42,6 +45,7 @@ def ids(lab, scan):
     return {
         "projects": lab.project.pk,
         "scans": scan["id"],
+        "manuals": lab.admin.upload(TINY_MANUAL)["result"]["manuals"][0],
         "scenes": scan["scene"],
         "documents": scan["document"],
         "jobs": lab.project.jobs.get(kind="export").pk,

@@ -62,7 +62,8 @@ class Command(JoineryCommand):
 
         get_resolver().reverse_dict  # noqa: B018  (imports every view now, not during the first request)
         threading.Thread(target=_supervise, daemon=True).start()
-        threading.Thread(target=lambda: (warm_tools(), warm_manual_tools()), daemon=True).start()
+        for warm in (warm_tools, warm_manual_tools):
+            threading.Thread(target=warm, daemon=True).start()
 
         address = f"http://{shown}:{port}"
         lines = [f"Joinery is running at {address}/", f"Its data is in {settings.DATA_DIR}"]

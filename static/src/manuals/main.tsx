@@ -50,7 +50,7 @@ function Page(props: Props) {
   const { workspace, tabs, commands } = props;
   const [tab, groups, { document }] = [tabs.current, commandGroups(props), workspace.manual];
   return (
-    <div class="workspace manual" data-tab={tab.name}>
+    <div class="workspace manual">
       <WorkspaceBar
         about={context.manual}
         path={PATH}

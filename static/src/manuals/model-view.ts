@@ -1,5 +1,5 @@
 import { computed, effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
-import { Box3, Matrix4, Vector3 } from "three";
+import { Box3, Matrix4, Sphere, Vector3 } from "three";
 import { request } from "../api";
 import { toastError } from "../ui/toasts";
 import { type Gesture, Input, type Pointer } from "../viewport/input";
@@ -20,6 +20,8 @@ export type Styling = (part: Part) => { color: Rgb; look: Look; placement?: Matr
 
 /** Models have Y up, and the viewport Z. */
 const UPRIGHT = new Matrix4().makeRotationX(Math.PI / 2);
+/** Drawings in manuals have little perspective. */
+const FOV = 22;
 const SNAP_PIXELS = 12;
 
 export async function loadSurface(): Promise<Surface> {
@@ -27,7 +29,7 @@ export async function loadSurface(): Promise<Surface> {
   const surface = new Surface({ ...data, materials: [], textures: [] });
   surface.place(UPRIGHT);
   surface.cullBackFaces(false);
-  surface.uniforms.opacity.value = 0.62;
+  surface.uniforms.opacity.value = 0.74;
   return surface;
 }
 
@@ -160,8 +162,9 @@ export class ModelView {
       return Array.from({ length: 8 }, (_, i) => corner(i).applyMatrix4(placement).applyMatrix4(UPRIGHT));
     });
     if (!points.length) return;
-    if (fly) rig.flyTo(rig.fitting(points, from));
-    else rig.pose = rig.fitting(points, from);
+    const pose = rig.framing(new Sphere().setFromPoints(points), from, FOV);
+    if (fly) rig.flyTo(pose);
+    else rig.pose = pose;
   }
 
   /** Looks along a camera's line of sight, as nearly as an upright view can. */

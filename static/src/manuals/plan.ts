@@ -43,7 +43,7 @@ export interface Step extends Row<"step"> {
 
 export function colorAt(position: number): Rgb {
   const hex = new Color()
-    .setHSL((0.97 + position * 0.381966) % 1, 0.8, 0.42 + 0.07 * (position % 3), SRGBColorSpace)
+    .setHSL((0.05 + position * 0.381966) % 1, 0.8, [0.55, 0.42, 0.6][position % 3], SRGBColorSpace)
     .getHex();
   return [hex >> 16, (hex >> 8) & 255, hex & 255];
 }

@@ -13,7 +13,7 @@ export interface Job {
   status: "queued" | "running" | "done" | "failed";
   progress: number;
   message: string;
-  result: { errors?: string[]; notices?: string[]; left_out?: string[] };
+  result: { errors?: string[]; notices?: string[]; left_out?: string[]; manuals?: number[] };
   created_at: string;
 }
 

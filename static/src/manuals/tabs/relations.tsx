@@ -50,16 +50,14 @@ export function relationsOf({ manual, model }: Workspace) {
         return i < twinClasses(manual).length ? pairs : pairs.filter(({ a, b }) => !areTwins([a, b]));
       },
     );
-    const twins = chains
-      .flat()
-      .map(({ a, b }) => ({
-        a,
-        b,
-        isTwin: true,
-        isMade: areTwins([a, b]),
-        name: `${named({ a, b })} are alike`,
-        toggle: () => toggleTwins([a, b]),
-      }));
+    const twins = chains.flat().map(({ a, b }) => ({
+      a,
+      b,
+      isTwin: true,
+      isMade: areTwins([a, b]),
+      name: `${named({ a, b })} are alike`,
+      toggle: () => toggleTwins([a, b]),
+    }));
     return [...connections, ...twins].filter(({ a, b }) => partOf(a) && partOf(b));
   };
   const open = () => edges().filter((edge) => !edge.isMade);

@@ -1,0 +1,51 @@
+"""Small manuals, and what tests ask of exported ones."""
+
+import json
+from functools import cache
+
+import numpy as np
+
+from annotator.documents.runs import from_runs
+from annotator.formats import ikea
+
+TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n"
+
+
+def svg_page(body, size=(200, 100)):
+    return f'<svg xmlns="http://www.w3.org/2000/svg" width="{size[0]}" height="{size[1]}">{body}</svg>'
+
+
+def outline(path):
+    return f'<path d="{path}" fill="none" stroke="black"/>'
+
+
+TINY_MANUAL = {"tiny.svg": svg_page(outline("M20 20H80V80H20Z")), "tiny.obj": TETRAHEDRON}
+
+
+@cache
+def stool(annotated):
+    from annotator.fixtures.stool import stool_dataset, stool_files
+
+    return stool_dataset() if annotated else stool_files()
+
+
+def records_in(snapshot, kind):
+    """In their order, where they have one."""
+    rows = [op["fields"] | {"id": op["id"]} for op in snapshot["ops"] if op.get("kind") == kind]
+    return sorted(rows, key=lambda row: row.get("order", 0))
+
+
+def painted(snapshot, array, label):
+    """The indices that have the label, in any array whose name starts so."""
+    ops = [op for op in snapshot["ops"] if op.get("array", "").startswith(array) and op["label"] == label]
+    return np.concatenate([np.zeros(0, int), *(from_runs(op["runs"], 2**31) for op in ops)])
+
+
+def main_data(files):
+    return json.loads(files[ikea.INDEX])
+
+
+def decoded(rle):
+    from pycocotools import mask
+
+    return mask.decode(rle | {"counts": rle["counts"].encode()}).astype(bool)
