@@ -1,7 +1,12 @@
 """The real IKEA-Manual objects, as the benchmarks need them."""
 
+import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +15,8 @@ from annotator.formats.bundle import Bundle
 from annotator.formats.meshes import read_mesh
 from annotator.geometry import Mesh
 from tests.harness.data import DATA
+from tests.harness.manuals import records_in
+from tests.harness.server import Client, Server
 
 FOLDER = DATA / "ikea-manual"
 DENSEST = DATA / "hard-manuals/19343_paths_on_page_6.pdf"
@@ -18,10 +25,6 @@ DENSEST = DATA / "hard-manuals/19343_paths_on_page_6.pdf"
 def entries() -> list[ikea.Entry]:
     found = ikea.read_index(ikea.INDEX, (FOLDER / ikea.INDEX).read_bytes())
     return [entry for entry in found if isinstance(entry, ikea.Entry)]
-
-
-def steps() -> Iterator[tuple[ikea.Entry, ikea.Step]]:
-    return ((entry, step) for entry in entries() for step in entry.steps)
 
 
 def parts_of(entry: ikea.Entry) -> list[Mesh]:
@@ -39,3 +42,36 @@ def masks_of(step: ikea.Step) -> np.ndarray:
         [ikea.decode_mask("", mask) * i for i, mask in enumerate(step.masks, 1)], axis=0, dtype=np.uint8
     )
     return np.asarray(masks)
+
+
+@contextmanager
+def served(*paths: Path) -> Iterator[tuple[Client, list[dict[str, Any]]]]:
+    """A server that has imported the paths: its admin, and its manuals."""
+    with tempfile.TemporaryDirectory() as data, Server(data, "--no-demo") as server:
+        admin = server.first_admin()
+        server.run("import", *paths, "--project", "Manuals")
+        yield admin, admin.get("manuals/?page_size=1000")["results"]
+
+
+def imported_steps(
+    admin: Client, manuals: list[dict[str, Any]]
+) -> Iterator[tuple[Any, ikea.Entry, ikea.Step, Any, list[Any]]]:
+    """Each step of the dataset with its manual, and with the records of the step and its pieces."""
+    by_name = {manual["export_id"]: manual for manual in manuals}
+    for entry in entries():
+        manual = by_name[f"{entry.category}/{entry.name}"]
+        snapshot = admin.get(f"documents/{manual['document']}/")
+        for step, record in zip(entry.steps, records_in(snapshot, "step"), strict=True):
+            yield (
+                manual,
+                entry,
+                step,
+                record,
+                [each for each in records_in(snapshot, "piece") if each["step"] == record["id"]],
+            )
+
+
+def timed(admin: Client, path: str, body: Any) -> tuple[Any, float]:
+    """The answer to a POST, and its milliseconds."""
+    began = time.perf_counter()
+    return admin.post(path, body), 1000 * (time.perf_counter() - began)

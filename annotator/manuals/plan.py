@@ -106,8 +106,9 @@ class Plan:
                 if frozenset(piece.parts) not in loose
             ]
             for group in groups_of(range(len(step.pieces)), step.joins):
-                wanted = {part for position in group for part in step.pieces[position].parts}
-                if len(children := [parts for parts in loose if parts & wanted]) > 1 and len(group) > 1:
+                wanted = [part for position in group for part in step.pieces[position].parts]
+                children = list(dict.fromkeys(parts for part in wanted for parts in loose if part in parts))
+                if len(children) > 1 and len(group) > 1:
                     loose[frozenset().union(*children)] = [loose.pop(parts) for parts in children]
         if len(loose) > 1:
             return list(loose.values()), [*faults, f"its steps leave {len(loose)} pieces unjoined"]

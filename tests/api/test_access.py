@@ -28,7 +28,12 @@ NEEDS = {
         "DELETE /api/manuals/{id}/",
         "POST /api/manuals/{id}/restore/",
     ],
-    "verifier": ["POST /api/scans/{id}/approval/", "DELETE /api/scans/{id}/approval/", "POST /api/manuals/{id}/approval/", "DELETE /api/manuals/{id}/approval/"],
+    "verifier": [
+        "POST /api/scans/{id}/approval/",
+        "DELETE /api/scans/{id}/approval/",
+        "POST /api/manuals/{id}/approval/",
+        "DELETE /api/manuals/{id}/approval/",
+    ],
 }
 RANKS = ["annotator", "verifier", "admin", "site admin"]
 

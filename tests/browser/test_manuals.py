@@ -1,7 +1,6 @@
 """Each tab of the manual workspace."""
 
-import io
-import zipfile
+import re
 
 import numpy as np
 import pytest
@@ -13,8 +12,18 @@ from annotator.geometry import Pose
 from annotator.geometry.mesh import transform_points
 from annotator.geometry.projection import iou
 from tests.harness.data import DATA, needs_data
+from tests.harness.exports import unzipped
 from tests.harness.manual_browser import ManualWorkspace
-from tests.harness.manuals import TETRAHEDRON, decoded, main_data, outline, painted, records_in, stool, svg_page
+from tests.harness.manuals import (
+    TETRAHEDRON,
+    decoded,
+    main_data,
+    outline,
+    painted,
+    records_in,
+    stool,
+    svg_page,
+)
 
 
 @pytest.fixture
@@ -60,7 +69,9 @@ def test_parts_are_related_merged_split_and_reshaped(manual_of):
 
     desk.press("n")
     box = desk.page.locator(".model-pane").bounding_box()
-    desk.drag_pixels((box["x"] + 3, box["y"] + 3), (box["x"] + box["width"] / 2, box["y"] + box["height"] - 3))
+    desk.drag_pixels(
+        (box["x"] + 3, box["y"] + 3), (box["x"] + box["width"] / 2, box["y"] + box["height"] - 3)
+    )
     counts = face_counts(desk)
     assert 30 < counts[4] < 90
     assert sum(counts) == 120
@@ -116,8 +127,16 @@ def test_changing_a_part_or_the_order_keeps_later_work_and_flags_it(manual_of):
 @pytest.fixture
 def squares(manual_of):
     """A frame with a hole, and an open box whose base line runs on under a third, with a piece for each."""
-    body = outline("M10 10H70V70H10Z") + outline("M30 30H50V50H30Z") + outline("M100 70H390") + outline("M100 70V10H260") + outline("M260 10V70")
-    desk = manual_of({"page.svg": svg_page(body, (400, 100)), "a.obj": TETRAHEDRON, "b.obj": TETRAHEDRON}).open("Steps")
+    body = (
+        outline("M10 10H70V70H10Z")
+        + outline("M30 30H50V50H30Z")
+        + outline("M100 70H390")
+        + outline("M100 70V10H260")
+        + outline("M260 10V70")
+    )
+    desk = manual_of(
+        {"page.svg": svg_page(body, (400, 100)), "a.obj": TETRAHEDRON, "b.obj": TETRAHEDRON}
+    ).open("Steps")
     desk.looking_at().drag((2, 2), (398, 98))
     for name in ("0", "1"):
         desk.button(f"Add {name}").click()
@@ -182,7 +201,7 @@ def test_keypoints_give_a_pose_and_a_wrong_one_is_named(manual_of):
     pose = desk.looking_at(step["box"], 1).pair_up(piece, truth.project, 7)
     assert pose["rms"] < 1
     assert np.abs(np.array(pose["extrinsic"]) - truth.extrinsic)[:3, :3].max() < 0.05
-    expect(desk.page.locator(".fit")).to_contain_text("IoU 0.9")
+    expect(desk.page.locator(".fit")).to_contain_text(re.compile(r"IoU (0.9|1.0)"))
 
     pixel = desk.records("keypoint")[2]["pixel"]
     desk.drag(pixel, np.add(pixel, (30, 10)))
@@ -224,14 +243,16 @@ def test_a_real_bench_is_annotated_from_its_bare_files_through_to_export(manual_
         for i, piece in enumerate(pieces):
             desk.page.locator("[aria-label=Pieces] .row-name").nth(i).click()
             camera = Pose(np.array(step["intrinsics"][i]), np.array(step["extrinsics"][i]), 0)
-            desk.pair_up(piece, lambda points, camera=camera: camera.project(transform_points(to_original, points)), 7)
+            desk.pair_up(
+                piece, lambda points, camera=camera: camera.project(transform_points(to_original, points)), 7
+            )
 
     desk.button("Approve").click()
     expect(desk.page.locator(".badge.approved")).to_be_visible()
     job = admin.finished(admin.post(f"projects/{project['id']}/exports/", {"format": "ikea-manual"}))
     assert job["result"]["notices"] == []
-    archive = zipfile.ZipFile(io.BytesIO(admin.http.get(f"/api/jobs/{job['id']}/download/").content))
-    [exported] = main_data({ikea.INDEX: archive.read(ikea.INDEX)})
+    files = unzipped(admin.http.get(f"/api/jobs/{job['id']}/download/").content)
+    [exported] = main_data(files)
     assert exported["connection_relation"] == truth["connection_relation"]
     assert exported["assembly_tree"] == truth["assembly_tree"]
     for ours, theirs in zip(exported["steps"], truth["steps"], strict=True):

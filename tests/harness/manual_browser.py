@@ -36,7 +36,11 @@ class ManualWorkspace(Workspace):
     def pixels(self, points):
         size = np.array([self.frame["width"], self.frame["height"]]).round()
         zoom = min(*(size - (32, 48)) / (self.box[1] - self.box[0]), 6)
-        return (np.array(points, float) - self.box.mean(axis=0)) * zoom + size / 2 + (self.frame["x"], self.frame["y"])
+        return (
+            (np.array(points, float) - self.box.mean(axis=0)) * zoom
+            + size / 2
+            + (self.frame["x"], self.frame["y"])
+        )
 
     def click(self, point):
         self.drag(point)
@@ -72,9 +76,11 @@ class ManualWorkspace(Workspace):
         points = np.argwhere(cv2.erode(solid, np.ones((3, 3), np.uint8)))[:, ::-1]
         chosen = [points[points.sum(axis=1).argmin()]]
         while len(chosen) < count:
-            chosen.append(points[np.linalg.norm(points[:, None] - np.array(chosen), axis=2).min(axis=1).argmax()])
+            chosen.append(
+                points[np.linalg.norm(points[:, None] - np.array(chosen), axis=2).min(axis=1).argmax()]
+            )
         box = pane.bounding_box()
-        return np.array(chosen) + (box["x"] + 2.5, box["y"] + 2.5)
+        return np.add(chosen, (box["x"] + 2.5, box["y"] + 2.5))
 
     def pair_up(self, piece, project, count=6):
         """Clicks corners of the piece, and then each on the page, where `project` says that it is drawn."""

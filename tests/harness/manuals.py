@@ -1,6 +1,7 @@
 """Small manuals, and what tests ask of exported ones."""
 
 import json
+import warnings
 from functools import cache
 
 import numpy as np
@@ -46,6 +47,8 @@ def main_data(files):
 
 
 def decoded(rle):
+    """By pycocotools, as the dataset's users do."""
     from pycocotools import mask
 
-    return mask.decode(rle | {"counts": rle["counts"].encode()}).astype(bool)
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return mask.decode(rle | {"counts": rle["counts"].encode()}).astype(bool)

@@ -27,8 +27,7 @@ export function keepAsking<Q, A>(
     });
     isBusy = false;
     if (asked !== text.peek()) void run();
-    else if (answer === undefined)
-      retry = setTimeout(run, 2000);
+    else if (answer === undefined) retry = setTimeout(run, 2000);
     else if (!isStopped) take(answer, JSON.parse(asked));
   };
   const stop = effect(() => {

@@ -123,7 +123,11 @@ export function Imports({ onChange }: { onChange(): void }) {
     <ul class="jobs" aria-label="Imports" aria-live="polite">
       {[...sending.value, ...jobs].map((job) => (
         <JobRow key={job.id} job={job}>
-          {job.result.manuals?.length === 1 && <a class="button" href={`/manuals/${job.result.manuals[0]}/`}>Open</a>}
+          {job.result.manuals?.length === 1 && (
+            <a class="button" href={`/manuals/${job.result.manuals[0]}/`}>
+              Open
+            </a>
+          )}
           {!isActive(job) && <IconButton icon={X} name="Dismiss" onClick={() => dismiss(job)} />}
         </JobRow>
       ))}

@@ -72,7 +72,9 @@ export function ScansPage() {
       {scans?.count === 0 && !query && (
         <Empty icon={Upload} title="Drop scans here">
           <p>PLY, OBJ with its textures, glTF, GLB or STL; zip archives of them; or MultiScan folders.</p>
-<p>Assembly manuals are under <a href="manuals/">Manuals</a>.</p>
+          <p>
+            Assembly manuals are under <a href="manuals/">Manuals</a>.
+          </p>
         </Empty>
       )}
       {[...scenes].map(([scene, rows]) => (

@@ -167,6 +167,7 @@ export class PageView {
       () => ([this.base.value, this.data.value] = [picture, { ...unpackArrays<StrokeData>(buffer), page }]),
     );
     this.onRest();
+    performance.mark("page ready");
   }
 
   private async picture(page: number, scale: number, left: number, top: number, size = ""): Promise<Picture> {
