@@ -53,7 +53,9 @@ def ranked(setting: Setting, usual: Kind | None = None) -> list[Suggestion]:
         named = {"translation": 5.0 * is_pull + 3.0 * (joint.kind == usual), "rotation": -4.0 * is_pull}
         bonus = named[usual] if usual else 0
         scored.append(replace(each, score=each.score + bonus - min(12 * blocked, 4)))
-    return sorted(scored, key=lambda each: -each.score)[:MOST]
+    # Pulling out is always offered: a front that is named a door may still be a drawer's.
+    kept = [scored[0], *sorted(scored[1:], key=lambda each: -each.score)[: MOST - 1]]
+    return sorted(kept, key=lambda each: -each.score)
 
 
 class Clues:

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from annotator.geometry.mesh import unit
 
-from .server import PATIENCE
+from .server import PATIENCE, label_names
 
 # A name for this machine that browsers do not count as a secure context, as they would not a lab's server.
 LAB_HOST = "lab.test"
@@ -63,6 +63,7 @@ class Workspace:
                 "pose": pose,
                 "walking": False,
             }
+        stored |= {"guide.boxes": True, "guide.motion": True}
         url = url or self.client.url
         self.page.goto(f"{url}/static/logo.svg")
         self.page.evaluate(
@@ -113,6 +114,23 @@ class Workspace:
 
     def row(self, name):
         return self.page.locator(f'[data-label="{name}"]')
+
+    def select(self, name):
+        self.press("/")
+        self.page.keyboard.type(name)
+        self.row(name).locator(".row-name").click()
+        self.page.get_by_role("searchbox").press("Escape")
+
+    def type_in(self, field, text):
+        self.page.get_by_role("textbox", name=field, exact=True).fill(text)
+        self.press("Enter")
+
+    def records(self, kind):
+        """By label name, as the server has them once all is saved."""
+        self.saved()
+        snapshot = self.client.get(f"documents/{self.scan['document']}/")
+        names = label_names(snapshot)
+        return {names[op["id"]]: op["fields"] for op in snapshot["ops"] if op.get("kind") == kind}
 
     def expect_status(self, state):
         expect(self.page.locator(".save-status")).to_have_attribute("data-state", state)

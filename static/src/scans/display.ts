@@ -1,5 +1,5 @@
 import { computed, effect, type Signal, signal, untracked } from "@preact/signals";
-import { Matrix4 } from "three";
+import { Matrix4, Vector3 } from "three";
 import { stored } from "../ui/stored";
 import type { Pose } from "../viewport/camera-rig";
 import { Navigation } from "../viewport/navigation";
@@ -132,6 +132,21 @@ export class Display {
       new Set(family(label).map((each) => this.scan.slotOf(each))),
     );
     if (!box.isEmpty()) this.navigation.show(box, facing);
+  }
+
+  /** Shows a label from a little to the side of its front, even if it was hidden. `room` widens the view. */
+  visit(label: Label, front?: Vector3, room = 1.15): void {
+    const { box, facing } = this.viewport.surface.measure(
+      new Set(family(label).map((each) => this.scan.slotOf(each))),
+    );
+    if (this.isolatedLabel) this.isolated.value = (label.owner ?? label).id;
+    if (isListed(this.hidden.value, label)) this.toggle(this.hidden, label);
+    box.expandByVector(box.getSize(new Vector3()).multiplyScalar((room - 1) / 2));
+    const from = front
+      ?.clone()
+      .applyAxisAngle(new Vector3(0, 0, 1), 0.5)
+      .setZ(front.z + 0.4);
+    this.navigation.show(box, from ?? facing);
   }
 
   private hiddenLabels(): Label[] {

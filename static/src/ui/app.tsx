@@ -3,6 +3,7 @@ import "../styles/tokens.css";
 import "../styles/controls.css";
 import "../styles/pages.css";
 import "../styles/workspace.css";
+import "../styles/placing.css";
 
 import { effect } from "@preact/signals";
 import { CircleCheck, CircleDashed, PencilLine, SunMoon } from "lucide-preact";

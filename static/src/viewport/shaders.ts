@@ -9,8 +9,12 @@ export type ShadingName = keyof typeof Shading;
 const PLACE = /* glsl */ `
   uniform highp sampler2D states;
   uniform highp sampler2D palette;
+  uniform highp sampler2D motions;
+  uniform int motionRows;
   uniform vec4 cut;
   out float aboveCut;
+  flat out float isCulled;
+  uniform bool cullsUnmoved;
 
   vec4 state;
   vec4 label;
@@ -18,12 +22,23 @@ const PLACE = /* glsl */ `
   vec4 place() {
     int face = gl_VertexID / 3;
     state = texelFetch(states, ivec2(face & ${(1 << ROW_BITS) - 1}, face >> ${ROW_BITS}), 0);
-    label = texelFetch(palette, ivec2(state.rg * 255.0 + 0.5), 0);
-    aboveCut = dot(cut, vec4(position, 1.0));
-    vec4 seen = modelViewMatrix * vec4(position, 1.0);
+    ivec2 slot = ivec2(state.rg * 255.0 + 0.5);
+    label = texelFetch(palette, slot, 0);
+    vec4 at = vec4(position, 1.0);
+    isCulled = float(cullsUnmoved);
+    if (slot.y < motionRows) {
+      mat3x4 rows;
+      for (int k = 0; k < 3; k++) rows[k] = texelFetch(motions, ivec2(slot.x * 3 + k, slot.y), 0);
+      if (rows != mat3x4(0.0)) isCulled = 0.0;
+      at.xyz += at * rows;
+    }
+    aboveCut = dot(cut, at);
+    vec4 seen = modelViewMatrix * at;
     gl_Position = label.a == 0.0 ? vec4(2.0, 2.0, 2.0, 1.0) : projectionMatrix * seen;
     return seen;
   }`;
+
+const UNSEEN = "aboveCut > 0.0 || (isCulled > 0.0 && !gl_FrontFacing)";
 
 export const ID_VERTEX = /* glsl */ `${PLACE}
   flat out vec4 code;
@@ -36,10 +51,11 @@ export const ID_VERTEX = /* glsl */ `${PLACE}
 
 export const ID_FRAGMENT = /* glsl */ `
   in float aboveCut;
+  flat in float isCulled;
   flat in vec4 code;
 
   void main() {
-    if (aboveCut > 0.0) discard;
+    if (${UNSEEN}) discard;
     gl_FragColor = code;
   }`;
 
@@ -70,6 +86,7 @@ export const SURFACE_FRAGMENT = /* glsl */ `
   uniform bool hasMap;
   uniform bool hasTones;
   in float aboveCut;
+  flat in float isCulled;
   in vec3 seenAt;
   in vec3 vertexTone;
   in vec2 textureAt;
@@ -98,6 +115,6 @@ export const SURFACE_FRAGMENT = /* glsl */ `
       vec3 pixels = weights / fwidth(weights);
       color *= mix(0.45, 1.0, smoothstep(0.0, 0.9, min(pixels.x, min(pixels.y, pixels.z))));
     }
-    if (aboveCut > 0.0) discard;
+    if (${UNSEEN}) discard;
     gl_FragColor = vec4(gl_FrontFacing ? color : color * 0.72, 1.0);
   }`;

@@ -15,6 +15,7 @@ import {
   Vector4,
 } from "three";
 import { FaceStates } from "./face-states";
+import { Motions } from "./motions";
 import { Palette } from "./palette";
 import { ID_FRAGMENT, ID_VERTEX, SURFACE_FRAGMENT, SURFACE_VERTEX } from "./shaders";
 import { groupByKey, type MeshData, perCorner, Triangles } from "./triangles";
@@ -30,6 +31,8 @@ export class Surface {
   readonly mesh: Mesh<BufferGeometry, ShaderMaterial[]>;
   readonly idMesh: Mesh<BufferGeometry, ShaderMaterial>;
   readonly uniforms;
+  private readonly motions = new Motions();
+  private culls = true;
   private readonly localBounds: Box3;
   private readonly textureOf: (number | null)[];
 
@@ -40,6 +43,8 @@ export class Surface {
     this.uniforms = {
       states: { value: this.states.texture },
       palette: { value: this.palette.texture },
+      ...this.motions.uniforms,
+      cullsUnmoved: { value: false },
       cut: { value: new Vector4(0, 0, 0, -1) },
       shading: { value: 0 },
       opacity: { value: 0.5 },
@@ -95,7 +100,7 @@ export class Surface {
   }
 
   get cullsBackFaces(): boolean {
-    return this.idMesh.material.side === FrontSide;
+    return this.culls;
   }
 
   place(matrix: Matrix4): void {
@@ -107,8 +112,18 @@ export class Surface {
 
   /** A room's walls face inward, so without their backs one sees in from outside. */
   cullBackFaces(cull: boolean): void {
+    const { isEmpty } = this.motions;
+    this.culls = cull;
+    // A scanned door is a front skin, and would vanish as it opens. So the shader culls all but what has moved.
+    this.uniforms.cullsUnmoved.value = cull && !isEmpty;
     for (const material of [...this.mesh.material, this.idMesh.material])
-      material.side = cull ? FrontSide : DoubleSide;
+      material.side = cull && isEmpty ? FrontSide : DoubleSide;
+  }
+
+  /** Moves the faces of some slots, by matrices in the mesh's own coordinates. The rest go back. */
+  move(matrices: Map<number, Matrix4>): void {
+    this.motions.set(matrices);
+    this.cullBackFaces(this.culls);
   }
 
   /** Hides all above a height. Call it again after `place`. */
@@ -128,11 +143,15 @@ export class Surface {
   }
 
   centroid(face: number): Vector3 {
-    return new Vector3().fromArray(this.triangles.centroids, face * 3).applyMatrix4(this.matrix);
+    return new Vector3().fromArray(this.triangles.centroids, face * 3).applyMatrix4(this.matrixOf(face));
   }
 
   normal(face: number): Vector3 {
-    return new Vector3().fromArray(this.triangles.normals, face * 3).transformDirection(this.matrix);
+    return new Vector3().fromArray(this.triangles.normals, face * 3).transformDirection(this.matrixOf(face));
+  }
+
+  private matrixOf(face: number): Matrix4 {
+    return this.motions.of(this.states.slot(face))?.clone().premultiply(this.matrix) ?? this.matrix;
   }
 
   /** The box around the faces of some slots, and the mean of their normals, weighted by area. */

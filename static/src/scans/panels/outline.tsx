@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { ChevronDown, ChevronRight, Eye, EyeOff, Lock, LockOpen, Search } from "lucide-preact";
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext, useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { IconButton, keepFocus } from "../../ui/controls";
 import { counted, percent } from "../../ui/format";
 import { css } from "../colors";
@@ -9,6 +10,9 @@ import { family, type Label } from "../labels";
 import type { Workspace } from "../workspace";
 
 const DRAGGED = "application/x-joinery-label";
+
+/** What rows show at their end, in place of the share of the area. */
+export const RowNote = createContext<((label: Label) => ComponentChildren) | null>(null);
 
 export function Swatch({ label, display }: { label: Label; display: Display }) {
   return <i class="swatch" style={{ background: css(display.colorOf(label)) }} />;
@@ -117,6 +121,7 @@ function Row({
     display.isHidden(label),
     display.isLocked(label),
   ];
+  const note = useContext(RowNote);
   const row = useRef<HTMLDivElement>(null);
   useEffect(() => void (isActive && row.current?.scrollIntoView({ block: "nearest" })), [isActive]);
   return (
@@ -149,7 +154,7 @@ function Row({
       >
         <Swatch label={label} display={display} />
         <span class="clip">{label.name}</span>
-        <small>{scan.isPainted(label) ? percent(scan.share(label)) : "empty"}</small>
+        <small>{note ? note(label) : scan.isPainted(label) ? percent(scan.share(label)) : "empty"}</small>
       </button>
       <IconButton
         icon={isLocked ? Lock : LockOpen}

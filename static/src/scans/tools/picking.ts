@@ -1,8 +1,7 @@
-import type { Pointer, Tool } from "../../viewport/input";
+import { clickOrDrag } from "../../viewport/handles";
+import type { Tool } from "../../viewport/input";
 import type { Display } from "../display";
 import type { Scan } from "../scan";
-
-const CLICK_PIXELS = 4;
 
 /** A click selects the label under the pointer; a drag moves the view. */
 export function picker(scan: Scan, display: Display, onPicked: () => void = () => {}): Tool {
@@ -11,19 +10,13 @@ export function picker(scan: Scan, display: Display, onPicked: () => void = () =
     begin(start) {
       const face = viewport.sight.faceAt(start.x, start.y);
       const view = start.shift ? navigation.pan(start) : navigation.orbit(start);
-      let dragged = false;
-      return {
-        move(to: Pointer) {
-          dragged ||= Math.hypot(to.x - start.x, to.y - start.y) > CLICK_PIXELS;
-          if (dragged) view.move?.(to);
-        },
-        end() {
-          const label = face < 0 ? undefined : scan.labelAt(face);
-          if (dragged || !label) return;
-          scan.select(label.id);
-          onPicked();
-        },
+      const select = () => {
+        const label = face < 0 ? undefined : scan.labelAt(face);
+        if (!label) return;
+        scan.select(label.id);
+        onPicked();
       };
+      return clickOrDrag(start, select, view);
     },
   };
 }

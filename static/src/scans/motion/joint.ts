@@ -1,0 +1,140 @@
+/** A joint in metres and radians with Z up. `limits` and `state` share one scale; `state` is as scanned. */
+
+import { Matrix4, type Vector3 } from "three";
+import type { Triple, Upright } from "../upright";
+
+export type Kind = "rotation" | "translation";
+export type End = "lower" | "upper";
+
+export interface JointFields {
+  kind: Kind;
+  origin: Triple;
+  axis: Triple;
+  limits: number[];
+  state: number;
+  closed_at: End;
+  stamp?: number;
+}
+
+export interface Joint {
+  kind: Kind;
+  origin: Vector3;
+  axis: Vector3;
+  limits: number[];
+  state: number;
+  closedAt: End;
+}
+
+/** How values are typed and shown, and the steps to which a drag snaps. */
+export const UNITS = {
+  rotation: { unit: "°", factor: 180 / Math.PI, step: Math.PI / 180, usual: Math.PI / 2 },
+  translation: { unit: "cm", factor: 100, step: 0.005, usual: 0.4 },
+};
+const TOLERANCE = 1e-3;
+
+export function readJoint(
+  { kind, origin, axis, limits, state, closed_at }: JointFields,
+  upright: Upright,
+): Joint {
+  const scale = kind === "translation" ? upright.scale : 1;
+  return {
+    kind,
+    origin: upright.point(origin),
+    axis: upright.direction(axis),
+    limits: limits.map((limit) => limit * scale),
+    state: state * scale,
+    closedAt: closed_at,
+  };
+}
+
+export function jointFields(
+  { kind, origin, axis, limits, state, closedAt }: Joint,
+  upright: Upright,
+): JointFields {
+  const scale = kind === "translation" ? upright.scale : 1;
+  return {
+    kind,
+    origin: upright.storedPoint(origin),
+    axis: upright.storedDirection(axis),
+    limits: limits.map((limit) => limit / scale),
+    state: Math.min(Math.max(state, limits[0]), limits[1]) / scale,
+    closed_at: closedAt,
+  };
+}
+
+export function describeValue(kind: Kind, value: number): string {
+  const { unit, factor } = UNITS[kind];
+  return `${Number((value * factor).toFixed(kind === "rotation" ? 0 : 1)) + 0}${unit === "°" ? "" : " "}${unit}`;
+}
+
+/** Why no simulator could use it, if none could. The server refuses the same. */
+export function faultOf({ kind, axis, limits: [lower, upper], state }: Joint): string | undefined {
+  if (axis.length() < 1e-9) return "The axis must have some length.";
+  if (lower > upper) return "The range would be inverted: it must run from the lower value to the higher.";
+  if (lower === upper && kind === "translation") return "The range would be empty.";
+  if (state < lower - TOLERANCE || state > upper + TOLERANCE)
+    return `The state in which it was scanned, ${describeValue(kind, state)}, would lie outside the range.`;
+  return undefined;
+}
+
+export function endsOf({ limits: [lower, upper], closedAt }: Joint): { closed: number; open: number } {
+  return closedAt === "lower" ? { closed: lower, open: upper } : { closed: upper, open: lower };
+}
+
+export function isScannedClosed(joint: Joint): boolean {
+  return Math.abs(joint.state - endsOf(joint).closed) < TOLERANCE;
+}
+
+/** Takes the scanned part to `value`. */
+export function motionOf({ kind, origin, axis, state }: Joint, value: number): Matrix4 {
+  if (kind === "translation")
+    return new Matrix4().makeTranslation(axis.clone().multiplyScalar(value - state));
+  const turn = new Matrix4().makeRotationAxis(axis, value - state);
+  return turn.setPosition(origin.clone().sub(origin.clone().applyMatrix4(turn)));
+}
+
+/** Closed and open at these of its values, but counted afresh: from 0 when closed, and rising as it opens. */
+export function withEnds(joint: Joint, closed: number, open: number): Joint {
+  const sign = open < closed ? -1 : 1;
+  return {
+    ...joint,
+    axis: joint.axis.clone().multiplyScalar(sign),
+    limits: [0, Math.abs(open - closed)],
+    state: sign * (joint.state - closed) + 0,
+    closedAt: "lower",
+  };
+}
+
+/**
+ * After its part has been dragged to `value`. A part that was scanned closed opens whichever way it is dragged,
+ * unless that is said to be `closing`. Any other sets the end toward which it went.
+ */
+export function draggedTo(joint: Joint, value: number, closing: boolean): Joint {
+  const { closed, open } = endsOf(joint);
+  const way = value - joint.state;
+  if (closing) {
+    const isBeyond = (open - joint.state) * way < 0;
+    const reach = Math.max(Math.abs(way), Math.abs(open - closed));
+    return withEnds(joint, value, isBeyond ? open : value - Math.sign(way) * reach);
+  }
+  const opens = isScannedClosed(joint) || way * (open - closed) > 0;
+  return opens ? withEnds(joint, closed, value) : withEnds(joint, value, open);
+}
+
+/** With the usual range of the other kind. */
+export function withKind(joint: Joint, kind: Kind): Joint {
+  return { ...joint, kind, limits: [0, UNITS[kind].usual], state: 0, closedAt: "lower" };
+}
+
+/** Along the line from `from` to `to`. A hinge takes the sense in which the part at `center` opens `outward`. */
+export function alongLine(
+  joint: Joint,
+  from: Vector3,
+  to: Vector3,
+  center: Vector3,
+  outward: Vector3,
+): Joint {
+  const [axis, origin] = [to.clone().sub(from).normalize(), from.clone().lerp(to, 0.5)];
+  const swing = joint.kind === "rotation" ? axis.clone().cross(center.clone().sub(origin)).dot(outward) : 1;
+  return { ...joint, origin, axis: swing < 0 === (joint.closedAt === "lower") ? axis.negate() : axis };
+}

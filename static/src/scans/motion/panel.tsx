@@ -1,0 +1,248 @@
+import { TriangleAlert } from "lucide-preact";
+import { Vector3 } from "three";
+import { CommandButton, keepFocus, Select, Slider } from "../../ui/controls";
+import { Choice, FieldRow, NumberField, NumberRow } from "../../ui/fields";
+import { counted } from "../../ui/format";
+import type { Label } from "../labels";
+import { MainButton, Mark, PlacingSidebar, Waiting } from "../panels/placing";
+import { MOBILITIES, type MotionCommands } from "./commands";
+import type { MotionEditor } from "./editor";
+import { describeValue, type End, type Joint, type Kind, UNITS } from "./joint";
+
+type Props = { editor: MotionEditor; commands: MotionCommands };
+const KINDS: [Kind, string][] = [
+  ["rotation", "Rotation"],
+  ["translation", "Translation"],
+];
+const ENDS: [End, string][] = [
+  ["lower", "Lower end"],
+  ["upper", "Upper end"],
+];
+const PART_MOBILITIES: [string, string][] = [
+  ["fixed", "Fixed"],
+  ["moving", "Moving"],
+];
+
+export function MotionSidebar({ editor, commands }: Props) {
+  const { structure, workspace, part } = editor;
+  const { active } = workspace.scan;
+  const moving = structure.movingParts;
+  const done = moving.filter((each) => structure.standing(each) === "done");
+  return (
+    <PlacingSidebar
+      workspace={workspace}
+      name="Motion"
+      note={(label) => <Note editor={editor} label={label} />}
+      progress={`Joints: ${done.length} of ${counted(moving.length, "moving part")}`}
+    >
+      {active?.owner && <PartTraits editor={editor} part={active} />}
+      {active && !active.owner && <ObjectTraits editor={editor} object={active} />}
+      {part && <JointProperties editor={editor} commands={commands} part={part} />}
+    </PlacingSidebar>
+  );
+}
+
+function Note({ editor: { structure, workspace }, label }: { editor: MotionEditor; label: Label }) {
+  if (!workspace.scan.isPainted(label)) return <>empty</>;
+  if (label.owner && !structure.isMoving(label)) return <>on {structure.baseOf(label)?.name}</>;
+  if (label.owner) {
+    const [standing, kind] = [structure.standing(label), structure.jointOf(label)?.kind];
+    const texts = { todo: "no joint", stale: "repainted", done: kind === "rotation" ? "turns" : "slides" };
+    return <Mark standing={standing} text={texts[standing]} />;
+  }
+  const mobility = structure.mobilityOf(label);
+  const text = MOBILITIES.find(([each]) => each === mobility)?.[1].toLowerCase() ?? mobility;
+  const standings = structure
+    .members(label)
+    .filter((each) => structure.isMoving(each))
+    .map((each) => structure.standing(each));
+  const worst = (["stale", "todo", "done"] as const).find((each) => standings.includes(each));
+  return worst ? <Mark standing={worst} text={text} /> : text;
+}
+
+function ObjectTraits({ editor, object }: { editor: MotionEditor; object: Label }) {
+  const { structure } = editor;
+  const hasParts = structure.members(object).some((each) => each.owner);
+  return (
+    <>
+      <Choice
+        name="Mobility"
+        keys="M"
+        value={structure.mobilityOf(object)}
+        options={MOBILITIES}
+        onChange={(mobility) => editor.setMobility(object, mobility)}
+      />
+      {!editor.part && (
+        <p class="muted">
+          {hasParts
+            ? "Arrows lead from each part to its base, and dashes join others that touch. Press B to change a base."
+            : "To give it a door or a drawer, paint that as a part in the Labels tab."}
+        </p>
+      )}
+    </>
+  );
+}
+
+function PartTraits({ editor, part }: { editor: MotionEditor; part: Label }) {
+  const { structure } = editor;
+  const base = structure.baseOf(part);
+  const bases = [...new Set([...structure.members(part), ...(base ? [base] : [])])].filter(
+    (each) => each !== part,
+  );
+  return (
+    <>
+      <FieldRow name="Part">
+        <Choice
+          name="Fixed or moving"
+          keys="M"
+          value={structure.isMoving(part) ? "moving" : "fixed"}
+          options={PART_MOBILITIES}
+          onChange={(mobility) => editor.setMobility(part, mobility)}
+        />
+      </FieldRow>
+      <FieldRow name="Base">
+        <Select
+          name="Base"
+          keys="B"
+          value={base?.id ?? ""}
+          options={bases.map((each): [string, string] => [each.id, each.name])}
+          onChange={(id) => editor.attach(part, bases.find((each) => each.id === id) as Label)}
+        />
+      </FieldRow>
+    </>
+  );
+}
+
+function JointProperties({ editor, commands, part }: Props & { part: Label }) {
+  const { joint, rank, advice, structure } = editor;
+  if (!joint) return <Waiting outcome={advice.outcome(editor.question(part))} retry={() => advice.retry()} />;
+  const isStale = rank === undefined && structure.standing(part) === "stale";
+  return (
+    <>
+      {isStale && <p class="notice">Repainted since its joint was set. See that it still moves right.</p>}
+      {rank === undefined ? <JointFields editor={editor} joint={joint} /> : <Suggestions editor={editor} />}
+      <div class="button-row">
+        {[commands.next, commands.flip, commands.copy, commands.mirror, commands.remove].map((command) => (
+          <CommandButton key={command.name} command={command} />
+        ))}
+        <span class="push" />
+        <MainButton
+          command={commands.accept}
+          text={isStale ? "Keep" : rank === undefined ? "Next" : "Accept"}
+        />
+      </div>
+    </>
+  );
+}
+
+function Suggestions({ editor }: { editor: MotionEditor }) {
+  return (
+    <fieldset class="ranked" aria-label="Suggestions">
+      {editor.suggestions.map(({ name }, rank) => (
+        <button
+          key={rank}
+          type="button"
+          aria-pressed={rank === editor.rank}
+          onMouseDown={keepFocus}
+          onClick={() => editor.choose(rank)}
+        >
+          <small>{rank + 1}</small> {name}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+function JointFields({ editor, joint }: { editor: MotionEditor; joint: Joint }) {
+  const { unit, factor } = UNITS[joint.kind];
+  const set = (fields: Partial<Joint>) => editor.change((old) => ({ ...old, ...fields }));
+  return (
+    <>
+      <FieldRow name="Kind">
+        <Choice
+          name="Kind"
+          keys="R"
+          value={joint.kind}
+          options={KINDS}
+          onChange={(kind) => editor.setKind(kind)}
+        />
+      </FieldRow>
+      <NumberRow
+        name="Axis"
+        names={["Axis X", "Axis Y", "Axis Z"]}
+        digits={3}
+        step={0.01}
+        values={joint.axis.toArray()}
+        onChange={(axis) => set({ axis: new Vector3(...axis) })}
+      />
+      <NumberRow
+        name="Origin"
+        names={["Origin X", "Origin Y", "Origin Z"]}
+        unit="cm"
+        values={joint.origin.toArray().map((each) => 100 * each)}
+        onChange={(origin) => set({ origin: new Vector3(...origin).divideScalar(100) })}
+      />
+      <NumberRow
+        name="Range"
+        names={["Lower end", "Upper end"]}
+        unit={unit}
+        values={joint.limits.map((limit) => limit * factor)}
+        onChange={(limits) => set({ limits: limits.map((limit) => limit / factor) })}
+      />
+      <FieldRow name="Scanned at">
+        <NumberField
+          name="Scanned at"
+          unit={unit}
+          value={joint.state * factor}
+          onChange={(state) => set({ state: state / factor })}
+        />
+      </FieldRow>
+      <FieldRow name="Closed at">
+        <Choice
+          name="Closed at"
+          value={joint.closedAt}
+          options={ENDS}
+          onChange={(closedAt) => set({ closedAt })}
+        />
+      </FieldRow>
+    </>
+  );
+}
+
+export function MotionOptions({ editor, commands }: Props) {
+  const { part, joint, hits } = editor;
+  return (
+    <div class="options motion" role="toolbar" aria-label="Playing">
+      <div class="button-row">
+        <CommandButton command={commands.play} text="Play" />
+        <CommandButton command={commands.playAll} text="Play all" />
+      </div>
+      {part && joint && <Pose editor={editor} part={part} joint={joint} />}
+      {joint && hits?.length === 0 && <span class="muted">Clear of its base</span>}
+      {joint && hits?.[0] && (
+        <>
+          <span class="notice" role="status">
+            <TriangleAlert /> Hits its base at{" "}
+            {hits.map(({ value }) => describeValue(joint.kind, value)).join(" and ")}
+          </span>
+          <CommandButton command={commands.stop} text="Stop there" />
+        </>
+      )}
+    </div>
+  );
+}
+
+function Pose({ editor: { player }, part, joint }: { editor: MotionEditor; part: Label; joint: Joint }) {
+  const value = player.values.value.get(part.id) ?? joint.state;
+  const [lower, upper] = joint.limits;
+  return (
+    <Slider
+      name="Pose"
+      min={0}
+      max={100}
+      value={(100 * (value - lower)) / (upper - lower || 1)}
+      shown={describeValue(joint.kind, value)}
+      onInput={(percent) => player.hold(part, lower + ((upper - lower) * percent) / 100)}
+    />
+  );
+}

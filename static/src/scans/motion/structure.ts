@@ -1,0 +1,142 @@
+import { computed } from "@preact/signals";
+import type { Op } from "../../document/patch";
+import { Answers } from "../answers";
+import { family, type Label, REMOVE } from "../labels";
+import type { Category } from "../naming";
+import type { Standing } from "../panels/placing";
+import type { Scan } from "../scan";
+import { Stamps } from "../stamps";
+import { type Triple, Upright } from "../upright";
+import { type Joint, type JointFields, readJoint } from "./joint";
+
+interface Traits {
+  mobility?: string | null;
+  base?: string | null;
+}
+
+export interface Connectivity {
+  centers: Record<string, Triple>;
+  contacts: [string, string][];
+  bases: Record<string, string>;
+}
+
+/** What moves, and what rides on what: as people set it, and otherwise by the vocabulary and by contact. */
+export class Structure {
+  readonly stamps: Stamps;
+  readonly upright;
+  readonly answers: Answers<Connectivity>;
+  private readonly joints;
+  private readonly traits;
+  private readonly outcome;
+  private latest: Connectivity = { centers: {}, contacts: [], bases: {} };
+
+  constructor(
+    private readonly scan: Scan,
+    private readonly vocabulary: Category[],
+  ) {
+    this.stamps = new Stamps(scan);
+    this.upright = computed(() => new Upright(scan.frame.value));
+    this.answers = new Answers(scan, "connectivity");
+    this.joints = scan.watch<JointFields>("joint");
+    this.traits = scan.watch<Traits>("traits");
+    const question = computed(() => ({
+      about: this.objects
+        .filter((object) => object.parts.length)
+        .flatMap(family)
+        .map((each) => [
+          each.id,
+          each.owner?.id,
+          this.stamps.of([each]),
+          this.isMoving(each),
+          this.traitsOf(each).base,
+        ]),
+    }));
+    this.outcome = computed(() => this.answers.outcome(question.value));
+  }
+
+  get objects(): Label[] {
+    return this.scan.labels.value.objects.filter(
+      (each) => each.category !== REMOVE && this.scan.isPainted(each),
+    );
+  }
+
+  get movingParts(): Label[] {
+    return this.objects.flatMap((each) => this.members(each)).filter((each) => this.isMoving(each));
+  }
+
+  /** The last that came, while a newer one is awaited. */
+  get connectivity(): Connectivity {
+    const outcome = this.outcome.value;
+    if (outcome && !(outcome instanceof Error)) this.latest = outcome;
+    return this.latest;
+  }
+
+  /** Of a label's object, those that have faces. */
+  members(label: Label): Label[] {
+    return family(label.owner ?? label).filter((each) => this.scan.faceCount(each) > 0);
+  }
+
+  traitsOf(label: Label): Traits {
+    return this.traits.value.get(label.id) ?? {};
+  }
+
+  jointOf(label: Label): Joint | undefined {
+    const fields = this.joints.value.get(label.id);
+    return fields?.axis && readJoint(fields, this.upright.value);
+  }
+
+  /** An object's. */
+  mobilityOf(label: Label): string {
+    return this.traitsOf(label).mobility ?? this.entry(label)?.mobility ?? "movable";
+  }
+
+  isMoving(label: Label): boolean {
+    if (this.joints.value.has(label.id)) return true;
+    if (!label.owner) return false;
+    const { mobility } = this.traitsOf(label);
+    if (mobility === "moving" || mobility === "fixed") return mobility === "moving";
+    const listing = [this.entry(label.owner), ...this.vocabulary].find((each) =>
+      each?.parts.includes(label.category),
+    );
+    return Object.hasOwn(listing?.motions ?? {}, label.category);
+  }
+
+  /** Of a moving part. */
+  standing(label: Label): Standing {
+    const [fields, now] = [this.joints.value.get(label.id), this.stamps.of([label])];
+    return !fields ? "todo" : (fields.stamp ?? now) === now ? "done" : "stale";
+  }
+
+  baseOf(label: Label): Label | undefined {
+    const labels = this.scan.labels.value;
+    const chosen = labels.get(this.traitsOf(label).base);
+    if (chosen && this.scan.faceCount(chosen)) return chosen;
+    return labels.get(this.connectivity.bases[label.id]) ?? label.owner;
+  }
+
+  /** A label, its base, that one's base, and so on. */
+  chain(label: Label): Label[] {
+    const links = [label];
+    for (let base = this.baseOf(label); base && !links.includes(base); base = this.baseOf(base))
+      links.push(base);
+    return links;
+  }
+
+  /** Stores what a part and its riders are attached to, so that a later repaint cannot change how they move. */
+  baseOps(part: Label): Op[] {
+    const affected = this.members(part).filter((each) => this.chain(each).includes(part));
+    return affected.flatMap((each) => {
+      const base = this.baseOf(each);
+      const isKnown = base && this.connectivity.bases[each.id] === base.id && !this.traitsOf(each).base;
+      return isKnown ? [traitsOp(each, { base: base.id })] : [];
+    });
+  }
+
+  private entry(label: Label): Category | undefined {
+    return this.vocabulary.find((each) => each.name === label.category);
+  }
+}
+
+export function traitsOp(label: Label, fields: Traits): Op {
+  return { op: "set", kind: "traits", id: label.id, fields: { ...fields } };
+}

@@ -1,0 +1,141 @@
+/** What the Boxes and Motion tabs show alike. */
+
+import type { Signal } from "@preact/signals";
+import { Check, CircleDashed, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { keepFocus } from "../../ui/controls";
+import { type Command, keyName } from "../../ui/shortcuts";
+import { arrowOf, pathOf } from "../../viewport/drawing";
+import type { Handle } from "../../viewport/handles";
+import type { Viewport } from "../../viewport/viewport";
+import type { Commands } from "../commands";
+import type { Label } from "../labels";
+import type { Workspace } from "../workspace";
+import { Outline, RowNote, Swatch } from "./outline";
+
+export type Standing = "todo" | "stale" | "done";
+const MARKS: Record<Standing, LucideIcon> = { todo: CircleDashed, stale: TriangleAlert, done: Check };
+
+export function Mark({ standing, text }: { standing: Standing; text: string }) {
+  const Icon = MARKS[standing];
+  return (
+    <span class={`mark ${standing}`} data-standing={standing}>
+      {text}
+      <Icon />
+    </span>
+  );
+}
+
+interface SidebarProps {
+  workspace: Workspace;
+  name: string;
+  /** What a row of the outline shows at its end. */
+  note(label: Label): ComponentChildren;
+  progress: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function PlacingSidebar({ workspace, name, note, progress, children }: SidebarProps) {
+  const { active } = workspace.scan;
+  return (
+    <aside class="sidebar placing" aria-label={name}>
+      <p class="sidebar-head">{progress}</p>
+      <RowNote.Provider value={note}>
+        <Outline workspace={workspace} />
+      </RowNote.Provider>
+      {active && (
+        <section key={active.id} class="properties" aria-label="Selected label">
+          <h2>
+            <Swatch label={active} display={workspace.display} />
+            <span class="clip">{active.fullName}</span>
+          </h2>
+          {workspace.scan.isPainted(active) ? (
+            children
+          ) : (
+            <p class="muted">Paint it in the Labels tab first.</p>
+          )}
+        </section>
+      )}
+    </aside>
+  );
+}
+
+/** In place of an answer that has not come. */
+export function Waiting({ outcome, retry }: { outcome: unknown; retry(): void }) {
+  if (!(outcome instanceof Error)) {
+    return (
+      <p class="muted" role="status">
+        <LoaderCircle class="spin" /> Working it out…
+      </p>
+    );
+  }
+  return (
+    <>
+      <p class="problem">{outcome.message}</p>
+      <button type="button" class="button" onClick={retry}>
+        Try again
+      </button>
+    </>
+  );
+}
+
+export function MainButton({ command, text }: { command: Command; text: string }) {
+  return (
+    <button type="button" class="button primary" onMouseDown={keepFocus} onClick={() => command.run()}>
+      {text} <kbd>{keyName(command.keys[0])}</kbd>
+    </button>
+  );
+}
+
+export function Handles(props: { viewport: Viewport; handles: Handle[]; hovered?: string }) {
+  const { viewport, handles, hovered } = props;
+  return (
+    <>
+      {handles.map(({ id, line, arrow }) => (
+        <path
+          key={id}
+          data-handle={id}
+          class={`handle ${line.length > 1 ? "" : "dot"} ${id === hovered ? "hovered" : ""}`}
+          d={arrow ? arrowOf(viewport, line) : pathOf(viewport, line)}
+        />
+      ))}
+    </>
+  );
+}
+
+export function TabGuide(props: { seen: Signal<boolean>; title: string; children: ComponentChildren }) {
+  if (props.seen.value) return null;
+  return (
+    <section class="guide card" aria-label="Guide">
+      <h2>{props.title}</h2>
+      <ol>{props.children}</ol>
+      <button type="button" class="button primary" onClick={() => (props.seen.value = true)}>
+        Got it
+      </button>
+    </section>
+  );
+}
+
+export function toolCommands<T extends string>(
+  tools: Record<T, { name: string; key: string; icon: LucideIcon }>,
+  current: Signal<T>,
+): Command[] {
+  return (Object.keys(tools) as T[]).map((id) => ({
+    name: tools[id].name,
+    icon: tools[id].icon,
+    keys: [tools[id].key],
+    run: () => (current.value = id),
+    isOn: () => current.value === id,
+  }));
+}
+
+/** Those of the Labels tab's commands that change nothing. */
+export function lookingCommands({ label }: Commands): Command[] {
+  return [label.search, label.previous, label.next, label.flyTo, label.isolate, label.hide];
+}
+
+/** The first after `current` that is wanted, going round. */
+export function nextOf<T>(all: T[], current: T | undefined, wanted: (each: T) => boolean): T | undefined {
+  const at = all.indexOf(current as T);
+  return [...all.slice(at + 1), ...all.slice(0, Math.max(at, 0))].find(wanted);
+}
