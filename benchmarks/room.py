@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from annotator.formats.annotation import Annotation
 from annotator.formats.bundle import Bundle
 from annotator.formats.meshes import read_mesh
 from annotator.geometry import Mesh
@@ -23,3 +24,9 @@ def ious(mesh: Mesh, found: np.ndarray, truth: np.ndarray) -> np.ndarray:
     both = np.bincount(truth, mesh.areas * (found == truth), count)
     either = np.bincount(truth, mesh.areas, count) + np.bincount(found, mesh.areas, count) - both
     return both[1:] / either[1:]
+
+
+def object_numbers(annotation: Annotation) -> np.ndarray:
+    """Each face's object, counted from 1, in an annotation that labels every face."""
+    owners = np.array([i if each.parent is None else each.parent for i, each in enumerate(annotation.labels)])
+    return np.unique(owners[annotation.face_labels], return_inverse=True)[1] + 1

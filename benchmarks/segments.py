@@ -7,7 +7,7 @@ from annotator.fixtures.kitchen import kitchen
 from annotator.geometry import Mesh, segment
 
 from .figures import Figure, seconds
-from .room import ious, room
+from .room import ious, object_numbers, room
 
 
 def best_iou(mesh: Mesh, truth: np.ndarray) -> float:
@@ -25,6 +25,6 @@ def measure() -> Iterator[Figure]:
     yield Figure("Segmenting the room, all levels", taken / yardstick, "yardsticks", 17, at_most=4)
     yield Figure("Mean IoU of its objects", best_iou(mesh, objects), baseline=0.857, at_least=0.90)
     demo, annotation = kitchen()
-    owners = np.array([i if each.parent is None else each.parent for i, each in enumerate(annotation.labels)])
-    numbered = np.unique(owners[annotation.face_labels], return_inverse=True)[1] + 1
-    yield Figure("The same for the demo kitchen, which was not fitted to", best_iou(demo, numbered))
+    yield Figure(
+        "The same for the demo kitchen, which was not fitted to", best_iou(demo, object_numbers(annotation))
+    )

@@ -28,8 +28,11 @@ def reply(value: msgspec.Struct) -> HttpResponse:
 
 def described(request: type | None, response: type, **more: Any) -> Callable:
     """`extend_schema` for an endpoint that takes and returns structs."""
-    body = {"application/json": _reference(request)} if request else None
-    return extend_schema(request=body, responses={200: _reference(response)}, **more)
+    return extend_schema(request=request and body(request), responses={200: _reference(response)}, **more)
+
+
+def body(shape: type) -> dict[str, Any]:
+    return {"application/json": _reference(shape)}
 
 
 def _reference(shape: type) -> dict[str, str]:

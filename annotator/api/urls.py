@@ -6,6 +6,7 @@ from rest_framework.routers import SimpleRouter
 
 from . import (
     accounts,
+    assist,
     documents,
     jobs,
     manual_tools,
@@ -30,6 +31,8 @@ router.register("scans", scan_tools.ScanToolViewSet, "scan-tool")
 router.register("scans", scan_motion.ScanMotionViewSet, "scan-motion")
 router.register("manuals", manuals.ManualViewSet, "api-manual")
 router.register("manuals", manual_tools.ManualToolViewSet, "manual-tool")
+router.register("scans", assist.AssistViewSet, "assist")
+router.register("proposals", assist.ProposalViewSet, "proposal")
 
 docs = login_required(SpectacularSwaggerSplitView.as_view(url_name="schema"))
 

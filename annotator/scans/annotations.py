@@ -117,7 +117,7 @@ def stamps_of(annotation: Annotation) -> np.ndarray:
     return sums[:-1]
 
 
-def alignment_op(alignment: Alignment) -> Op:
+def alignment_op(alignment: Alignment) -> Set:
     to_reference = None if alignment.to_reference is None else alignment.to_reference.ravel().tolist()
     fields = {"to_capture": alignment.to_capture.ravel().tolist(), "reference": alignment.reference}
     return Set("alignment", ONLY, fields | {"to_reference": to_reference})

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from annotator.documents.log import commit
 from annotator.documents.models import Document
-from annotator.documents.patch import Patch, Set
+from annotator.documents.patch import Op, Patch, Set
 from annotator.documents.state import read_state
 from annotator.errors import Refused
 from annotator.formats.annotation import Alignment, Annotation
@@ -74,7 +74,7 @@ def file_scan(
     scan.document = Document.objects.create(project=project, kind="scan", parent=scene.document)
     scan.save()
 
-    ops = [
+    ops: list[Op] = [
         Set("frame", ONLY, msgspec.structs.asdict(frame)),
         *([alignment_op(alignment)] if alignment else []),
     ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from annotator.formats.bundle import Bundle, Member
 from annotator.formats.ply import read_ply, write_ply
-from annotator.geometry import Mesh, segment, suggest_box, suggest_joints
+from annotator.geometry import ClickSelector, Mesh, segment, suggest_box, suggest_joints
 from annotator.geometry.raster import dollhouse
 from annotator.geometry.regions import crease_angles, flood
 
@@ -28,3 +28,4 @@ def warm_tools() -> None:
     flood(mesh, crease_angles(mesh), 0, 1.0)
     suggest_box(mesh, np.ones(4, bool))
     suggest_joints(mesh, np.arange(4) < 2, np.arange(4) >= 2)
+    ClickSelector(mesh, np.arange(4)).select([0], [1, 2, 3], np.ones(4, bool))

@@ -54,6 +54,9 @@ def ids(lab, scan):
         "scenes": scan["scene"],
         "documents": scan["document"],
         "jobs": lab.project.jobs.get(kind="export").pk,
+        "proposals": lab.annotator.ok("post", f"scans/{scan['id']}/proposals/", {"wanted": {"task": "tidy"}})[
+            "id"
+        ],
         "memberships": lab.colleague.user.memberships.get().pk,
         "tokens": lab.colleague.ok("post", "tokens/", {"name": "theirs"})["id"],
     }

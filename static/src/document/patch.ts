@@ -67,6 +67,10 @@ export function eachInRuns(runs: Runs, visit: (index: number) => void): void {
   }
 }
 
+export function runsInclude(runs: Runs, index: number): boolean {
+  return runs.some((start, i) => i % 2 === 0 && index >= start && index < start + runs[i + 1]);
+}
+
 export function countRuns(runs: Runs): number {
   return runs.reduce((sum, value, i) => sum + (i % 2) * value, 0);
 }

@@ -113,7 +113,7 @@ export function DropTarget({ text = "Drop to import, each as a new scene" }: { t
 export function Imports({ onChange }: { onChange(): void }) {
   const [all = [], reload] = useJobs();
   const jobs = all.filter(
-    (job) => job.kind !== "export" && (isActive(job) || followed.value.includes(job.id)),
+    (job) => !["export", "proposal"].includes(job.kind) && (isActive(job) || followed.value.includes(job.id)),
   );
   useEffect(() => void (sentCount.value && reload()), [sentCount.value]);
   const state = all.map((job) => `${job.status} ${job.progress}`).join();

@@ -6,6 +6,8 @@ import { Empty } from "../ui/controls";
 import { ShortcutSheet } from "../ui/shortcut-sheet";
 import { listenForShortcuts } from "../ui/shortcuts";
 import { Tabs } from "../ui/tabs";
+import { assisted } from "./assist/assisted";
+import { rescanTab } from "./assist/rescan-tab";
 import { boxesTab } from "./boxes/tab";
 import { commandsOf, POINTER } from "./commands";
 import { labelsTab } from "./labels-tab";
@@ -15,7 +17,7 @@ import { Stage } from "./panels/stage";
 import type { TabbedPanel } from "./tab";
 import { Workspace } from "./workspace";
 
-const TABS = [labelsTab, boxesTab, motionTab];
+const TABS = [assisted(labelsTab), boxesTab, motionTab, rescanTab];
 
 function commandGroups({ commands, tabs }: TabbedPanel) {
   return { ...tabs.current.groups, Tabs: tabs.commands, ...commands.shared };

@@ -10,16 +10,18 @@ import {
   Pipette,
   Puzzle,
   SquareDashed,
+  WandSparkles,
 } from "lucide-preact";
 import type { Input, Tool } from "../viewport/input";
 import { segmentBrush, triangleBrush } from "../viewport/tools/brushes";
 import { lasso, rectangle } from "../viewport/tools/outlines";
+import { SmartSelect } from "./assist/smart-select";
 import type { Painter } from "./painter";
 import { boxFill, floodFill } from "./tools/fills";
 import { picker, withPicking } from "./tools/picking";
 
 export type ToolId =
-  "select" | "segment" | "brush" | "lasso" | "rectangle" | "flood" | "box" | "eraser" | "pick";
+  "select" | "smart" | "segment" | "brush" | "lasso" | "rectangle" | "flood" | "box" | "eraser" | "pick";
 
 interface About {
   name: string;
@@ -36,6 +38,7 @@ export const TOOLS: Record<ToolId, About> = {
     icon: MousePointer2,
     hint: "Drag to orbit, with Shift to pan. Click to select a label.",
   },
+  smart: { name: "Smart select", key: "Shift+G", icon: WandSparkles, hint: "Click a thing to choose it." },
   segment: { name: "Segment brush", key: "G", icon: Puzzle, hint: "Click or drag over segments to {}." },
   brush: { name: "Triangle brush", key: "B", icon: Brush, hint: "Drag to {}." },
   lasso: { name: "Lasso", key: "L", icon: Lasso, hint: "Draw around faces to {}." },
@@ -59,6 +62,7 @@ export const TOOLS: Record<ToolId, About> = {
 /** The paint tools, and which of them has the pointer. */
 export class Toolbox {
   readonly current = signal<ToolId>("segment");
+  readonly smart: SmartSelect;
   /** False while another tab has the pointer. */
   readonly inUse = signal(false);
   /** The tool to go back to after picking or naming a label. */
@@ -69,9 +73,11 @@ export class Toolbox {
     input: Input,
   ) {
     const { scan, display } = painter;
+    this.smart = new SmartSelect(painter);
     const pick = picker(scan, display);
     const tools: Record<ToolId, Tool> = {
       select: pick,
+      smart: this.smart.tool,
       segment: segmentBrush(painter),
       brush: triangleBrush(painter, false),
       lasso: lasso(painter),
@@ -99,7 +105,13 @@ export class Toolbox {
         segments,
         display.locked,
       ];
-      void [scan.active, this.radius?.value, ...settings.map((each) => each.value)];
+      void [
+        scan.active,
+        this.radius?.value,
+        this.smart.grow.value,
+        this.smart.isReady.value,
+        ...settings.map((each) => each.value),
+      ];
       untracked(() => input.refresh());
     });
   }

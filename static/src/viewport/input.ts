@@ -37,6 +37,8 @@ export class Input {
   constructor(
     private readonly viewport: Pick<Viewport, "canvas" | "onRest" | "isMoving">,
     private readonly navigation: Pick<Navigation, "pan" | "orbit" | "zoom" | "step">,
+    /** False for a second view, which leaves W A S D to the first. */
+    private readonly walks = true,
   ) {
     const { canvas } = viewport;
     canvas.addEventListener("pointerdown", (event) => this.press(event));
@@ -148,7 +150,7 @@ export class Input {
     ) {
       event.preventDefault();
       this.held.add(event.code);
-      if (!this.walkFrame) this.walk(performance.now() - 16);
+      if (this.walks && !this.walkFrame) this.walk(performance.now() - 16);
     }
     if (this.gesture || event.repeat) return;
     this.navigating.value = this.held.has("Space");

@@ -3,7 +3,7 @@ import { DataTexture } from "three";
 export type Rgb = readonly [number, number, number];
 
 /** How a label's faces are drawn. The shaders know these numbers. */
-export const Look = { hidden: 0, bare: 1, tinted: 2, active: 3, locked: 4 } as const;
+export const Look = { hidden: 0, bare: 1, tinted: 2, active: 3, locked: 4, proposed: 5 } as const;
 export type Look = (typeof Look)[keyof typeof Look];
 
 /** A colour and a look for each slot. */

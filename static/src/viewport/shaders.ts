@@ -107,6 +107,7 @@ export const SURFACE_FRAGMENT = /* glsl */ `
     if (shading != ${Shading.texture} && look != ${Look.bare}) {
       float strength = look == ${Look.active} ? min(opacity * 1.35, 1.0) : opacity;
       if (look == ${Look.locked} && mod(gl_FragCoord.x + gl_FragCoord.y, 10.0) < 3.0) strength *= 0.45;
+      if (look == ${Look.proposed}) strength = all(lessThan(mod(gl_FragCoord.xy, 5.0), vec2(2.0))) ? 1.0 : strength * 0.7;
       color = mix(color, faceLabel.rgb * relief, strength);
     }
     color = mix(color, markColor.rgb * (0.25 + 0.85 * relief), marked * markColor.a);

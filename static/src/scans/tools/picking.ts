@@ -1,24 +1,16 @@
-import { clickOrDrag } from "../../viewport/handles";
 import type { Tool } from "../../viewport/input";
+import { clicking } from "../../viewport/tools/clicking";
 import type { Display } from "../display";
 import type { Scan } from "../scan";
 
 /** A click selects the label under the pointer; a drag moves the view. */
 export function picker(scan: Scan, display: Display, onPicked: () => void = () => {}): Tool {
-  const { viewport, navigation } = display;
-  return {
-    begin(start) {
-      const face = viewport.sight.faceAt(start.x, start.y);
-      const view = start.shift ? navigation.pan(start) : navigation.orbit(start);
-      const select = () => {
-        const label = face < 0 ? undefined : scan.labelAt(face);
-        if (!label) return;
-        scan.select(label.id);
-        onPicked();
-      };
-      return clickOrDrag(start, select, view);
-    },
-  };
+  return clicking(display, ({ face }) => {
+    const label = scan.labelAt(face);
+    if (!label) return;
+    scan.select(label.id);
+    onPicked();
+  });
 }
 
 /** The tool, except that a click with Control picks a label. */

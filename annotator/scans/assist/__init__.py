@@ -1,0 +1,1 @@
+"""Help from the machine. It only proposes: the browser previews, and an annotator accepts."""

@@ -1,0 +1,128 @@
+"""Proposals that need only the scan itself."""
+
+from dataclasses import replace
+from uuid import UUID
+
+import numpy as np
+
+from annotator.errors import Refused
+from annotator.formats.annotation import REMOVE
+from annotator.geometry.patches import face_tones, summarise
+from annotator.geometry.repeats import Repeat, find_repeats
+from annotator.geometry.structure import find_structure
+from annotator.geometry.tidying import adopt_loose_scraps, fill_scraps, smooth_borders
+
+from .. import store
+from .proposal import Proposal, ProposedItem, Subject, area_text, counted
+
+SHELL = ("floor", "ceiling", "wall")
+SURE_REPEAT = 0.75
+
+
+def structure(subject: Subject) -> Proposal:
+    mesh, labels, items = subject.mesh, subject.face_labels, []
+    shell = find_structure(mesh, store.load_segments(subject.scan.folder, 0), subject.colors)
+    for i, category in enumerate(shell.categories):
+        faces = np.flatnonzero((shell.numbers == i) & (labels == 0))
+        if (area := mesh.areas[faces].sum()) < 0.02:
+            continue
+        # A wall that is begun is finished under its own name, and a scene has one floor in all its scans.
+        begun = np.bincount(labels, mesh.areas * (shell.numbers == i), len(subject.ids) + 1)
+        namesakes = [
+            n for n, each in subject.labels.items() if each.category == category and each.parent is None
+        ]
+        known = [n for n in namesakes if begun[n] > 0 or category != "wall"]
+        if known:
+            label, records = max(known, key=lambda n: begun[n]), []
+        else:
+            label, made = subject.new_label(category)
+            records = [made]
+        paints = subject.paints(faces, np.full(len(faces), label))
+        items.append(
+            ProposedItem(
+                subject.name_of(label),
+                "sure",
+                [area_text(area)],
+                paints,
+                records,
+                False,
+                subject.id_of(label),
+                subject.place(faces),
+            )
+        )
+    if items:
+        return subject.proposal(f"Found {counted(len(items), 'surface')}.", items)
+    if shell.categories:
+        return subject.proposal("The floor, ceiling and walls are labelled already.", [])
+    return subject.proposal("No floor, ceiling or wall was found. Check the scan's up axis and unit.", [])
+
+
+def tidying(subject: Subject, locked: list[UUID]) -> Proposal:
+    mesh, labels, items = subject.mesh, subject.face_labels, []
+    is_locked = np.array([False, *(each in locked for each in subject.ids)])
+    filled = adopt_loose_scraps(mesh, fill_scraps(mesh, labels, tones=face_tones(mesh, subject.colors)))
+    filled = np.where(is_locked[filled], labels, filled)
+    smoothed = np.where(labels > 0, smooth_borders(mesh, filled, is_locked[filled]), labels)
+    for title, result, note in (
+        ("Give scraps to their neighbours", filled, "{} that had no label"),
+        ("Smooth ragged borders", smoothed, "{} change from one label to another"),
+    ):
+        if len(faces := np.flatnonzero(result != labels)):
+            notes = [note.format(counted(len(faces), "face")), area_text(mesh.areas[faces].sum())]
+            items.append(ProposedItem(title, "sure", notes, subject.paints(faces, result[faces])))
+    return subject.proposal("The marked faces would change." if items else "There is nothing to tidy.", items)
+
+
+def repeats(subject: Subject, label: UUID) -> Proposal:
+    first, owners = subject.number_of(label), subject.kinship.owners
+    members, name = subject.kinship.riders(first), subject.name_of(first)
+    if not subject.painted[members].any():
+        raise Refused(f"Paint {name} first, so that there is something to look for.")
+    # A part is also looked for on objects that are painted as a whole.
+    hosts = [
+        n for n, each in subject.labels.items() if n not in owners and each.category not in (*SHELL, REMOVE)
+    ]
+    free = np.isin(subject.face_labels, [0, *hosts] if first in owners else [0])
+    model = subject.face_labels * np.isin(subject.face_labels, members)
+    segments = store.load_segments(subject.scan.folder, 0)
+    patches = summarise(subject.mesh, face_tones(subject.mesh, subject.colors), segments)
+    found = find_repeats(subject.survey, patches, model, free, mirrored=first in owners)
+    items = [
+        _repeated(subject, [n for n in members if n == first or subject.painted[n]], each) for each in found
+    ]
+    summary = f"Found {counted(len(items), 'repeat')} of {name}."
+    return subject.proposal(summary if items else f"Nothing that is free to label looks like {name}.", items)
+
+
+def _repeated(subject: Subject, members: list[int], repeat: Repeat) -> ProposedItem:
+    """`members` has each label after the one that it rides on."""
+    first, owner = members[0], subject.kinship.owners.get(members[0])
+    item = ProposedItem(
+        "", "sure" if repeat.match >= SURE_REPEAT else "unsure", [f"{repeat.match:.0%} alike"]
+    )
+    if owner:
+        under = np.bincount(subject.face_labels[repeat.faces], minlength=2)
+        if under[1:].max() > 0.3 * len(repeat.faces):
+            owner = int(under[1:].argmax()) + 1
+        else:
+            item.standing = "unsure"
+            item.notes.append(f"It lies on no labelled object, so it goes to {subject.name_of(owner)}")
+    copies = np.zeros(max(members) + 1, np.int64)
+    is_mirrored = np.linalg.det(repeat.pose) < 0
+    for member in members:
+        model = subject.labels[member]
+        copies[member], made = subject.new_label(model.category, owner or int(copies[first]) or None)
+        box = model.box and model.box.transformed(repeat.pose)
+        joint = model.joint and model.joint.transformed(repeat.pose)
+        if is_mirrored:
+            box = box and replace(box, axes=box.axes * [[-1], [1], [1]])
+            joint = replace(joint, axis=-joint.axis) if joint and joint.kind == "rotation" else joint
+        rides_on = subject.kinship.bases.get(member)
+        base = subject.id_of(copies[rides_on]) if rides_on in members else None
+        item.records += [made, *subject.records(copies[member], box, joint, model.mobility, base)]
+    item.title, item.label = subject.name_of(copies[first]), subject.id_of(copies[first])
+    item.notes += ["mirrored"] * is_mirrored + [f"with {counted(len(members) - 1, 'part')}"] * (
+        len(members) > 1
+    )
+    item.paints, item.place = subject.paints(repeat.faces, copies[repeat.labels]), subject.place(repeat.faces)
+    return item

@@ -1,0 +1,106 @@
+"""Proposals as jobs. Each is stored in its job's folder until its author asks for another of its kind."""
+
+from typing import Annotated
+from uuid import UUID
+
+import msgspec
+import numpy as np
+
+from annotator.errors import Refused
+from annotator.formats.multiscan_reader import Vector
+from annotator.projects import jobs
+from annotator.projects.models import Job, User
+from annotator.projects.storage import delete_folder, write_file
+
+from ..models import Scan, live_scans
+from . import one_scan, two_scans
+from .proposal import Proposal, Subject
+
+KIND = "proposal"
+PAIRS = "None, or three or more: a point of the source and the same point here, in metres with Z up."
+
+
+class Task(msgspec.Struct, tag_field="task", forbid_unknown_fields=True):
+    pass
+
+
+class FindStructure(Task, tag="structure"):
+    """The floor, the ceiling and each wall."""
+
+
+class Tidy(Task, tag="tidy"):
+    """Scraps go to their neighbours and borders are smoothed, except for the `locked` labels."""
+
+    locked: Annotated[list[UUID], msgspec.Meta(max_length=65_536)] = []
+
+
+class FindRepeats(Task, tag="repeats"):
+    """Other things like one that is painted."""
+
+    label: UUID
+
+
+class Comparison(Task, kw_only=True):
+    source: Annotated[int, msgspec.Meta(ge=0, lt=2**62, description="Another scan of the scene.")]
+    pairs: Annotated[list[tuple[Vector, Vector]], msgspec.Meta(max_length=20, description=PAIRS)] = []
+
+
+class CarryOver(Comparison, tag="rescan"):
+    """The alignment with another scan, and its labels, boxes and joints."""
+
+
+class FitJoint(Comparison, tag="joint"):
+    """The joint of a part that is painted in both scans, in different states."""
+
+    label: UUID
+
+
+AnyTask = FindStructure | Tidy | FindRepeats | CarryOver | FitJoint
+
+
+def start(scan: Scan, author: User, task: AnyTask) -> Job:
+    if isinstance(task, Comparison):
+        _source(scan, task)
+    given = msgspec.to_builtins(task)
+    earlier = Job.objects.filter(kind=KIND, project=scan.scene.project_id, author=author)
+    earlier = earlier.filter(arguments__scan=scan.pk, arguments__task__task=given["task"])
+    for job in earlier.exclude(status=Job.Status.RUNNING):
+        delete_folder(job.folder)
+        job.delete()
+    arguments = {"scan": scan.pk, "task": given}
+    return jobs.start(
+        Job(project=scan.scene.project, author=author, kind=KIND, title=scan.name, arguments=arguments)
+    )
+
+
+def stored_name(job: Job) -> str:
+    return f"{job.folder}/proposal.json"
+
+
+def run(job: Job, report: jobs.Report) -> str:
+    scan = live_scans().filter(pk=job.arguments["scan"]).first()
+    if scan is None:
+        raise Refused("The scan has been deleted.")
+    report(0, "Reading the scan")
+    proposal = _work_out(Subject(scan), msgspec.convert(job.arguments["task"], AnyTask), report)
+    write_file(stored_name(job), msgspec.json.encode(proposal))
+    return proposal.summary
+
+
+def _work_out(subject: Subject, task: AnyTask, report: jobs.Report) -> Proposal:
+    if isinstance(task, Comparison):
+        source, pairs = Subject(_source(subject.scan, task)), np.array(task.pairs) if task.pairs else None
+        if isinstance(task, FitJoint):
+            return two_scans.joint_between(subject, source, task.label, pairs, report)
+        return two_scans.rescan(subject, source, pairs, report)
+    report(0.3, "Looking over the scan")
+    if isinstance(task, FindRepeats):
+        return one_scan.repeats(subject, task.label)
+    return one_scan.tidying(subject, task.locked) if isinstance(task, Tidy) else one_scan.structure(subject)
+
+
+def _source(scan: Scan, task: Comparison) -> Scan:
+    source = live_scans().filter(scene=scan.scene_id, pk=task.source).exclude(pk=scan.pk).first()
+    if source is None:
+        raise Refused("The source must be another scan of the same scene.")
+    return source

@@ -1,0 +1,83 @@
+import time
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from annotator.fixtures.kitchen import kitchen
+from annotator.geometry import ClickSelector, Mesh
+
+from .figures import Figure
+from .room import object_numbers, room
+
+MOST_CLICKS = 20
+
+
+def deepest(mesh: Mesh, wrong: np.ndarray) -> tuple[float, int]:
+    """The wrong face that lies farthest from any face outside its set, after that distance."""
+    faces = np.flatnonzero(wrong)
+    if len(faces) == 0:
+        return -1, -1
+    points = mesh.centroids[faces]
+    # No face is deeper than this inside a room's surface, so farther ones need not be looked at.
+    near = ~wrong & (
+        (mesh.centroids > points.min(axis=0) - 1) & (mesh.centroids < points.max(axis=0) + 1)
+    ).all(axis=1)
+    tree = KDTree(
+        mesh.centroids[near if near.any() else ~wrong], 32, balanced_tree=False, compact_nodes=False
+    )
+    depths = tree.query(points)[0]
+    return float(depths.max()), int(faces[depths.argmax()])
+
+
+def clicking(selector: ClickSelector, wanted: np.ndarray, times: list[float]) -> list[float]:
+    """The IoU after each click, until there are five and one has reached 0.8."""
+    mesh, selected = selector.mesh, np.zeros(len(wanted), bool)
+    inside: list[int] = []
+    outside: list[int] = []
+    ious: list[float] = []
+    while len(ious) < 5 or (max(ious) < 0.8 and len(ious) < MOST_CLICKS):
+        _, face = max(deepest(mesh, wanted & ~selected), deepest(mesh, selected & ~wanted))
+        if face >= 0:
+            (inside if wanted[face] else outside).append(face)
+            began = time.perf_counter()
+            selected = selector.select(inside, outside)
+            times.append(time.perf_counter() - began)
+        ious.append(mesh.areas[selected & wanted].sum() / mesh.areas[selected | wanted].sum())
+    return ious
+
+
+def means(runs: list[list[float]]) -> list[float]:
+    """The IoU after 1, 3 and 5 clicks, and the clicks to reach 0.8."""
+    rows = [
+        [*ious[:5:2], next((i + 1 for i, iou in enumerate(ious) if iou >= 0.8), MOST_CLICKS)] for ious in runs
+    ]
+    return np.mean(rows, axis=0).tolist()
+
+
+def measure() -> Iterator[Figure]:
+    mesh, objects = room()
+    selector, times = ClickSelector(mesh), list[float]()
+    selector.select([0], [1000])
+    *ious, count = means([clicking(selector, objects == each, times) for each in range(1, objects.max() + 1)])
+    for clicks, iou, baseline, target in zip(
+        (1, 3, 5), ious, (0.44, 0.63, 0.69), (0.55, 0.77, 0.85), strict=True
+    ):
+        yield Figure(f"The room's objects: mean IoU after {clicks}", iou, baseline=baseline, at_least=target)
+    yield Figure("Clicks to reach 0.8", count, baseline=8.5, at_most=4.2)
+    yield Figure("One select, p95", 1000 * float(np.quantile(times, 0.95)), "ms", at_most=80)
+
+    demo, annotation = kitchen()
+    selector, objects = ClickSelector(demo), object_numbers(annotation)
+    moving = []
+    for part in (annotation.face_labels == i for i, each in enumerate(annotation.labels) if each.joint):
+        faces = objects == objects[part][0]
+        moving.append(clicking(selector.for_parts_of(faces), part[faces], []))
+    for what, runs in (
+        ("objects", [clicking(selector, objects == each, []) for each in range(1, objects.max() + 1)]),
+        ("doors and drawers", moving),
+    ):
+        *ious, count = means(runs)
+        for clicks, iou in zip((1, 3, 5), ious, strict=True):
+            yield Figure(f"The demo kitchen's {what}: mean IoU after {clicks}", iou)
+        yield Figure("Clicks to reach 0.8", count)

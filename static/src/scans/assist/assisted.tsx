@@ -1,0 +1,192 @@
+/** Adds smart select's keys and the one-scan proposals to the Labels tab. */
+
+import { effect, signal, untracked } from "@preact/signals";
+import { Check, CopyPlus, Frame, Sparkles, X } from "lucide-preact";
+import { CommandButton, IconButton, Slider } from "../../ui/controls";
+import type { Command } from "../../ui/shortcuts";
+import { clicking } from "../../viewport/tools/clicking";
+import type { Panel } from "../commands";
+import type { Tab } from "../tab";
+import type { Workspace } from "../workspace";
+import { Pins } from "./pins";
+import { Review } from "./review";
+import { ReviewList, ReviewMarks, reviewCommands, reviewHint } from "./review-panel";
+import { MOST_GROWTH } from "./smart-select";
+import "../../styles/assist.css";
+
+export function assisted(makeTab: (panel: Panel) => Tab): (panel: Panel) => Tab {
+  return (panel) => {
+    const { workspace } = panel;
+    const { toolbox, input, display, scan } = workspace;
+    const [tab, review, { smart }] = [makeTab(panel), new Review(workspace), toolbox];
+    const [proposing, choosing] = [proposingCommands(workspace, review), choosingCommands(workspace)];
+    const reviewing = reviewCommands(
+      () => review,
+      () => review.close(),
+    );
+    const isSmart = () => toolbox.current.value === "smart";
+    const isReviewing = () => review.proposal.value !== null;
+    const pointing = clicking(display, ({ face }) => review.focus(review.rowAt(face)?.item ?? null, false));
+    const isInFront = signal(false);
+
+    effect(() => {
+      if (!isInFront.value) return;
+      toolbox.inUse.value = !isReviewing();
+      if (isReviewing()) untracked(() => input.use(pointing));
+    });
+    effect(() => {
+      const isInHand = isSmart() && toolbox.inUse.value;
+      untracked(() => (isInHand ? smart.prepare() : smart.isChoosing && smart.cancel()));
+    });
+    effect(() => {
+      if (review.proposal.value?.items.length && !review.rows.value.length) review.close();
+    });
+    // Taking up a tool means that the proposal is not wanted.
+    toolbox.current.subscribe(() => review.proposal.peek() && review.close());
+
+    return {
+      ...tab,
+      open() {
+        const leave = tab.open?.();
+        isInFront.value = review.isShown.value = true;
+        return () => {
+          isInFront.value = review.isShown.value = false;
+          leave?.();
+        };
+      },
+      tools: [...tab.tools, ...proposing],
+      // Of two commands with one key the first is run, so these come first only while they apply.
+      get groups() {
+        const own = { "Smart select": Object.values(choosing), Proposals: [...proposing, ...reviewing] };
+        if (isReviewing()) return { Proposals: own.Proposals, ...tab.groups };
+        const closing = review.isOpen ? reviewing.slice(-1) : [];
+        const { shrink, grow } = choosing;
+        const first = smart.isChoosing ? own["Smart select"] : isSmart() ? [shrink, grow] : [];
+        return {
+          ...(first.length ? { "Smart select": first } : {}),
+          ...tab.groups,
+          Proposals: [...proposing, ...closing],
+        };
+      },
+      hint: () =>
+        isReviewing()
+          ? reviewHint(review)
+          : isSmart() && !input.pointer.value?.control
+            ? smartHint(workspace)
+            : tab.hint(),
+      Options(props) {
+        if (isReviewing()) {
+          return (
+            <div class="options">
+              <strong>{review.title.value}</strong>
+              <span class="muted">A proposal. Nothing changes until you accept it.</span>
+            </div>
+          );
+        }
+        if (!isSmart()) return <tab.Options {...props} />;
+        return (
+          <div class="options" role="toolbar" aria-label="Tool options">
+            <strong>Smart select</strong>
+            <Slider
+              name="Size"
+              keys="1 2"
+              min={-MOST_GROWTH}
+              max={MOST_GROWTH}
+              value={smart.grow.value}
+              shown={
+                smart.grow.value
+                  ? `${smart.grow.value > 0 ? "+" : "−"}${Math.abs(smart.grow.value)}`
+                  : "usual"
+              }
+              onInput={(value) => (smart.grow.value = value)}
+            />
+            <CommandButton command={props.commands.paint.onlyUnlabelled} text="Only unlabelled" />
+            <span class="push" />
+            <CommandButton command={choosing.cancel} text="Cancel" />
+            <CommandButton command={choosing.accept} text="Accept" />
+          </div>
+        );
+      },
+      Overlay(props) {
+        if (isReviewing()) return <ReviewMarks review={review} workspace={workspace} />;
+        const pins = smart.clicks.value.map(([face, wanted]) => ({
+          at: scan.surface.centroid(face),
+          text: wanted ? "+" : "−",
+          isAgainst: !wanted,
+        }));
+        return (
+          <>
+            <tab.Overlay {...props} />
+            <Pins viewport={display.viewport} pins={pins} />
+          </>
+        );
+      },
+      Sidebar(props) {
+        if (!review.isOpen || workspace.prompt.value) return <tab.Sidebar {...props} />;
+        return (
+          <aside class="sidebar review" aria-label="Proposal">
+            <header>
+              <h2 class="clip">{review.title.value}</h2>
+              <IconButton icon={X} name="Close the proposal" keys="Escape" onClick={() => review.close()} />
+            </header>
+            <ReviewList review={review} />
+          </aside>
+        );
+      },
+    };
+  };
+}
+
+function proposingCommands({ scan, display }: Workspace, review: Review): Command[] {
+  const locked = () => scan.labels.value.all.filter((label) => display.isLocked(label)).map(({ id }) => id);
+  return [
+    {
+      name: "Propose the floor, ceiling and walls",
+      keys: ["3"],
+      icon: Frame,
+      run: () => review.ask("Floor, ceiling and walls", { task: "structure" }),
+    },
+    {
+      name: "Find repeats of the selected label",
+      keys: ["4"],
+      icon: CopyPlus,
+      run: () => review.ask("Repeats", { task: "repeats", label: scan.active?.id }),
+      isEnabled: () => scan.active !== undefined,
+    },
+    {
+      name: "Tidy scraps and ragged borders",
+      keys: ["5"],
+      icon: Sparkles,
+      run: () => review.ask("Tidying", { task: "tidy", locked: locked() }),
+    },
+  ];
+}
+
+function choosingCommands({ toolbox: { smart } }: Workspace) {
+  const isEnabled = () => smart.isChoosing;
+  const growing = (by: number) => () => {
+    smart.grow.value = Math.min(Math.max(smart.grow.value + by, -MOST_GROWTH), MOST_GROWTH);
+  };
+  return {
+    accept: { name: "Paint the choice", keys: ["Enter"], icon: Check, run: () => smart.accept(), isEnabled },
+    takeBack: {
+      name: "Take back the last click",
+      keys: ["Backspace", "Delete", "Ctrl+Z"],
+      run: () => smart.takeBack(),
+    },
+    shrink: { name: "Choose less", keys: ["1"], run: growing(-1) },
+    grow: { name: "Choose more", keys: ["2"], run: growing(1) },
+    cancel: { name: "Forget the choice", keys: ["Escape"], icon: X, run: () => smart.cancel(), isEnabled },
+  } satisfies Record<string, Command>;
+}
+
+function smartHint({ toolbox: { smart }, scan: { active } }: Workspace): string {
+  if (!smart.isReady.value) return "Preparing smart select for this scan…";
+  if (!smart.isChoosing) return "Click the middle of a thing to choose it. Drag orbits.";
+  const from = smart.host ? `, taken from ${smart.host.fullName}` : "";
+  const enter =
+    active && active !== smart.host
+      ? `Enter paints ${active.fullName}${from}; N names another`
+      : `Enter names it${from}`;
+  return `Click what is missing, or what is too much. ${enter}.`;
+}

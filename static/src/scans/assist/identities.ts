@@ -1,0 +1,26 @@
+import { extendRuns, type Op, type Runs } from "../../document/patch";
+import { FACES, family, type Label } from "../labels";
+import type { Scan } from "../scan";
+
+/** In this scan, two labels trade their faces, boxes and joints. Their parts are paired by name. */
+export function exchange(scan: Scan, a: Label, b: Label): Op[] {
+  const { state } = scan.document.replica;
+  const ops: Op[] = [];
+  for (const [from, to] of [
+    [a, b],
+    [b, a],
+  ]) {
+    for (const each of family(from)) {
+      const namesake = each === from ? to : to.parts.find(({ name }) => name === each.name);
+      const [slot, runs] = [scan.slotOf(each), [] as Runs];
+      scan.faceSlots.forEach((has, face) => void (has === slot && extendRuns(runs, face)));
+      if (runs.length) ops.push({ op: "paint", array: FACES, label: (namesake ?? to).id, runs });
+      for (const kind of namesake ? ["box", "joint"] : []) {
+        const [fields, id] = [state.records(kind).get(each.id), (namesake ?? to).id];
+        if (fields) ops.push({ op: "set", kind, id, fields });
+        else if (state.records(kind).has(id)) ops.push({ op: "delete", kind, id });
+      }
+    }
+  }
+  return ops;
+}

@@ -1,0 +1,160 @@
+/** A proposal's list, its keys, and its marks over the canvas. */
+
+import { Check, CircleAlert, LoaderCircle, X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { Box3, Matrix4, Vector3 } from "three";
+import { IconButton, keepFocus, Meter } from "../../ui/controls";
+import type { Command } from "../../ui/shortcuts";
+import { frameMatrix } from "../frame";
+import type { Workspace } from "../workspace";
+import { Pins } from "./pins";
+import type { Standing } from "./proposal";
+import { type Review, type Row, STANDINGS } from "./review";
+
+const HEADINGS: Record<Standing, string> = {
+  unsure: "To check, one by one",
+  changed: "Moved or opened",
+  missing: "Missing from this scan",
+  unseen: "Outside this scan",
+  sure: "Proposed",
+};
+
+/** `leave` is what Escape does when no row is in focus. */
+export function reviewCommands(current: () => Review, leave: () => void): Command[] {
+  const back = () => (current().focused.value ? current().focus(null) : leave());
+  return [
+    { name: "Accept", keys: ["Enter"], run: () => current().accept() },
+    { name: "Drop the one in focus", keys: ["Delete", "Backspace"], run: () => current().drop() },
+    { name: "Look at the previous one", keys: ["ArrowUp"], run: () => current().step(-1) },
+    { name: "Look at the next one", keys: ["ArrowDown"], run: () => current().step(1) },
+    { name: "Back to the whole list, or close it", keys: ["Escape"], run: back },
+  ];
+}
+
+export function reviewHint(review: Review): string {
+  const [focused, { length }] = [review.focused.value, review.offered];
+  if (focused && length) return `Enter accepts ${focused.title}, Delete drops it, Escape goes back to all.`;
+  if (focused) return `${focused.title} was here. ↑ and ↓ step through the list.`;
+  return `${length ? "Enter accepts what is dotted. " : ""}Click something, or press ↓, to look at it. Drag orbits.`;
+}
+
+export function ReviewList({ review, children }: { review: Review; children?: ComponentChildren }) {
+  const [proposal, job, rows] = [review.proposal.value, review.job.value, review.rows.value];
+  if (review.problem.value) {
+    return (
+      <p class="review-state problem" role="alert">
+        <CircleAlert /> {review.problem.value}
+      </p>
+    );
+  }
+  if (!proposal) {
+    return (
+      <div class="review-state muted" role="status">
+        <p>
+          <LoaderCircle class="spin" /> {job?.message || "Waiting to start"}
+        </p>
+        <Meter share={job?.progress ?? 0} name={review.title.value} />
+      </div>
+    );
+  }
+  const isDone = proposal.items.length > 0 && !rows.some(({ ops }) => ops.length);
+  return (
+    <>
+      <div class="review-state" role="status">
+        <p>{isDone ? "Nothing is left to accept." : proposal.summary}</p>
+        {children}
+      </div>
+      <div class="rows">
+        {STANDINGS.map((standing) => {
+          const some = rows.filter(({ item }) => item.standing === standing);
+          return [
+            some.length > 0 && (
+              <h3 key={standing}>
+                {HEADINGS[standing]} · {some.length}
+              </h3>
+            ),
+            some.map((row) => <ReviewRow key={row.item.title} review={review} row={row} />),
+          ];
+        })}
+      </div>
+      {!isDone && rows.length > 0 && <AcceptButton review={review} />}
+    </>
+  );
+}
+
+function ReviewRow({ review, row }: { review: Review; row: Row }) {
+  const { item, ops } = row;
+  const [isFocused, element] = [review.focused.value === item, useRef<HTMLDivElement>(null)];
+  useEffect(() => void (isFocused && element.current?.scrollIntoView({ block: "nearest" })), [isFocused]);
+  return (
+    <div class="row proposed" ref={element} data-proposed={item.title} data-standing={item.standing}>
+      <button
+        type="button"
+        aria-current={isFocused}
+        onMouseDown={keepFocus}
+        onClick={() => review.focus(isFocused ? null : item)}
+      >
+        <span class="clip">{item.title}</span>
+        {item.notes.map((note) => (
+          <small key={note}>{note}</small>
+        ))}
+      </button>
+      {ops.length > 0 && (
+        <IconButton icon={Check} name="Accept this one" onClick={() => review.accept([row])} />
+      )}
+      <IconButton icon={X} name="Drop this one" keys="Delete" onClick={() => review.drop(item)} />
+    </div>
+  );
+}
+
+function AcceptButton({ review }: { review: Review }) {
+  const [{ length }, focused] = [review.offered, review.focused.value];
+  const hasUnsure = review.rows.value.some(({ item }) => item.standing === "unsure");
+  const many = hasUnsure
+    ? `Accept ${length}, then check the rest`
+    : length > 1
+      ? `Accept all ${length}`
+      : "Accept";
+  return (
+    <div class="review-actions">
+      <button type="button" class="button primary" onMouseDown={keepFocus} onClick={() => review.accept()}>
+        <span class="clip">
+          {!length
+            ? hasUnsure
+              ? "Check the next"
+              : "Back to the list"
+            : focused
+              ? `Accept ${focused.title}`
+              : many}
+        </span>
+        <kbd>Enter</kbd>
+      </button>
+    </div>
+  );
+}
+
+/** Where a missing thing was, and the axes of the joints of what is in focus. */
+export function ReviewMarks({ review, workspace }: { review: Review; workspace: Workspace }) {
+  const rows = review.rows.value;
+  const row = rows.length === 1 ? rows[0] : rows.find(({ item }) => item === review.focused.value);
+  if (!row?.item.place) return null;
+  const [box, frame] = [
+    new Box3().setFromArray(row.item.place),
+    new Matrix4().fromArray(frameMatrix(workspace.scan.frame.value)),
+  ];
+  const half = Math.min(box.getSize(new Vector3()).length() / 2, 0.4);
+  const lines = row.ops.flatMap((op) => {
+    if (op.op !== "set" || op.kind !== "joint") return [];
+    const [origin, axis] = [op.fields.origin, op.fields.axis].map((each) =>
+      new Vector3().fromArray(each as number[]),
+    );
+    origin.applyMatrix4(frame);
+    axis.transformDirection(frame);
+    if (op.fields.kind === "rotation")
+      origin.addScaledVector(axis, box.getCenter(new Vector3()).sub(origin).dot(axis));
+    return [[-half, half].map((along) => origin.clone().addScaledVector(axis, along))];
+  });
+  const pins = row.ops.length ? [] : [{ at: box.getCenter(new Vector3()), text: "?" }];
+  return <Pins viewport={workspace.display.viewport} pins={pins} lines={lines} />;
+}

@@ -1,0 +1,208 @@
+import { batch, computed, effect, type Signal, signal } from "@preact/signals";
+import { Box3, Vector3 } from "three";
+import { ApiError, api } from "../../api";
+import { context } from "../../context";
+import { eachInRuns, type Op, runsInclude } from "../../document/patch";
+import { isActive, type Job } from "../../pages/job-list";
+import { counted } from "../../ui/format";
+import { stored } from "../../ui/stored";
+import { toast } from "../../ui/toasts";
+import type { Workspace } from "../workspace";
+import { preview } from "./preview";
+import { type Item, opsOf, type Proposal, type Standing } from "./proposal";
+
+const POLL_MS = 250;
+/** The order of the list: what needs a look comes first. */
+export const STANDINGS: Standing[] = ["unsure", "changed", "missing", "unseen", "sure"];
+
+export interface Row {
+  item: Item;
+  /** What accepting it would do now. A thing that was not found has nothing to do. */
+  ops: Op[];
+}
+
+interface Memory {
+  job: string;
+  /** By an item's position: the patch that accepted it, or "" if it was dropped. */
+  settled: Record<number, string>;
+}
+
+/** One proposal, from asking for it until it is accepted or dropped. */
+export class Review {
+  readonly title = signal("");
+  readonly job = signal<Job | null>(null);
+  readonly proposal = signal<Proposal | null>(null);
+  readonly problem = signal("");
+  readonly focused = signal<Item | null>(null);
+  /** Whether it is drawn on the scan. */
+  readonly isShown = signal(false);
+  readonly rows = computed(() => this.remaining());
+  private readonly memory: Signal<Memory | null>;
+  private asked = 0;
+
+  /** With a `key`, a reload finds the proposal as it was left. */
+  constructor(
+    private readonly workspace: Workspace,
+    key?: string,
+  ) {
+    const { scan, display } = workspace;
+    this.memory = key ? stored(`proposal.${key}.${context.scan.document}`, null) : signal(null);
+    effect(() => {
+      if (!this.isShown.value || !this.proposal.value) return;
+      const shown = this.rows.value.map(({ item, ops }) => ({
+        ops,
+        isFocused: item === this.focused.value,
+        isHighlighted: !item.label,
+      }));
+      return preview(scan, display, shown);
+    });
+    effect(() => {
+      const [now, then] = [scan.frame.value, this.proposal.value?.frame];
+      if (then && (now.up !== then.up || now.metres_per_unit !== then.metres_per_unit)) {
+        this.proposal.value = null;
+        this.problem.value = "The up axis or the unit has changed. Ask again.";
+      }
+    });
+  }
+
+  get isOpen(): boolean {
+    return this.title.value !== "";
+  }
+
+  get isWorking(): boolean {
+    return this.isOpen && !this.proposal.value && !this.problem.value;
+  }
+
+  /** What the accept key takes: the row in focus, or else all that needs no look. */
+  get offered(): Row[] {
+    const focused = this.focused.value;
+    const isOffered = (item: Item) => (focused ? item === focused : item.standing !== "unsure");
+    return this.rows.value.filter(({ item, ops }) => ops.length && isOffered(item));
+  }
+
+  ask(title: string, wanted: Record<string, unknown>): Promise<void> {
+    const { id, document } = this.workspace.scan;
+    return this.follow(title, async () => {
+      await document.sync.flush();
+      const job = await api<Job>("POST", `scans/${id}/proposals/`, { wanted });
+      this.memory.value = { job: job.id, settled: {} };
+      return job;
+    });
+  }
+
+  /** Takes up the remembered proposal. False if there is none. */
+  async resume(title: string): Promise<boolean> {
+    const id = this.memory.value?.job;
+    const job = id && (await api<Job>("GET", `jobs/${id}/`).catch(() => undefined));
+    if (job) await this.follow(title, async () => job);
+    return Boolean(job);
+  }
+
+  close(): void {
+    this.asked++;
+    batch(() => {
+      [this.title.value, this.problem.value] = ["", ""];
+      this.job.value = this.proposal.value = this.focused.value = null;
+    });
+  }
+
+  /** Then it moves on to the next thing that needs a look. */
+  accept(rows = this.offered): void {
+    const { replica } = this.workspace.scan.document;
+    if (rows.length) {
+      const patch = replica.edit(
+        rows.flatMap(({ ops }) => ops),
+        "machine",
+      );
+      this.settle(rows, patch);
+      const run = () => replica.history.undoable.includes(patch) && replica.undo(patch);
+      const what = rows.length > 1 ? counted(rows.length, "proposal") : `“${rows[0].item.title}”`;
+      toast(`Accepted ${what}.`, { action: { name: "Undo", run } });
+    }
+    this.advance();
+  }
+
+  drop(item = this.focused.value): void {
+    const hadFocus = item === this.focused.value;
+    this.settle(
+      this.rows.value.filter((row) => row.item === item),
+      "",
+    );
+    if (hadFocus) this.advance();
+  }
+
+  focus(item: Item | null, fly = true): void {
+    const { scan, display } = this.workspace;
+    this.focused.value = item;
+    if (!item?.place || !fly) return;
+    const facing = new Vector3();
+    let count = 0;
+    for (const { runs } of item.paints) {
+      eachInRuns(runs, (face) => face % 16 === 0 && ++count && facing.add(scan.surface.normal(face)));
+    }
+    const box = new Box3().setFromArray(item.place).expandByScalar(0.15);
+    display.navigation.show(box, facing.divideScalar(count || 1));
+  }
+
+  step(by: number): void {
+    const rows = this.rows.value;
+    const at = rows.findIndex(({ item }) => item === this.focused.value);
+    this.focus(rows.at(at < 0 ? Math.min(by, 0) : (at + by) % rows.length)?.item ?? null);
+  }
+
+  rowAt(face: number): Row | undefined {
+    return this.rows.value.find(({ ops }) =>
+      ops.some((op) => op.op === "paint" && runsInclude(op.runs, face)),
+    );
+  }
+
+  private advance(): void {
+    this.focus(this.rows.value.find(({ item }) => item.standing === "unsure")?.item ?? null);
+  }
+
+  private settle(rows: Row[], patch: string): void {
+    const [memory, items] = [this.memory.value, this.proposal.value?.items ?? []];
+    const settled = Object.fromEntries(rows.map(({ item }) => [items.indexOf(item), patch]));
+    if (memory) this.memory.value = { ...memory, settled: { ...memory.settled, ...settled } };
+  }
+
+  private remaining(): Row[] {
+    const { scan, display } = this.workspace;
+    const { state, version, history } = scan.document.replica;
+    const [items, settled] = [this.proposal.value?.items ?? [], this.memory.value?.settled ?? {}];
+    const isLocked = (id: string) => {
+      const label = scan.labels.value.get(id);
+      return label !== undefined && display.isLocked(label);
+    };
+    const isAwaited = ({ standing, label }: Item) => {
+      const known = scan.labels.value.get(label);
+      return (standing === "missing" || standing === "unseen") && known && !scan.isPainted(known);
+    };
+    if (items.length) void version.value;
+    return items
+      .filter((_, i) => settled[i] !== "" && !history.undoable.includes(settled[i]))
+      .map((item) => ({ item, ops: opsOf(item, state, isLocked) }))
+      .filter(({ item, ops }) => ops.length || isAwaited(item))
+      .sort((a, b) => STANDINGS.indexOf(a.item.standing) - STANDINGS.indexOf(b.item.standing));
+  }
+
+  private async follow(title: string, start: () => Promise<Job>): Promise<void> {
+    this.close();
+    const asked = this.asked;
+    this.title.value = title;
+    try {
+      let job = await start();
+      while (isActive(job) && asked === this.asked) {
+        this.job.value = job;
+        await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+        job = await api<Job>("GET", `jobs/${job.id}/`);
+      }
+      if (asked !== this.asked) return;
+      if (job.status === "failed") throw new ApiError(400, job.message);
+      const proposal = await api<Proposal>("GET", `proposals/${job.id}/`);
+      if (asked === this.asked) this.proposal.value = proposal;
+    } catch (error) {
+      if (asked === this.asked) this.problem.value = (error as Error).message;
+    }
+  }
+}

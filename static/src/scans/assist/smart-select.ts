@@ -1,0 +1,194 @@
+import { computed, effect, signal, untracked } from "@preact/signals";
+import { api } from "../../api";
+import { eachInRuns, extendRuns, type Runs, runsInclude } from "../../document/patch";
+import { toast, toastError } from "../../ui/toasts";
+import type { Pointer, Tool } from "../../viewport/input";
+import { clicking } from "../../viewport/tools/clicking";
+import { FACES, family, type Label } from "../labels";
+import type { Painter } from "../painter";
+
+const HOVER_DELAY_MS = 110;
+const MOST_CLICKS = 60;
+export const MOST_GROWTH = 6;
+const UNNAMED = [80, 110, 255];
+
+type Click = [face: number, wanted: boolean];
+
+interface Question {
+  clicks: Click[];
+  /** The label whose faces may be chosen; null for those that have none. */
+  within: string | null;
+  grow: number;
+}
+
+/** Turns clicks into a choice of faces, which shows as marks until it is accepted. */
+export class SmartSelect {
+  readonly clicks = signal<Click[]>([]);
+  readonly grow = signal(0);
+  /** False until the server has prepared this scan. */
+  readonly isReady = signal(false);
+  readonly tool: Tool;
+  private readonly within = signal<string | null>(null);
+  private chosen: Runs = [];
+  private shown: Runs = [];
+  private latest?: { key: string; runs: Promise<Runs> };
+  private answered: Promise<unknown> = Promise.resolve();
+  private hovered = -1;
+  private timer?: ReturnType<typeof setTimeout>;
+  private awaitsName = false;
+
+  constructor(private readonly painter: Painter) {
+    const { scan, display } = painter;
+    this.tool = {
+      ...clicking(display, (hit, at) => this.click(hit.face, at.shift)),
+      hover: (at) => this.hover(at),
+      leave: () => this.rest(),
+    };
+    const question = computed((): Question => {
+      void scan.document.replica.version.value; // a colleague may label some of the choice
+      return { clicks: this.clicks.value, within: this.within.value, grow: this.grow.value };
+    });
+    effect(() => {
+      const asked = question.value;
+      if (asked.clicks.length) untracked(() => this.answer(asked, () => question.peek() === asked));
+    });
+    effect(() => {
+      if (scan.active && this.awaitsName) untracked(() => void this.accept());
+    });
+  }
+
+  get isChoosing(): boolean {
+    return this.clicks.value.length > 0;
+  }
+
+  /** The label that the choice would take faces from. */
+  get host(): Label | undefined {
+    return this.painter.scan.labels.value.get(this.within.value);
+  }
+
+  prepare(): void {
+    if (!this.isReady.peek()) this.ask({ clicks: [], within: null, grow: 0 }).catch(toastError);
+  }
+
+  /** A click on what is chosen takes it away, as one with Shift does. */
+  click(face: number, withShift: boolean): void {
+    const { scan } = this.painter;
+    const [clicks, label] = [this.clicks.value, scan.labelAt(face)];
+    const refusal = clicks.length ? this.refusalOfMore(label) : this.refusalOfFirst(label, withShift);
+    if (refusal) {
+      toast(refusal);
+      return;
+    }
+    this.awaitsName = false;
+    if (!clicks.length) this.within.value = label?.id ?? null;
+    const wanted = !withShift && !runsInclude(this.chosen, face);
+    this.clicks.value = [...clicks.filter(([other]) => other !== face), [face, wanted]];
+  }
+
+  takeBack(): void {
+    if (this.clicks.value.length > 1) this.clicks.value = this.clicks.value.slice(0, -1);
+    else this.cancel();
+  }
+
+  cancel(): void {
+    [this.chosen, this.awaitsName, this.clicks.value, this.grow.value] = [[], false, [], 0];
+    this.rest();
+  }
+
+  async accept(): Promise<void> {
+    const { scan, display } = this.painter;
+    const label = scan.active;
+    // With nothing else to paint with, the choice is painted as soon as it has been named.
+    this.awaitsName = !label || label === this.host;
+    if (!label || label === this.host) return this.painter.onNoLabel();
+    if (display.isLocked(label)) return toast(`${label.fullName} is locked. Unlock it to paint with it.`);
+    for (let awaited: unknown; awaited !== this.answered; await awaited) awaited = this.answered;
+    const [slot, runs] = [scan.document.replica.state.slotOf(this.within.value), [] as Runs];
+    eachInRuns(this.chosen, (face) => {
+      if (scan.faceSlots[face] === slot && scan.surface.isShown(face)) extendRuns(runs, face);
+    });
+    if (!runs.length) return;
+    this.cancel();
+    scan.document.replica.edit([{ op: "paint", array: FACES, label: label.id, runs }], "machine");
+  }
+
+  private refusalOfFirst(label: Label | undefined, withShift: boolean): string | undefined {
+    const { scan, display, onlyUnlabelled } = this.painter;
+    if (withShift) return "Click the thing itself first.";
+    if (label && display.isLocked(label)) return `${label.fullName} is locked.`;
+    const isKin = label && scan.active?.owner && family(scan.active.owner).includes(label);
+    if (label && onlyUnlabelled.value && !isKin)
+      return `That is ${label.fullName}, and "Only unlabelled" is on.`;
+    return undefined;
+  }
+
+  private refusalOfMore(label: Label | undefined): string | undefined {
+    if (this.clicks.value.length >= MOST_CLICKS) return "Accept this much, and then choose the rest.";
+    if (label === this.host) return undefined;
+    return this.host
+      ? `This choice stays inside ${this.host.fullName}.`
+      : `That is ${label?.fullName} already.`;
+  }
+
+  private answer(question: Question, isCurrent: () => boolean): void {
+    this.answered = this.ask(question).then((runs) => {
+      if (!isCurrent()) return;
+      this.chosen = runs;
+      this.rest();
+    }, toastError);
+  }
+
+  /** Previews a first click. On labelled faces it does so only where a part is being cut from its object. */
+  private hover(at: Pointer): void {
+    const { scan, viewport, display } = this.painter;
+    const face = viewport.sight.faceAt(at.x, at.y);
+    const label = face < 0 ? undefined : scan.labelAt(face);
+    const isOffered = !label || (label === scan.active?.owner && !display.isLocked(label));
+    if (this.isChoosing || face < 0 || !isOffered || !this.isReady.value) {
+      this.rest();
+      return;
+    }
+    clearTimeout(this.timer);
+    this.hovered = face;
+    this.timer = setTimeout(async () => {
+      const question: Question = { clicks: [[face, true]], within: label?.id ?? null, grow: this.grow.value };
+      const runs = await this.ask(question).catch(() => []); // a click reports the failure
+      if (this.hovered === face && !this.isChoosing) this.show(runs, 0.45);
+    }, HOVER_DELAY_MS);
+  }
+
+  private rest(): void {
+    clearTimeout(this.timer);
+    this.hovered = -1;
+    this.show(this.chosen, 0.75);
+  }
+
+  private show(runs: Runs, strength: number): void {
+    const { scan, display, viewport } = this.painter;
+    const { states, uniforms } = scan.surface;
+    const label = scan.active === this.host && this.isChoosing ? undefined : scan.active;
+    const [red, green, blue] = (label ? display.colorOf(label) : UNNAMED).map((each) => each / 255);
+    const isShown = runs === this.shown && states.markCount > 0;
+    if (isShown && uniforms.markColor.value.equals({ x: red, y: green, z: blue, w: strength })) return;
+    this.painter.clear();
+    this.shown = runs;
+    uniforms.markColor.value.set(red, green, blue, strength);
+    eachInRuns(runs, (face) => states.mark(face));
+    if (runs.length) viewport.redraw();
+  }
+
+  private ask(question: Question): Promise<Runs> {
+    const { id, document } = this.painter.scan;
+    const key = JSON.stringify([question, document.replica.version.peek()]);
+    if (this.latest?.key !== key) {
+      const runs = document.sync.flush().then(async () => {
+        const answer = await api<{ runs: Runs }>("POST", `scans/${id}/smart-select/`, question);
+        this.isReady.value = true;
+        return answer.runs;
+      });
+      this.latest = { key, runs };
+      runs.catch(() => (this.latest = undefined));
+    }
+    return this.latest.runs;
+  }
+}
