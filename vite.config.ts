@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   base: "./",
   publicDir: "static/public",
   build: {
@@ -26,5 +26,6 @@ export default defineConfig({
       },
     },
   },
-  test: { include: ["tests/**/*.test.ts"] },
-});
+  // Simulations need a server, so the Python tests start them.
+  test: { include: [mode === "simulation" ? "tests/**/*.sim.ts" : "tests/**/*.test.ts"] },
+}));

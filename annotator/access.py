@@ -21,17 +21,28 @@ class Role(models.TextChoices):
 
 
 class MemberQuerySet(models.QuerySet[M]):
-    """For models that name the lookup from themselves to their project's id as `project_path`."""
+    """For models that name the lookup to their project's id as `project_path`.
 
-    def visible_to(self, user: "AbstractUser | AnonymousUser", role: Role = Role.ANNOTATOR) -> Self:
+    Those that belong to a document name the lookup to its id as `document_path`.
+    """
+
+    def visible_to(
+        self, user: "AbstractUser | AnonymousUser", role: Role = Role.ANNOTATOR, binned: bool = False
+    ) -> Self:
+        """In the user's projects; with `binned`, in those that are in the bin."""
         if not user.is_active:
             return self.none()
-        if user.is_superuser:  # a site admin is an admin of every project
-            return self.all()
-        roles = Role.values[Role.values.index(role) :]
-        memberships = apps.get_model("projects.Membership").objects.filter(user=user, role__in=roles)
         model: Any = self.model
-        return self.filter(**{f"{model.project_path}__in": memberships.values("project_id")})
+        projects = apps.get_model("projects.Project").objects.filter(deleted_at__isnull=not binned)
+        if not user.is_superuser:  # a site admin is an admin of every project
+            roles = Role.values[Role.values.index(role) :]
+            projects = projects.filter(memberships__user=user, memberships__role__in=roles)
+        rows = self.filter(**{f"{model.project_path}__in": projects.values("pk")})
+        if hasattr(model, "document_path") and role != Role.ADMIN:
+            # A second annotator must not see what the first one did.
+            copies = apps.get_model("documents.Document").objects.filter(blind_user=user, deleted_at=None)
+            rows = rows.exclude(**{f"{model.document_path}__in": copies.values("original")})
+        return rows
 
 
 def has_role(user: "AbstractUser | AnonymousUser", role: Role, row: Any) -> bool:

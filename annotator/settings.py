@@ -40,6 +40,7 @@ INSTALLED_APPS = [
     "annotator",
     "annotator.documents",
     "annotator.projects",
+    "annotator.team",
     "annotator.scans",
     "annotator.manuals",
 ]

@@ -9,9 +9,10 @@ urlpatterns = [
     path("", pages.home, name="home"),
     path("account/", pages.account, name="account"),
     path("projects/<int:pk>/", pages.project_page, {"page": "scans"}, name="project"),
-    path("projects/<int:pk>/manuals/", pages.project_page, {"page": "manuals"}),
-    path("projects/<int:pk>/people/", pages.project_page, {"page": "people"}),
-    path("projects/<int:pk>/export/", pages.project_page, {"page": "export"}),
+    *(
+        path(f"projects/<int:pk>/{page}/", pages.project_page, {"page": page})
+        for page in ("manuals", "work", "dashboard", "people", "vocabulary", "export", "settings")
+    ),
     path("manuals/<int:pk>/", manuals.workspace, name="manual"),
     path("scans/<int:pk>/", scans.workspace, name="scan"),
     path(

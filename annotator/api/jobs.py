@@ -76,10 +76,11 @@ class JobViewSet(mixins.RetrieveModelMixin, MemberViewSet):
     def download(self, request: Request, pk: str) -> FileResponse:
         """A finished export, as a zip archive. For admins."""
         job = self.object_for(Role.ADMIN)
-        if job.kind != "export" or job.status != Job.Status.DONE:
+        if job.kind not in ("export", "release") or job.status != Job.Status.DONE:
             raise Http404("This job has nothing to download.")
         project = slugify(job.project.name) or "project"
-        name = f"{project}-{job.arguments['format']}-{job.created_at:%Y-%m-%d}.zip"
+        which = slugify(job.arguments.get("name", "").replace(".", "-")) or f"{job.created_at:%Y-%m-%d}"
+        name = f"{project}-{job.arguments['format']}-{which}.zip"
         return stored_file(exports.archive_name(job), "application/zip", save_as=name)
 
 
@@ -95,7 +96,11 @@ class StartViewSet(MemberViewSet):
         paths = given.pop("paths", None) or [file.name for file in files]
         if len(paths) != len(files):
             raise Refused("Give one path for each file, or none.")
-        scene = project.scenes.filter(pk=given["scene"]).first() if "scene" in given else None
+        scene = (
+            project.scenes.exclude(number=None).filter(pk=given["scene"]).first()
+            if "scene" in given
+            else None
+        )
         if given.pop("scene", None) is not None and scene is None:
             raise Refused("This project has no such scene.")
         job = start_import(

@@ -1,4 +1,4 @@
-"""Manuals: listing, describing, approving, and their files."""
+"""Manuals: listing, describing, and their files."""
 
 import posixpath
 from typing import Any
@@ -13,14 +13,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.access import Role
+from annotator.documents.models import Document
 from annotator.formats.packed import pack_arrays
 from annotator.manuals import modelling, store
 from annotator.manuals.importing import DETAILS
 from annotator.manuals.models import Manual, Page, folder_name, free_name, live_manuals
-from annotator.projects import review
 
-from .plumbing import BINARY, FOR_EVER, MemberViewSet, stored_file
-from .scans import ID, STATUSES, ApprovalSerializer
+from .plumbing import BINARY, FOR_EVER, ID, MemberViewSet, stored_file
 
 MAX_PICTURE = 4096
 PAGE = r"pages/(?P<number>[0-9]{1,4})"
@@ -33,16 +32,13 @@ class ManualSerializer(serializers.ModelSerializer):
     revision = serializers.IntegerField(source="document.revision", read_only=True)
     edited_at = serializers.DateTimeField(source="document.edited_at", read_only=True)
     progress = serializers.FloatField(source="document.progress", read_only=True, help_text="From 0 to 1.")
-    status = serializers.SerializerMethodField(help_text="open, approved, or changed since its approval.")
+    status = serializers.CharField(source="document.status", read_only=True)
 
     class Meta:
         model = Manual
         read_only_fields = ("project", "document", "transform", "files", "notices", "created_at")
         fields: tuple[str, ...] = ("id", "export_id", "category", "name", *DETAILS, *read_only_fields)
         fields += ("face_count", "pages", "revision", "edited_at", "progress", "status")
-
-    def get_status(self, manual: Manual) -> str:
-        return review.status_of(manual.document)
 
     def update(self, manual: Manual, given: dict[str, Any]) -> Manual:
         for name, value in given.items():
@@ -60,7 +56,7 @@ class ManualSerializer(serializers.ModelSerializer):
 class ManualFilter(serializers.Serializer):
     project = serializers.IntegerField(required=False, **ID)
     category = serializers.CharField(required=False, source="category__iexact")
-    status = serializers.ChoiceField(list(STATUSES), required=False)
+    status = serializers.ChoiceField(Document.Status.choices, required=False, source="document__status")
     search = serializers.CharField(required=False, help_text="In categories, names and details.")
 
 
@@ -82,7 +78,7 @@ class ManualViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberVi
     @extend_schema(parameters=[ManualFilter])
     def list(self, request: Request) -> Response:
         wanted = self.valid(ManualFilter, request.query_params)
-        manuals = self.get_queryset().filter(STATUSES.get(wanted.pop("status", ""), Q()))
+        manuals = self.get_queryset().filter(document__original=None)
         if search := wanted.pop("search", ""):
             places = (Q(**{f"{name}__icontains": search}) for name in ("category", "name", *DETAILS))
             manuals = manuals.filter(Q(*places, _connector=Q.OR))
@@ -103,22 +99,6 @@ class ManualViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberVi
         manual.name, manual.document.deleted_at = free_name(manual), None
         manual.save(update_fields=["name"])
         manual.document.save(update_fields=["deleted_at"])
-        return Response(ManualSerializer(manual).data)
-
-    @extend_schema(request=ApprovalSerializer)
-    @action(detail=True, methods=["post"])
-    def approval(self, request: Request, pk: str) -> Response:
-        """Approves the manual, so that exports hold it. For verifiers."""
-        manual = self.object_for(Role.VERIFIER)
-        review.approve(manual.document, self.user, self.valid(ApprovalSerializer).get("revision"))
-        return Response(ManualSerializer(manual).data)
-
-    @extend_schema(responses=ManualSerializer)
-    @approval.mapping.delete
-    def withdraw_approval(self, request: Request, pk: str) -> Response:
-        """For verifiers."""
-        manual = self.get_object()
-        review.withdraw_approval(manual.document, self.user)
         return Response(ManualSerializer(manual).data)
 
     @extend_schema(responses=BINARY)

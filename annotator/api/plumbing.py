@@ -5,7 +5,7 @@ from typing import Any, cast
 from django.core.exceptions import TooManyFieldsSent, TooManyFilesSent
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
-from django.http import FileResponse, Http404, HttpRequest, JsonResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import exceptions, viewsets
 from rest_framework.response import Response
@@ -14,9 +14,12 @@ from rest_framework.views import exception_handler
 
 from annotator.access import MemberQuerySet, Role, require_role
 from annotator.errors import Refused
+from annotator.formats.errors import FormatError
 from annotator.projects.models import User
 
 BINARY = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
+CSV = {(200, "text/csv"): OpenApiTypes.STR}
+ID: dict[str, Any] = {"min_value": 0, "max_value": 2**62}
 FOR_EVER = "private, max-age=31536000, immutable"
 
 
@@ -52,7 +55,7 @@ class MemberViewSet(viewsets.GenericViewSet):
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, Refused):
+    if isinstance(error, Refused | FormatError):
         error = exceptions.ParseError(str(error))
     elif isinstance(error, TooManyFilesSent | TooManyFieldsSent):
         error = exceptions.ParseError("There are too many files for one upload. Zip them.")
@@ -76,3 +79,11 @@ def stored_file(
     response.block_size = 1 << 20
     response["Cache-Control"] = cache
     return response
+
+
+def csv_file(text: str, name: str, for_spreadsheets: bool = True) -> HttpResponse:
+    """Excel needs a byte order mark to read UTF-8."""
+    data = text.encode("utf-8-sig" if for_spreadsheets else "utf-8")
+    return HttpResponse(
+        data, "text/csv; charset=utf-8", headers={"Content-Disposition": f'attachment; filename="{name}"'}
+    )

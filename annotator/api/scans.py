@@ -1,9 +1,9 @@
-"""Scenes and scans: listing, describing, approving, and their files."""
+"""Scenes and scans: listing, describing, and their files."""
 
 import posixpath
 from typing import Any
 
-from django.db.models import CharField, F, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models import CharField, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Cast, Concat, LPad
 from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
@@ -14,23 +14,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.access import Role
-from annotator.documents.models import Record
+from annotator.documents.models import Document, Record
 from annotator.errors import Refused
-from annotator.projects import review
 from annotator.projects.models import Project
 from annotator.scans import filing, store
 from annotator.scans.annotations import frame_of
 from annotator.scans.importing import DETAILS
 from annotator.scans.models import Scan, Scene, live_scans
 
-from .plumbing import BINARY, FOR_EVER, MemberViewSet, stored_file
-
-STATUSES = {
-    "open": Q(document__approved_revision=None),
-    "approved": Q(document__approved_revision__gte=F("document__revision")),
-    "changed": Q(document__approved_revision__lt=F("document__revision")),
-}
-ID: dict[str, Any] = {"min_value": 0, "max_value": 2**62}
+from .plumbing import BINARY, FOR_EVER, ID, MemberViewSet, stored_file
 
 
 class SceneSerializer(serializers.ModelSerializer):
@@ -49,7 +41,7 @@ class SceneFilter(serializers.Serializer):
 
 
 class SceneViewSet(mixins.RetrieveModelMixin, MemberViewSet):
-    queryset = Scene.objects.order_by("project", "number")
+    queryset = Scene.objects.exclude(number=None).order_by("project", "number")
     serializer_class = SceneSerializer
 
     @extend_schema(parameters=[SceneFilter])
@@ -79,7 +71,7 @@ class ScanSerializer(serializers.ModelSerializer):
     revision = serializers.IntegerField(source="document.revision", read_only=True)
     edited_at = serializers.DateTimeField(source="document.edited_at", read_only=True)
     progress = serializers.SerializerMethodField(help_text="The labelled share of the area, 0 to 1.")
-    status = serializers.SerializerMethodField(help_text="open, approved, or changed since its approval.")
+    status = serializers.CharField(source="document.status", read_only=True)
     frame = serializers.JSONField(read_only=True, help_text="The stored mesh's up axis and unit.")
 
     class Meta:
@@ -99,9 +91,6 @@ class ScanSerializer(serializers.ModelSerializer):
     def get_progress(self, scan: Scan) -> float:
         return round(min(max(scan.document.progress, 0.0), 1.0), 5)
 
-    def get_status(self, scan: Scan) -> str:
-        return review.status_of(scan.document)
-
 
 class ScanFilter(serializers.Serializer):
     project = serializers.IntegerField(required=False, source="scene__project", **ID)
@@ -110,7 +99,7 @@ class ScanFilter(serializers.Serializer):
     source = serializers.CharField(required=False, source="source__iexact")  # type: ignore[assignment]
     licence = serializers.CharField(required=False, source="licence__iexact")
     notes = serializers.CharField(required=False, source="notes__icontains")
-    status = serializers.ChoiceField(list(STATUSES), required=False)
+    status = serializers.ChoiceField(Document.Status.choices, required=False, source="document__status")
     search = serializers.CharField(required=False, help_text="In names, export ids and details.")
 
 
@@ -122,12 +111,6 @@ class FacetsSerializer(serializers.Serializer):
 
 class MoveSerializer(serializers.Serializer):
     scene = serializers.IntegerField(allow_null=True, help_text="Null for a new scene.", **ID)
-
-
-class ApprovalSerializer(serializers.Serializer):
-    revision = serializers.IntegerField(
-        required=False, min_value=1, help_text="The one you reviewed. Default: the latest."
-    )
 
 
 class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberViewSet):
@@ -170,26 +153,10 @@ class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberView
     def move(self, request: Request, pk: str) -> Response:
         """Files the scan and its labels in another scene, as a new scan with a new export id. For admins."""
         scan, wanted = self.object_for(Role.ADMIN), self.valid(MoveSerializer)["scene"]
-        scene = scan.scene.project.scenes.filter(pk=wanted).first()
+        scene = scan.scene.project.scenes.filter(pk=wanted, number__isnull=False).first()
         if wanted is not None and scene is None:
             raise Refused("This project has no such scene.")
         return self._shown(scan if scene == scan.scene else filing.move_scan(scan, scene, self.user))
-
-    @extend_schema(request=ApprovalSerializer)
-    @action(detail=True, methods=["post"])
-    def approval(self, request: Request, pk: str) -> Response:
-        """Approves the scan, so that exports hold it. For verifiers."""
-        scan = self.object_for(Role.VERIFIER)
-        review.approve(scan.document, self.user, self.valid(ApprovalSerializer).get("revision"))
-        return self._shown(scan)
-
-    @extend_schema(responses=ScanSerializer)
-    @approval.mapping.delete
-    def withdraw_approval(self, request: Request, pk: str) -> Response:
-        """For verifiers."""
-        scan = self.get_object()
-        review.withdraw_approval(scan.document, self.user)
-        return self._shown(scan)
 
     @extend_schema(responses=BINARY)
     @action(detail=True)
@@ -238,7 +205,7 @@ class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberView
 
     def _filtered(self) -> QuerySet:
         wanted = self.valid(ScanFilter, self.request.query_params)
-        scans = self.get_queryset().filter(STATUSES.get(wanted.pop("status", ""), Q()))
+        scans = self.get_queryset().filter(document__original=None)
         if search := wanted.pop("search", ""):
             digits = [
                 LPad(Cast(name, CharField()), width, Value("0"))

@@ -13,9 +13,12 @@ from . import (
     manuals,
     plumbing,
     projects,
+    review,
     scan_motion,
     scan_tools,
     scans,
+    vocabulary,
+    work,
 )
 
 router = SimpleRouter()
@@ -25,6 +28,12 @@ router.register("projects", jobs.StartViewSet, "start")
 router.register("memberships", projects.MembershipViewSet)
 router.register("jobs", jobs.JobViewSet)
 router.register("documents", documents.DocumentViewSet)
+router.register("documents", review.ReviewViewSet, "review")
+router.register("comments", review.CommentViewSet)
+router.register("work", work.WorkViewSet, "work")
+router.register("projects", work.TeamViewSet, "team")
+router.register("projects", vocabulary.VocabularyViewSet, "vocabulary")
+router.register("categories", vocabulary.CategoryViewSet)
 router.register("scenes", scans.SceneViewSet)
 router.register("scans", scans.ScanViewSet, "api-scan")
 router.register("scans", scan_tools.ScanToolViewSet, "scan-tool")

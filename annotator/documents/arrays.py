@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from uuid import UUID
 
 import numpy as np
+from django.db.models import QuerySet
 
 from .models import Chunk, Document
 
@@ -23,10 +24,13 @@ def assemble(chunks: Iterable[tuple[int, bytes | memoryview]], length: int) -> n
     return values[:length]
 
 
+def slots_in(chunks: QuerySet[Chunk]) -> set[int]:
+    return set(np.frombuffer(b"".join(chunks.values_list("slots", flat=True)), SLOT).tolist())
+
+
 def slots_elsewhere(document: Document) -> set[int]:
     """The labels that the document's siblings use."""
-    chunks = Chunk.objects.filter(document__parent=document.root_id).exclude(document=document.id)
-    return set(np.frombuffer(b"".join(chunks.values_list("slots", flat=True)), SLOT).tolist())
+    return slots_in(Chunk.objects.filter(document__parent=document.root_id).exclude(document=document.id))
 
 
 class ArrayDraft:

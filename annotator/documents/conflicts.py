@@ -1,7 +1,7 @@
 """What a patch must leave alone because it has been written since."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from uuid import UUID
 
 import numpy as np
@@ -62,17 +62,26 @@ def written_by_others(
 
 def written_after(document: Document, schema: Schema, target: Entry) -> Written:
     """By anyone, and not undone since."""
-    later = entries_of(document, target.revision)
-    standing: dict[tuple[UUID, UUID], int] = {}
-    undone = set()
-    rows = list(later.values_list("id", "document", "uuid", "undoes"))
+    later = standing(entries_of(document, target.revision))
+    return Written(document, schema, ((entry.document_id, entry.effects) for entry in later))
+
+
+def standing(entries: QuerySet[Entry]) -> Iterator[Entry]:
+    """Oldest first, without those that cancel each other: an entry and its undo."""
+    rows = list(entries.values_list("id", "document", "uuid", "undoes"))
     patches = {(source, uuid) for _, source, uuid, _ in rows}
+    kept, undone = [], set()
     for pk, source, uuid, undoes in reversed(rows):
         if (source, uuid) in undone:
             continue
         if (source, undoes) in patches:
             undone.add((source, undoes))
         else:
-            standing[source, uuid] = pk
-    entries = Entry.objects.only("document", "effects").in_bulk(standing.values()).values()
-    return Written(document, schema, ((entry.document_id, entry.effects) for entry in entries))
+            kept.append(pk)
+    kept.reverse()
+    for start in range(0, len(kept), 500):
+        yield from (
+            Entry.objects.filter(pk__in=kept[start : start + 500])
+            .defer("replaced", "held")
+            .order_by("revision")
+        )

@@ -23,6 +23,7 @@ from .schema import SCHEMAS
 if TYPE_CHECKING:
     from django.contrib.auth.models import AbstractUser
 
+applying = Signal()  # sent inside the transaction, with `document`, `entry`, `effects` and `replaced`
 committed = Signal()  # sent after the transaction, with `entry`
 
 
@@ -91,6 +92,9 @@ def commit(document: Document, author: "AbstractUser | None", patch: Patch, impo
         moved = {"revision": entry.revision, "edited_at": timezone.now()}
         Document.objects.filter(pk=document.id).update(**moved, progress=F("progress") + outcome.progress)
         Document.objects.filter(pk=document.root_id).update(**moved)
+        applying.send(
+            Entry, document=document, entry=entry, effects=outcome.effects, replaced=outcome.replaced
+        )
         transaction.on_commit(partial(committed.send_robust, Entry, entry=entry))
     return entry
 

@@ -2,6 +2,7 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from annotator.access import MemberQuerySet
 
@@ -13,7 +14,17 @@ class Document(models.Model):
     together with the names of its labels.
     """
 
-    project_path = "project_id"
+    class Status(models.TextChoices):
+        """Sums up its phases."""
+
+        OPEN = "open"
+        SUBMITTED = "submitted"
+        RETURNED = "returned"
+        APPROVED = "approved"
+        CHANGED = "changed"  # since it was approved
+        REJECTED = "rejected"
+
+    project_path, document_path = "project_id", "id"
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     project = models.ForeignKey("projects.Project", models.CASCADE, related_name="documents")
@@ -21,7 +32,14 @@ class Document(models.Model):
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
     revision = models.PositiveIntegerField(default=0)  # of the latest patch to it or to a child
     progress = models.FloatField(default=0)  # the labelled share of its elements' weight
-    approved_revision = models.PositiveIntegerField(null=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
+    approved_revision = models.PositiveIntegerField(null=True)  # the last at which all its phases were
+    activity = models.PositiveIntegerField(default=0)  # rises when its phases or comments change
+    split = models.CharField(max_length=10, blank=True)  # of a parent: train, val or test
+    # A second annotator's copy is no part of the dataset. Until it is submitted, they cannot see the original.
+    original = models.ForeignKey("self", models.CASCADE, null=True, related_name="copies")
+    blind_user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
     edited_at = models.DateTimeField(null=True)
     deleted_at = models.DateTimeField(null=True)
 

@@ -72,8 +72,8 @@ class RecordDraft:
         for key, row in self.touched.items():
             before, after = self._before.get(key), None if row.deleted else row.fields
             if before != after:
-                effects.append(_change(key, before, after, row.successor))
-                replaced.append(_change(key, after, before, self._old_successors.get(key)))
+                effects.append(change(key, before, after, row.successor))
+                replaced.append(change(key, after, before, self._old_successors.get(key)))
         rows = self.touched.values()
         for row in (row for row in rows if row.pk):
             row.save(update_fields=["fields", "deleted", "successor"])
@@ -108,7 +108,7 @@ class RecordDraft:
         return row
 
 
-def _change(key: Key, before: Fields | None, after: Fields | None, successor: UUID | None) -> Op:
+def change(key: Key, before: Fields | None, after: Fields | None, successor: UUID | None) -> Op:
     if after is None:
         return Delete(*key, successor)
     before = before or {}

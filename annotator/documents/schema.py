@@ -54,5 +54,9 @@ class Schema(ABC):
     def describe(self, key: Key, fields: Fields) -> str:
         """A record's name in a notice."""
 
+    def name_of(self, key: Key, fields: Fields) -> str:
+        """A label's name in the history, if it has one."""
+        return fields.get("name", "")
+
 
 SCHEMAS: dict[str, Schema] = {}  # by document kind; each workbench adds its own

@@ -16,7 +16,8 @@ from .annotation import REMOVE, Alignment, Annotation, Label, ScanData, Source, 
 from .bundle import Bundle
 from .errors import FormatError
 from .meshes import read_mesh
-from .multiscan import implied_end, is_closed
+from .multiscan import SPLITS_FILE, implied_end, is_closed
+from .spreadsheets import read_table
 from .surface import GREY, Material, Surface
 
 MAX_JSON_BYTES = 64 << 20
@@ -106,6 +107,18 @@ def read_multiscan(bundle: Bundle, ply: str, files: dict[str, str]) -> ScanData:
     if "obj" in files:
         _borrow_texture(surface, read_mesh(bundle, files["obj"]), files["obj"])
     return scan
+
+
+def read_split(bundle: Bundle, ply: str, scan_id: str) -> str:
+    """The scan's split, from the dataset's list beside its folder. Blank if there is none."""
+    name = posixpath.join(posixpath.dirname(posixpath.dirname(ply)), SPLITS_FILE)
+    if name not in bundle.members:
+        return ""
+    rows = read_table(name, bundle.read(name), {"scanId": (), "split": ()}, ["scanId"])
+    split = next((row.cells.get("split", "") for row in rows if row.cells["scanId"] == scan_id), "").lower()
+    if split not in ("", "train", "val", "test"):
+        raise FormatError(name, f'the split "{split[:40]}" of {scan_id} must be train, val or test.')
+    return split
 
 
 def _borrow_texture(surface: Surface, other: Surface, file: str) -> None:

@@ -9,10 +9,13 @@ class ManualsConfig(AppConfig):
         from annotator.documents.schema import SCHEMAS
         from annotator.projects.exports import FORMATS
         from annotator.projects.imports import WORKBENCHES, Workbench
+        from annotator.team.procedure import PROCEDURES
 
         from . import exports, importing
+        from .procedure import ManualProcedure
         from .schema import ManualSchema
 
+        PROCEDURES["manual"] = ManualProcedure()
         SCHEMAS["manual"] = ManualSchema()
         WORKBENCHES["manual"] = Workbench(importing.import_manuals, importing.clean_up)
         FORMATS.update(exports.FORMATS)

@@ -8,7 +8,6 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from annotator.documents.state import read_state
 from annotator.formats import ikea
 from annotator.projects.exports import Export, Files, Format
 from annotator.projects.storage import read_file
@@ -38,6 +37,8 @@ def ikea_manual(export: Export) -> Files:
             yield f"mask/{name}_mask.png", ikea.write_mask_picture(masks, len(step.pieces))
             yield f"line_seg/{name}.svg", ikea.write_line_seg(size, strokes, plan.strokes(step), texts)
             steps.append(_step(plan, step, masks, len(steps)))
+            if not plan.original and export.split_of(manual) == "test":  # the format has no "val"
+                steps[-1].part_segmentation_split = "test"
             for position, piece in enumerate(step.pieces, 1):
                 if not (masks == position).any():
                     faults.append(f"{piece.name} in step {number} has an empty mask")
@@ -108,19 +109,11 @@ def coco(export: Export) -> Files:
 
 
 def finished_manuals(export: Export) -> Iterator[tuple[Manual, Plan]]:
-    manuals = []
-    for manual in sorted(
-        live_manuals().filter(project=export.project), key=lambda each: (each.category, each.name)
-    ):
-        if export.include_unapproved or manual.document.approved_revision is not None:
-            manuals.append(manual)
-        else:
-            export.left_out.append(manual.export_id)
+    rows = live_manuals().filter(project=export.project)
+    manuals = export.choose(sorted(rows, key=lambda each: (each.category, each.name)))
     for done, manual in enumerate(manuals):
         export.report(done / len(manuals), f"Writing {manual.export_id}")
-        state = read_state(
-            manual.document, None if export.include_unapproved else manual.document.approved_revision
-        )
+        state = export.state_of(manual)
         manual.refresh_from_db(fields=["meshes"])  # a part may have been added meanwhile
         plan = Plan(manual, state)
         if plan.part_faces:

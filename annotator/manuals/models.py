@@ -27,7 +27,7 @@ class Page:
 
 
 class Manual(models.Model):
-    project_path = "project_id"
+    project_path, document_path = "project_id", "document_id"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="manuals")
     document = models.OneToOneField(Document, models.CASCADE, related_name="manual")
@@ -79,7 +79,7 @@ def free_name(manual: Manual) -> str:
     """Its name, or a variant's if another manual has it. Some file systems ignore case."""
     others = (
         live_manuals()
-        .filter(project=manual.project_id, category__iexact=manual.category)
+        .filter(project=manual.project_id, category__iexact=manual.category, document__original=None)
         .exclude(pk=manual.pk)
     )
     taken = {name.casefold() for name in others.values_list("name", flat=True)}

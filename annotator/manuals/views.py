@@ -1,7 +1,6 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from annotator.projects.review import status_of
 from annotator.projects.views import app_page
 
 from .models import live_manuals
@@ -15,5 +14,5 @@ def workspace(request: HttpRequest, pk: int) -> HttpResponse:
         "exportId": manual.export_id,
         "pages": manual.page_list,
     }
-    about |= {"document": manual.document_id, "notices": manual.notices, "status": status_of(manual.document)}
+    about |= {"document": manual.document_id, "notices": manual.notices}
     return app_page(request, "manual.html", manual.export_id, manual.project, manual=about)

@@ -12,11 +12,22 @@ class User(AbstractUser):
     pass
 
 
+def usual_part_classes() -> dict[str, list[str | int]]:
+    """The parts that MultiScan's benchmark counts as moving, each with its class and that one's id."""
+    classes = {"door": (2, "glass_door"), "drawer": (3,), "window": (4,), "lid": (5, "cover", "lid_cover")}
+    return {str(part): [name, number] for name, (number, *more) in classes.items() for part in (name, *more)}
+
+
 class Project(models.Model):
     project_path = "id"
 
     name = models.CharField(max_length=120, unique=True)
     description = models.TextField(blank=True, max_length=2000)
+    guidelines = models.TextField(blank=True, max_length=50_000)
+    thresholds = models.JSONField(default=dict, blank=True)  # of the checks, where they are not the defaults
+    part_classes = models.JSONField(default=usual_part_classes)
+    vocabulary_version = models.PositiveIntegerField(default=0)
+    deleted_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = MemberQuerySet.as_manager()
@@ -52,6 +63,8 @@ class Category(models.Model):
     # For those of the parts that usually move: "rotation" or "translation".
     motions = models.JSONField(default=dict)
     synonyms = models.JSONField(default=list)
+    benchmark_class = models.CharField(max_length=80, blank=True)
+    benchmark_id = models.PositiveIntegerField(null=True)
 
     objects = MemberQuerySet.as_manager()
 
@@ -93,6 +106,7 @@ class Link(Secret):
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     role = models.CharField(max_length=10, choices=Role, blank=True)
+    username = models.CharField(max_length=150, blank=True)  # suggested to the person invited
     expires_at = models.DateTimeField()
 
 

@@ -1,8 +1,8 @@
 """Making projects, and letting people into them."""
 
-import csv
 from datetime import timedelta
 from importlib.resources import files
+from typing import Any
 
 from django.db import transaction
 from django.urls import reverse
@@ -11,34 +11,24 @@ from django.utils import timezone
 from annotator.access import Role
 from annotator.errors import Refused
 
-from .models import Category, Link, Membership, Project, User
+from .models import Link, Membership, Project, User
+from .vocabulary import import_csv
 
 INVITATION_LIFE = timedelta(days=14)
 SIGN_IN_LIFE = timedelta(hours=24)
 
 
 @transaction.atomic
-def create_project(name: str, description: str = "", admin: User | None = None) -> Project:
-    project = Project.objects.create(name=name, description=description)
+def create_project(name: str, description: str = "", admin: User | None = None, **settings: Any) -> Project:
+    project = Project.objects.create(name=name, description=description, **settings)
     if admin:
         project.memberships.create(user=admin, role=Role.ADMIN)
-    starter = (files("annotator") / "fixtures" / "vocabulary.csv").read_text()
-    Category.objects.bulk_create(
-        Category(
-            project=project,
-            name=row["name"],
-            mobility=row["mobility"],
-            parts=[part.partition(":")[0] for part in row["parts"].split()],
-            motions=dict(part.split(":") for part in row["parts"].split() if ":" in part),
-            synonyms=row["synonyms"].split(),
-        )
-        for row in csv.DictReader(starter.splitlines())
-    )
+    import_csv(project, "vocabulary.csv", (files("annotator") / "fixtures/vocabulary.csv").read_bytes())
     return project
 
 
-def invitation_path(project: Project, role: str) -> str:
-    return _path(Link(project=project, role=role), INVITATION_LIFE)
+def invitation_path(project: Project, role: str, username: str = "") -> str:
+    return _path(Link(project=project, role=role, username=username), INVITATION_LIFE)
 
 
 def sign_in_path(user: User | None) -> str:
@@ -47,13 +37,23 @@ def sign_in_path(user: User | None) -> str:
     return _path(Link(user=user), SIGN_IN_LIFE)
 
 
+def password_path(admin: User, user: User) -> str:
+    """A link to choose a new password. It opens the whole account, so the admin must rule all that does."""
+    beyond = user.memberships.exclude(project__in=Project.objects.visible_to(admin, Role.ADMIN))
+    if not admin.is_superuser and (user.is_superuser or beyond.exists()):
+        raise Refused(f"{user.username} is in projects that you are not an admin of. Ask a site admin.")
+    return f"{sign_in_path(user)}?password"
+
+
 def _path(link: Link, life: timedelta) -> str:
     link.expires_at = timezone.now() + life
     return reverse("link", args=[link.issue()])
 
 
 def find_link(secret: str) -> Link | None:
-    return Link.objects.filter(digest=Link.digest_of(secret), expires_at__gt=timezone.now()).first()
+    return Link.objects.filter(
+        digest=Link.digest_of(secret), expires_at__gt=timezone.now(), project__deleted_at=None
+    ).first()
 
 
 @transaction.atomic

@@ -72,7 +72,7 @@ def use_link(request: HttpRequest, secret: str) -> HttpResponse:
     if link.user and "password" in request.GET:
         form = SetPasswordForm(link.user, posted)
     else:
-        form = forms.Form(posted) if known else AccountForm(posted)
+        form = forms.Form(posted) if known else AccountForm(posted, initial={"username": link.username})
     if form.is_valid():
         user = form.save(commit=False) if isinstance(form, AccountForm | SetPasswordForm) else known
         assert user is not None

@@ -10,11 +10,16 @@ class ScansConfig(AppConfig):
         from annotator.projects.exports import FORMATS
         from annotator.projects.imports import WORKBENCHES, Workbench
         from annotator.projects.jobs import KINDS, JobKind
+        from annotator.team.procedure import PROCEDURES
 
         from . import exports, motion_exports, uploads
         from .assist import tasks
+        from .categories import rename
+        from .procedure import ScanProcedure
         from .schema import ScanSchema
 
+        PROCEDURES["scan"] = ScanProcedure()
+        KINDS["renaming"] = JobKind(rename)
         SCHEMAS["scan"] = ScanSchema()
         WORKBENCHES["scan"] = Workbench(uploads.import_scans, uploads.clean_up)
         KINDS[tasks.KIND] = JobKind(tasks.run)

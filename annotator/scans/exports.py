@@ -8,18 +8,18 @@ import numpy as np
 from annotator.documents.state import read_state
 from annotator.formats import multiscan as multiscan_format
 from annotator.formats.annotation import Alignment, Annotation
+from annotator.formats.redaction import redacted
 from annotator.formats.surface import Surface
 from annotator.geometry.mesh import unit
 from annotator.projects.exports import Export, Files, Format
+from annotator.projects.vocabulary import FILE_NAMES, export_csv
 
 from . import store
 from .annotations import alignment_in, frame_in
 from .filing import numbers_in
 from .layout import Defaults, Layout
 from .models import Scan, live_scans
-
-# By scene number, so that rescans never cross splits and no scene moves as the dataset grows.
-SPLITS = ("train", "train", "train", "val", "train", "train", "test")
+from .records import PRIVATE
 
 
 @dataclass
@@ -38,33 +38,46 @@ def multiscan(export: Export) -> Files:
         yield from multiscan_format.write_scan(
             each.scan.export_id, each.surface, each.annotation, each.alignment
         )
-        splits[each.scan.export_id] = SPLITS[each.scan.scene.number % len(SPLITS)]
+        splits[each.scan.export_id] = export.split_of(each.scan)
+        export.notices += _static_joints(export, each)
         export.exported.append(each.scan.export_id)
     yield multiscan_format.write_splits(splits)
+    for layout in ("objects", "parts"):
+        yield f"{FILE_NAMES[layout]}.csv", export_csv(export.project, layout).encode()
+
+
+def _static_joints(export: Export, finished: Finished) -> list[str]:
+    """MultiScan's scripts move only the parts in the part label map, on objects in the object label map."""
+    classed = set(export.project.categories.exclude(benchmark_class="").values_list("name", flat=True))
+    labels, bases = finished.annotation.labels, finished.annotation.bases()
+    names = []
+    for i in np.flatnonzero(finished.annotation.face_counts()).tolist():
+        part = labels[i]
+        owner = part if part.parent is None else labels[part.parent]
+        if part.joint and not (
+            i in bases and part.category in export.project.part_classes and owner.category in classed
+        ):
+            names.append(part.name if part is owner else f"{owner.name}:{part.name}")
+    return [
+        f"{finished.scan.export_id}: MultiScan's scripts will treat these as static: {', '.join(names)}."
+    ] * bool(names)
 
 
 def finished_scans(export: Export) -> Iterator[Finished]:
-    scans = []
-    for scan in live_scans().filter(scene__project=export.project):
-        if export.include_unapproved or scan.document.approved_revision is not None:
-            scans.append(scan)
-        else:
-            export.left_out.append(scan.export_id)
+    scans = export.choose(live_scans().filter(scene__project=export.project))
     defaults = Defaults.of(export.project)
     for done, scan in enumerate(scans):
         export.report(done / len(scans), f"Writing {scan.export_id}")
-        state = read_state(scan.document, _revision(export, scan))
+        state = export.state_of(scan)
         frame = frame_in(state).matrix()
-        surface = store.load_surface(scan.folder)
+        # A face that was marked private after the approval is private all the same.
+        private = (state.arrays[PRIVATE] > 0) | (read_state(scan.document).arrays[PRIVATE] > 0)
+        surface = redacted(store.load_surface(scan.folder), private)
         if not np.array_equal(frame, np.eye(4)):
             normals = None if surface.normals is None else unit(surface.normals @ frame[:3, :3].T)
             surface = replace(surface, mesh=surface.mesh.transformed(frame), normals=normals)
         annotation = Layout(state, surface.mesh, defaults).completed(export.notices, scan.export_id)
         yield Finished(scan, surface, annotation, _alignment(export, scan, scans, alignment_in(state), frame))
-
-
-def _revision(export: Export, scan: Scan) -> int | None:
-    return None if export.include_unapproved else scan.document.approved_revision
 
 
 def _alignment(
@@ -81,7 +94,7 @@ def _alignment(
         if scene_number in (scan.scene.number, scan.scene.imported_number):
             for other in (other for other in siblings if other.number == number):
                 alignment.reference = other.export_id
-                their_frame = frame_in(read_state(other.document, _revision(export, other))).matrix()
+                their_frame = frame_in(export.state_of(other)).matrix()
                 alignment.to_reference = their_frame @ alignment.to_reference
     return alignment
 

@@ -12,15 +12,16 @@ from django.utils import timezone
 
 from annotator.documents.log import commit
 from annotator.documents.models import Document
-from annotator.documents.patch import Op, Patch, Set
-from annotator.documents.state import read_state
+from annotator.documents.patch import Op, Paint, Patch, Set
+from annotator.documents.runs import to_runs
+from annotator.documents.state import State, read_state
 from annotator.errors import Refused
 from annotator.formats.annotation import Alignment, Annotation
 from annotator.projects.models import Project, User
 
-from .annotations import alignment_in, alignment_op, annotation_in, annotation_ops, frame_in
+from .annotations import alignment_in, alignment_op, annotation_in, annotation_ops, frame_in, frame_of
 from .models import Scan, Scene
-from .records import ONLY, FrameRecord
+from .records import ONLY, PRIVATE, PRIVATE_MARK, FrameRecord
 
 MAX_SCENES, MAX_SCANS = 100_000, 100  # all that an export id has digits for
 
@@ -39,7 +40,7 @@ def create_scene(project: Project, name: str, imported_number: int | None = None
         number = project.scenes.aggregate(last=Max("number", default=-1))["last"] + 1
     if number >= MAX_SCENES:
         number = _first_free(
-            set(project.scenes.values_list("number", flat=True)), MAX_SCENES, "project", "scenes"
+            {each.number or 0 for each in project.scenes.all()}, MAX_SCENES, "project", "scenes"
         )
     document = Document.objects.create(project=project, kind="scene")
     return project.scenes.create(document=document, name=name, number=number, imported_number=imported_number)
@@ -101,8 +102,33 @@ def move_scan(scan: Scan, scene: Scene | None, author: User) -> Scan:
         file_scan(
             moved, project, scene, author, frame_in(state), _painted_only(annotation_in(state)), alignment
         )
+        _mark_private(moved, state, author)
         set_deleted(scan, True)
     return moved
+
+
+def blank_copy(scan: Scan) -> Scan:
+    """The same mesh and frame, in a scene of its own that has no number."""
+    project = scan.scene.project
+    root = Document.objects.create(project=project, kind="scene")
+    copy = Scan.objects.get(pk=scan.pk)
+    copy.pk, copy._state.adding = None, True
+    copy.scene = project.scenes.create(document=root, name=scan.scene.name)
+    copy.document = Document.objects.create(project=project, kind="scan", parent=root)
+    copy.save()
+    commit(
+        copy.document,
+        None,
+        Patch(uuid4(), 0, [Set("frame", ONLY, msgspec.structs.asdict(frame_of(scan)))]),
+        imported=True,
+    )
+    return copy
+
+
+def _mark_private(scan: Scan, like: State, author: User) -> None:
+    if runs := to_runs(np.flatnonzero(like.arrays[PRIVATE])):
+        ops: list[Op] = [Set("mark", PRIVATE_MARK, {}), Paint(PRIVATE, PRIVATE_MARK, runs)]
+        commit(scan.document, author, Patch(uuid4(), scan.document.revision, ops), imported=True)
 
 
 def set_deleted(scan: Scan, deleted: bool) -> None:

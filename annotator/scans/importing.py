@@ -7,10 +7,12 @@ from uuid import uuid4
 from django.core.files import File
 from django.core.files.storage import default_storage
 
+from annotator.documents.models import Document
 from annotator.formats.bundle import TOO_LARGE, Bundle
 from annotator.formats.discovery import Candidate
 from annotator.formats.errors import MAX_BYTES, FormatError
 from annotator.formats.meshes import suffix
+from annotator.formats.multiscan_reader import read_split
 from annotator.geometry import segment
 from annotator.geometry.frames import Up, guess_frame
 from annotator.projects.imports import as_format_error
@@ -85,4 +87,6 @@ class Importer:
         )
         scan.notices = list(dict.fromkeys(surface.notices))[:50]
         store.area_shares(folder)  # read now, not inside the transaction
+        split = read_split(bundle, candidate.file, data.name)
         file_scan(scan, self.project, self.scene, self.author, frame, data.annotation, data.alignment)
+        Document.objects.filter(pk=scan.scene.document_id, split="").update(split=split)

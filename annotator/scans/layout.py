@@ -148,7 +148,7 @@ class Layout:
             if label.parent is None:
                 label.mobility = label.mobility or self.defaults.mobility(label.category)
         for doubt, labelled in self._doubts().items():
-            if names := [self._full_name(i) for i in labelled]:
+            if names := [self.full_name(i) for i in labelled]:
                 more = f" and {len(names) - 3} more" if len(names) > 3 else ""
                 notices.append(f"{scan_name}: {doubt}: {', '.join(names[:3])}{more}.")
         return replace(self.annotation, labels=labels)
@@ -167,6 +167,6 @@ class Layout:
             ],
         }
 
-    def _full_name(self, index: int) -> str:
+    def full_name(self, index: int) -> str:
         label = self.labels[index]
         return label.name if label.parent is None else f"{self.labels[label.parent].name}:{label.name}"

@@ -13,7 +13,7 @@ class Scene(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="scenes")
     document = models.OneToOneField(Document, models.CASCADE, related_name="scene")
     name = models.CharField(max_length=200)
-    number = models.PositiveIntegerField()
+    number = models.PositiveIntegerField(null=True)  # none for a second annotator's copy
     imported_number = models.PositiveIntegerField(null=True)  # in the dataset that it came from
 
     objects = MemberQuerySet.as_manager()
@@ -25,7 +25,7 @@ class Scene(models.Model):
 class Scan(models.Model):
     """A deleted scan keeps its row, so that its export id is never given out again."""
 
-    project_path = "scene__project_id"
+    project_path, document_path = "scene__project_id", "document_id"
 
     scene = models.ForeignKey(Scene, models.CASCADE, related_name="scans")
     document = models.OneToOneField(Document, models.CASCADE, related_name="scan")
@@ -48,6 +48,8 @@ class Scan(models.Model):
 
     @property
     def export_id(self) -> str:
+        if self.scene.number is None and self.document.original:
+            return self.document.original.scan.export_id
         return f"scene_{self.scene.number:05d}_{self.number:02d}"
 
 

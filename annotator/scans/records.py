@@ -18,6 +18,8 @@ from annotator.geometry.joints import End, Joint, Kind
 
 ONLY = UUID(int=0)
 FACES = "faces"  # the label array
+PRIVATE = "private"  # another, of the faces whose looks no export may show
+PRIVATE_MARK = UUID(int=1)
 # Tells which faces a label had when its box or joint was set, so that repainting shows. See `stamps_of`.
 Stamp = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 
@@ -36,6 +38,10 @@ class LabelRecord(Record):
     def __post_init__(self) -> None:
         if self.category.lower().startswith(REMOVE) and (self.category != REMOVE or self.parent):
             raise ValueError('only the debris label may start with "remove", since MultiScan discards it')
+
+
+class MarkRecord(Record):
+    """What the array of private faces is painted with."""
 
 
 class FrameRecord(Record):

@@ -17,6 +17,7 @@ from .models import Scan
 class ScanSchema(Schema):
     kinds = {
         "label": RecordKind(records.LabelRecord, shared=True, paintable=True),
+        "mark": RecordKind(records.MarkRecord, shared=True, paintable=True),
         "frame": RecordKind(records.FrameRecord),
         "box": RecordKind(records.BoxRecord),
         "joint": RecordKind(records.JointRecord),
@@ -27,10 +28,16 @@ class ScanSchema(Schema):
 
     def arrays(self, document: Document) -> dict[str, ArraySpec]:
         shares = store.area_shares(Scan.objects.values_list("folder", flat=True).get(document=document))
-        return {records.FACES: ArraySpec(len(shares), shares)}
+        return {
+            records.FACES: ArraySpec(len(shares), shares, "label"),
+            records.PRIVATE: ArraySpec(len(shares), label_kind="mark"),
+        }
 
     def describe(self, key: Key, fields: Fields) -> str:
         return _name(fields) if key[0] == "label" else f"A {key[0]}"
+
+    def name_of(self, key: Key, fields: Fields) -> str:
+        return _name(fields) if key[0] == "label" else "private"
 
     def settle(self, draft: Draft) -> None:
         kinds = {kind for kind, _ in draft.records.touched}

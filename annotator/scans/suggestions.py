@@ -5,7 +5,7 @@ from uuid import UUID
 import msgspec
 import numpy as np
 
-from annotator.documents.state import read_state
+from annotator.documents.state import State, read_state
 from annotator.errors import Refused
 from annotator.formats.multiscan_reader import Vector
 from annotator.geometry import Box, Joint
@@ -52,9 +52,9 @@ class Connectivity(msgspec.Struct):
 
 
 class Adviser:
-    def __init__(self, scan: Scan) -> None:
+    def __init__(self, scan: Scan, state: State | None = None) -> None:
         defaults = Defaults.of(scan.scene.project)
-        self.layout = Layout(read_state(scan.document), upright_mesh(scan), defaults)
+        self.layout = Layout(state or read_state(scan.document), upright_mesh(scan), defaults)
         self.to_stored = np.linalg.inv(self.layout.frame)
 
     def box(self, label: UUID, fit: Fit | None) -> BoxRecord:

@@ -37,12 +37,16 @@ export async function request(
   body?: unknown,
   signal?: AbortSignal,
 ): Promise<Response> {
-  const headers = { ...apiHeaders(), "Content-Type": "application/json" };
-  const response = await fetch(`/api/${path}`, { method, headers, body: JSON.stringify(body), signal }).catch(
-    () => {
-      throw new ApiError(0, UNREACHABLE);
-    },
-  );
+  const isForm = body instanceof FormData;
+  const headers = { ...apiHeaders(), ...(isForm ? {} : { "Content-Type": "application/json" }) };
+  const response = await fetch(`/api/${path}`, {
+    method,
+    headers,
+    body: isForm ? body : JSON.stringify(body),
+    signal,
+  }).catch(() => {
+    throw new ApiError(0, UNREACHABLE);
+  });
   if (!response.ok) throw errorFrom(response.status, await response.json().catch(() => null));
   return response;
 }

@@ -1,7 +1,6 @@
 /** What the server put into the page. */
 
 export type Role = "annotator" | "verifier" | "admin";
-export type Status = "open" | "approved" | "changed";
 
 export interface Project {
   id: number;
@@ -15,7 +14,7 @@ interface Context {
   user: { id: number; username: string; siteAdmin: boolean };
   project: Project;
   manual: Context["scan"] & { pages: { width: number; height: number; bits: number }[] };
-  scan: { id: number; name: string; exportId: string; document: string; notices: string[]; status: Status };
+  scan: { id: number; name: string; exportId: string; document: string; notices: string[] };
 }
 
 export const context: Context = JSON.parse(document.getElementById("context")?.textContent ?? "{}");

@@ -19,6 +19,18 @@ NEEDS = {
         "PATCH /api/projects/{id}/",
         "POST /api/projects/{id}/invitations/",
         "POST /api/projects/{id}/exports/",
+        "DELETE /api/projects/{id}/",
+        "DELETE /api/categories/{id}/",
+        "POST /api/memberships/{id}/password-link/",
+        *(f"GET /api/projects/{{id}}/{name}/" for name in ("dashboard", "progress-csv")),
+        *(
+            f"POST /api/projects/{{id}}/{name}/"
+            for name in ("restore", "bulk", "approve-imported", "releases", "roster")
+        ),
+        *(
+            f"POST /api/projects/{{id}}/{name}/"
+            for name in ("vocabulary", "vocabulary-csv", "rename-category")
+        ),
         "PATCH /api/memberships/{id}/",
         "DELETE /api/memberships/{id}/",
         "GET /api/jobs/{id}/download/",
@@ -28,12 +40,7 @@ NEEDS = {
         "DELETE /api/manuals/{id}/",
         "POST /api/manuals/{id}/restore/",
     ],
-    "verifier": [
-        "POST /api/scans/{id}/approval/",
-        "DELETE /api/scans/{id}/approval/",
-        "POST /api/manuals/{id}/approval/",
-        "DELETE /api/manuals/{id}/approval/",
-    ],
+    "verifier": ["GET /api/documents/{id}/agreement/", "GET /api/documents/{id}/differences/"],
 }
 RANKS = ["annotator", "verifier", "admin", "site admin"]
 
@@ -51,6 +58,10 @@ def ids(lab, scan):
         "projects": lab.project.pk,
         "scans": scan["id"],
         "manuals": lab.admin.upload(TINY_MANUAL)["result"]["manuals"][0],
+        "categories": lab.project.categories.first().pk,
+        "comments": lab.colleague.ok("post", f"documents/{scan['document']}/comments/", {"text": "Look."})[
+            "id"
+        ],
         "scenes": scan["scene"],
         "documents": scan["document"],
         "jobs": lab.project.jobs.get(kind="export").pk,
@@ -69,7 +80,9 @@ def endpoints(schema, ids):
     for path, methods in schema["paths"].items():
         address = path.replace("{id}", str(ids[path.split("/")[2]])) if "{id}" in path else path
         found += [(f"{method.upper()} {path}", method, re.sub(r"{\w+}", "0", address)) for method in methods]
-    return sorted(found, key=lambda endpoint: endpoint[1] == "delete")
+    return sorted(
+        found, key=lambda endpoint: (endpoint[1] == "delete", endpoint[0] == "DELETE /api/projects/{id}/")
+    )
 
 
 def test_the_schema_is_valid_and_complete(schema):

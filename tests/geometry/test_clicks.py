@@ -33,7 +33,10 @@ def test_clicks_choose_a_door_inside_its_cabinet():
 def test_every_click_is_honoured_and_taken_faces_are_never_chosen(clicks, grow):
     free = coarse_kitchen()[1] != "floor.1"
     inside, outside = ([face for face in clicks if clicks[face] == side] for side in (True, False))
-    for chosen in (selector().select(inside, outside, free, grow), selector().follow([*clicks.items()], free, grow)):
+    for chosen in (
+        selector().select(inside, outside, free, grow),
+        selector().follow([*clicks.items()], free, grow),
+    ):
         assert (chosen[inside] == free[inside]).all()
         assert not chosen[outside].any()
         assert not chosen[~free].any()
@@ -53,7 +56,9 @@ def test_the_border_follows_triangles_where_segments_straddle_it():
     columns = ((flat.centroids[:, 0] + 1 / 60) * 12).astype(int)  # every border is one square off
     segments = columns * 12 + (flat.centroids[:, 1] * 12).astype(int)
     colors = np.where(red[:, None], (200, 30, 30), (220, 220, 220)).astype(np.uint8)
-    chosen = ClickSelector(flat, segments, colors).select([face_near(flat, (0.2, 0.5, 0))], [face_near(flat, (0.8, 0.5, 0))])
+    chosen = ClickSelector(flat, segments, colors).select(
+        [face_near(flat, (0.2, 0.5, 0))], [face_near(flat, (0.8, 0.5, 0))]
+    )
     assert (chosen == red).all()
 
 

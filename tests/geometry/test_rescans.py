@@ -87,7 +87,9 @@ def test_what_is_gone_is_listed_and_what_is_new_stays_unlabelled():
     kept = (names != "chair.3") & (mesh.centroids[:, 0] > 0.7)
     target = join(mesh.subset(kept), crate)
     result = carry(first_survey(), Survey(target), np.eye(4))
-    statuses = {name: result.fates[number(name)].status for name in ("chair.3", "window.1", "chair.2", "wall.2")}
+    statuses = {
+        name: result.fates[number(name)].status for name in ("chair.3", "window.1", "chair.2", "wall.2")
+    }
     assert statuses == {"chair.3": "missing", "window.1": "unseen", "chair.2": "still", "wall.2": "still"}
     assert not result.labels[kept.sum() :][crate.centroids[:, 2] > 0.05].any()
     assert np.mean(result.labels[: kept.sum()] == annotation.face_labels[kept] + 1) > 0.99
@@ -137,7 +139,9 @@ def test_a_plain_panel_in_two_states_gives_its_joint(joint):
     random = np.random.default_rng(0)
     panel = split_until(cuboid((0, 0, 0), (0.45, 0.03, 0.7)), 0.015)
     body = cuboid((0, 0.04, 0), (0.45, 0.5, 0.7))
-    closed, opened = (remeshed(panel.transformed(joint.motion(at)), 0.015, 0.003, random)[0] for at in joint.limits)
+    closed, opened = (
+        remeshed(panel.transformed(joint.motion(at)), 0.015, 0.003, random)[0] for at in joint.limits
+    )
     for first, second, states in ((closed, opened, joint.limits), (opened, closed, joint.limits[::-1])):
         fit = joint_from_states(first, second, body)
         assert fit.joint.kind == joint.kind

@@ -24,7 +24,9 @@ def coarse_files(rescan, annotated):
 
 def full_names(annotation):
     labels = annotation.labels
-    return [each.name if each.parent is None else f"{labels[each.parent].name}:{each.name}" for each in labels]
+    return [
+        each.name if each.parent is None else f"{labels[each.parent].name}:{each.name}" for each in labels
+    ]
 
 
 def iou(mesh, a, b):

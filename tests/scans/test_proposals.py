@@ -64,7 +64,9 @@ def bare(lab):
 def second(lab, annotated):
     files = {"again.ply": ply_bytes(coarse_kitchen(rescan=True)[0].transformed(STORED))}
     scan = lab.admin.import_scan(files, scene=annotated["scene"])
-    lab.admin.edit(scan, {"op": "set", "kind": "frame", "id": ONLY, "fields": {"up": "+y", "metres_per_unit": 0.01}})
+    lab.admin.edit(
+        scan, {"op": "set", "kind": "frame", "id": ONLY, "fields": {"up": "+y", "metres_per_unit": 0.01}}
+    )
     return scan
 
 
@@ -111,19 +113,35 @@ def test_a_scan_of_another_project_cannot_be_a_source(lab, scan):
 
 
 def test_a_new_proposal_replaces_its_authors_last(lab, scan):
-    theirs, old, new = (ask(person, scan, task="tidy") for person in (lab.colleague, lab.annotator, lab.annotator))
-    assert [lab.annotator.get(f"/api/proposals/{job['id']}/").status_code for job in (theirs, old, new)] == [200, 404, 200]
+    theirs, old, new = (
+        ask(person, scan, task="tidy") for person in (lab.colleague, lab.annotator, lab.annotator)
+    )
+    assert [lab.annotator.get(f"/api/proposals/{job['id']}/").status_code for job in (theirs, old, new)] == [
+        200,
+        404,
+        200,
+    ]
     assert not (lab.files / "jobs" / old["id"]).exists()
 
 
 def test_structure_finishes_a_begun_wall_and_paints_over_nothing(lab, bare):
     mesh, names, _ = coarse_kitchen()
-    begun, mat = (names == "wall.3") & (mesh.centroids[:, 2] < 1), (names == "floor.1") & (mesh.centroids[:, 0] < 1)
+    begun, mat = (
+        (names == "wall.3") & (mesh.centroids[:, 2] < 1),
+        (names == "floor.1") & (mesh.centroids[:, 0] < 1),
+    )
     lab.annotator.edit(bare, label("wall", number=7), label("mat"))
     repaint(lab.annotator, bare, begun, uid("wall"))
     repaint(lab.annotator, bare, mat, uid("mat"))
     items = propose(lab.annotator, bare, task="structure")["items"]
-    assert sorted(item["title"] for item in items) == ["ceiling.1", "floor.1", "wall.10", "wall.7", "wall.8", "wall.9"]
+    assert sorted(item["title"] for item in items) == [
+        "ceiling.1",
+        "floor.1",
+        "wall.10",
+        "wall.7",
+        "wall.8",
+        "wall.9",
+    ]
     accept(lab.annotator, bare, items)
     now = lab.annotator.face_names(bare)
     assert (now[mat] == "mat.1").all()
@@ -145,7 +163,9 @@ def test_tidying_fills_scraps_and_spares_locked_labels(lab, annotated):
 def test_repeats_of_a_chair_come_with_boxes_that_face_their_way(lab, annotated):
     mesh, names, truth = coarse_kitchen()
     repaint(lab.annotator, annotated, np.isin(names, ["chair.2", "chair.3", "table.1", "trash_can.1"]))
-    items = propose(lab.annotator, annotated, task="repeats", label=ids_of(lab.annotator, annotated)["chair.1"])["items"]
+    items = propose(
+        lab.annotator, annotated, task="repeats", label=ids_of(lab.annotator, annotated)["chair.1"]
+    )["items"]
     assert [item["title"] for item in items] == ["chair.4", "chair.5"]
     accept(lab.annotator, annotated, items)
     now, boxes = lab.annotator.face_names(annotated), lab.annotator.records(annotated, "box")
@@ -161,14 +181,19 @@ def test_repeats_of_a_door_go_to_their_cabinets_with_handle_and_hinge(lab, annot
     ids = ids_of(lab.annotator, annotated)
     repaint(lab.annotator, annotated, np.char.startswith(names, "wall_cabinet.1:"), ids["wall_cabinet.1"])
     repaint(lab.annotator, annotated, np.isin(names, ["wall_cabinet.1:door.1"]), ids["wall_cabinet.1:door.1"])
-    repaint(lab.annotator, annotated, np.isin(names, ["wall_cabinet.1:handle.1"]), ids["wall_cabinet.1:handle.1"])
+    repaint(
+        lab.annotator, annotated, np.isin(names, ["wall_cabinet.1:handle.1"]), ids["wall_cabinet.1:handle.1"]
+    )
     items = propose(lab.annotator, annotated, task="repeats", label=ids["wall_cabinet.1:door.1"])["items"]
     assert items[0]["title"] == "wall_cabinet.1:door.3"
     assert "mirrored" in items[0]["notes"]
     accept(lab.annotator, annotated, items[:1])
     other = names == "wall_cabinet.1:door.2"
     assert iou(mesh, lab.annotator.face_names(annotated) == items[0]["title"], other) > 0.75
-    joint, true = lab.annotator.records(annotated, "joint")[items[0]["label"]], truth.labels[truth.face_labels[other][0]].joint
+    joint, true = (
+        lab.annotator.records(annotated, "joint")[items[0]["label"]],
+        truth.labels[truth.face_labels[other][0]].joint,
+    )
     assert joint["axis"] @ true.axis > 0.99
     assert np.linalg.norm(np.cross(joint["origin"] - true.origin, true.axis)) < 0.04
     handle = ids_of(lab.annotator, annotated)["wall_cabinet.1:handle.3"]
@@ -187,8 +212,13 @@ def test_a_rescan_is_annotated_by_accepting_and_exports_its_alignment(lab, annot
     now, ids = lab.annotator.face_names(second), ids_of(lab.annotator, second)
     assert (now[mine] == "mat.1").all()
     assert np.average(now == names, weights=mesh.areas * ~mine) > 0.94
-    door, chair = (truth.labels[truth.face_labels[names == name][0]] for name in ("wall_cabinet.1:door.1", "chair.1"))
-    hinge, true = lab.annotator.records(second, "joint")[ids["wall_cabinet.1:door.1"]], door.joint.transformed(STORED)
+    door, chair = (
+        truth.labels[truth.face_labels[names == name][0]] for name in ("wall_cabinet.1:door.1", "chair.1")
+    )
+    hinge, true = (
+        lab.annotator.records(second, "joint")[ids["wall_cabinet.1:door.1"]],
+        door.joint.transformed(STORED),
+    )
     assert hinge["state"] == pytest.approx(true.state, abs=0.03)
     assert hinge["origin"] == pytest.approx(true.origin, abs=1)
     box, true = lab.annotator.records(second, "box")[ids["chair.1"]], chair.box.transformed(STORED)
@@ -198,7 +228,7 @@ def test_a_rescan_is_annotated_by_accepting_and_exports_its_alignment(lab, annot
     name = second["export_id"]
     written = json.loads(export(lab.admin)[f"{name}/{name}.align.json"])["reference_scan_alignment"]
     assert written["target_id"] == annotated["export_id"]
-    assert np.reshape(written["transformation"], (4, 4)).T @ PLACED == pytest.approx(np.eye(4), abs=0.01)
+    assert pytest.approx(np.eye(4), abs=0.01) == np.reshape(written["transformation"], (4, 4)).T @ PLACED
 
 
 def test_a_joint_is_fitted_to_a_part_that_is_painted_in_both_scans(lab, annotated, second):
@@ -209,7 +239,10 @@ def test_a_joint_is_fitted_to_a_part_that_is_painted_in_both_scans(lab, annotate
     repaint(lab.annotator, second, faces, door)
     (item,) = propose(lab.annotator, second, **wanted)["items"]
     assert "residual" in item["notes"][0]
-    joint, true = item["records"][0]["fields"], truth.labels[truth.face_labels[faces][0]].joint.transformed(STORED)
+    joint, true = (
+        item["records"][0]["fields"],
+        truth.labels[truth.face_labels[faces][0]].joint.transformed(STORED),
+    )
     assert joint["axis"] @ true.axis > 0.995
     assert joint["state"] == pytest.approx(true.state, abs=0.05)
     assert np.linalg.norm(np.cross(joint["origin"] - true.origin, true.axis)) < 3

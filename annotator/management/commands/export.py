@@ -21,9 +21,14 @@ class Command(JoineryCommand):
         )
 
     def handle(self, *, project: str, format: str, out: Path, include_unapproved: bool, **_: Any) -> None:
-        found = Project.objects.filter(name=project.strip()).first()
+        found = Project.objects.filter(name=project.strip(), deleted_at=None).first()
         if found is None:
-            names = ", ".join(Project.objects.order_by("name").values_list("name", flat=True)) or "none"
+            names = (
+                ", ".join(
+                    Project.objects.filter(deleted_at=None).order_by("name").values_list("name", flat=True)
+                )
+                or "none"
+            )
             raise CommandError(f'There is no project "{project}". The projects are: {names}.')
         export = Export(found, format, include_unapproved, lambda _, message: self.stdout.write(message))
         try:

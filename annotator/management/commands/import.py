@@ -48,8 +48,16 @@ class Command(JoineryCommand):
         except ValidationError as error:
             raise CommandError(f"A name or detail cannot be used: {' '.join(error.messages)}") from error
         existing = Project.objects.filter(name=project.strip()).first()
+        if existing and existing.deleted_at:
+            raise CommandError(
+                f'The project "{existing.name}" is in the bin. Restore it, or choose another name.'
+            )
         target = existing or create_project(project.strip())
-        room = (target.scenes.filter(name=scene).first() or create_scene(target, scene)) if scene else None
+        room = (
+            (target.scenes.exclude(number=None).filter(name=scene).first() or create_scene(target, scene))
+            if scene
+            else None
+        )
 
         failures = 0
         with ExitStack() as archives:

@@ -1,5 +1,6 @@
 /** Opens a document against the real server. */
 
+import { type Signal, signal } from "@preact/signals";
 import { v4 as uuid } from "uuid";
 import { api } from "../api";
 import { context } from "../context";
@@ -10,6 +11,15 @@ import { Replica } from "./replica";
 import { deliver, type Server, Sync } from "./sync";
 
 export interface OpenDocument {
+  id: string;
+  /** Set when the address asks for an earlier revision, which cannot be edited. */
+  shownRevision?: number;
+  /** Rises when its phases or comments change. */
+  activity: Signal<number>;
+  /** The others who have it open. */
+  people: Signal<{ name: string; selection: string }[]>;
+  /** Tells them what is selected here. */
+  tell(selection: string): void;
   replica: Replica;
   sync: Sync;
   /** The labels that sibling documents use. */
@@ -35,27 +45,55 @@ function serverFor(id: string): Server {
 
 export async function openDocument(id: string): Promise<OpenDocument> {
   const outbox = new Outbox(context.user.id, id);
+  const shownRevision = Number(new URLSearchParams(location.search).get("revision")) || undefined;
   // In this order: a patch that another tab delivers in between is then in at least one of the two.
-  const unsent = await outbox.unsent().catch(() => []);
-  const snapshot = await api<Snapshot>("GET", `documents/${id}/`);
+  const unsent = shownRevision ? [] : await outbox.unsent().catch(() => []);
+  const snapshot = await api<Snapshot>(
+    "GET",
+    `documents/${id}/${shownRevision ? `?revision=${shownRevision}` : ""}`,
+  );
   const replica = new Replica(snapshot, unsent, stored("client", uuid()).value);
   const sync = new Sync(replica, outbox, serverFor(id));
-  listen(id, sync);
+  const open = { id, shownRevision, replica, sync, usedElsewhere: new Set(snapshot.used_elsewhere) };
+  const live = { activity: signal(0), people: signal([]), tell() {} };
+  replica.isFrozen = shownRevision !== undefined;
+  if (shownRevision) return { ...open, ...live };
   addEventListener("online", () => sync.flush());
   addEventListener("beforeunload", (event) => {
     if (sync.unsaved.value && !sync.durable.value) event.preventDefault();
   });
-  return { replica, sync, usedElsewhere: new Set(snapshot.used_elsewhere) };
+  return { ...open, ...live, tell: listen(id, sync, live) };
 }
 
-function listen(id: string, sync: Sync): void {
-  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws/documents/${id}/`);
-  socket.onmessage = (event) => sync.heard(JSON.parse(event.data).revision);
-  socket.onclose = () => {
-    // Reading the log tells why it closed, and keeps the page current behind proxies that drop sockets.
-    void sync.poll();
-    setTimeout(() => listen(id, sync), RECONNECT_MS);
+function listen(
+  id: string,
+  sync: Sync,
+  live: Pick<OpenDocument, "activity" | "people">,
+): OpenDocument["tell"] {
+  let socket: WebSocket;
+  let selection = "";
+  const tell = (selected: string) => {
+    selection = selected.slice(0, 200);
+    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ selection }));
   };
+  const connect = () => {
+    socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws/documents/${id}/`);
+    socket.onopen = () => tell(selection);
+    socket.onmessage = (event) => {
+      const { revision, activity, people } = JSON.parse(event.data);
+      sync.heard(revision);
+      live.activity.value = activity;
+      if (JSON.stringify(people) !== JSON.stringify(live.people.value)) live.people.value = people;
+    };
+    socket.onclose = () => {
+      live.people.value = [];
+      // Reading the log tells why it closed, and keeps the page current behind proxies that drop sockets.
+      void sync.poll();
+      setTimeout(connect, RECONNECT_MS);
+    };
+  };
+  connect();
+  return tell;
 }
 
 /** Sends what closed tabs left behind in other documents. Returns whether there was any. */

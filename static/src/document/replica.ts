@@ -18,6 +18,8 @@ export class Replica {
   readonly version = signal(0);
   revision: number;
   pending: Unsent[] = [];
+  /** It shows the past, and drops every edit. */
+  isFrozen = false;
   onSubmit: (unsent: Unsent) => void = () => {};
   private readonly inverses = new Map<string, Op[]>();
 
@@ -67,6 +69,7 @@ export class Replica {
 
   private submit(content: Partial<Patch>, preview?: Op[]): string {
     const unsent = { patch: { id: uuid(), base: this.revision, client: this.client, ...content }, preview };
+    if (this.isFrozen) return unsent.patch.id;
     this.take(unsent);
     this.onSubmit(unsent);
     this.version.value++;

@@ -2,6 +2,7 @@ import { effect, untracked } from "@preact/signals";
 import { LoaderCircle, TriangleAlert } from "lucide-preact";
 import { context } from "../context";
 import { sendAbandoned } from "../document/connection";
+import { Desk } from "../team/desk";
 import { show } from "../ui/app";
 import { CommandButton, Empty } from "../ui/controls";
 import { SaveStatus } from "../ui/saving";
@@ -10,8 +11,8 @@ import { type Command, listenForShortcuts } from "../ui/shortcuts";
 import { Tabs } from "../ui/tabs";
 import { WorkspaceBar } from "../ui/workspace-bar";
 import { type Commands, commandsOf, showsHelp } from "./commands";
-import { PATH } from "./manual";
 import { Stage } from "./panels/stage";
+import { reviewing } from "./reviewing";
 import { masksTab } from "./tabs/masks";
 import { partsTab } from "./tabs/parts";
 import { poseTab } from "./tabs/pose";
@@ -30,9 +31,10 @@ interface Props {
   workspace: Workspace;
   tabs: Tabs<Tab>;
   commands: Commands;
+  desk: Desk;
 }
 
-function commandGroups({ workspace, tabs, commands }: Props) {
+function commandGroups({ workspace, tabs, commands, desk }: Props) {
   const tab = tabs.current;
   const tools = tab.tools.map(
     ({ name, key, icon }): Command => ({
@@ -43,19 +45,24 @@ function commandGroups({ workspace, tabs, commands }: Props) {
       isOn: () => workspace.toolOf(tab).name === name,
     }),
   );
-  return { Tools: tools, [tab.name]: tab.commands, Tabs: tabs.commands, General: Object.values(commands) };
+  return {
+    Tools: tools,
+    [tab.name]: tab.commands,
+    Tabs: tabs.commands,
+    General: Object.values(commands),
+    Review: Object.values(desk.commands),
+  };
 }
 
 function Page(props: Props) {
   const { workspace, tabs, commands } = props;
-  const [tab, groups, { document }] = [tabs.current, commandGroups(props), workspace.manual];
+  const [tab, groups] = [tabs.current, commandGroups(props)];
   return (
     <div class="workspace manual">
       <WorkspaceBar
         about={context.manual}
-        path={PATH}
         list="manuals/"
-        document={document}
+        desk={props.desk}
         tabs={tabs.commands}
         buttons={[commands.undo, commands.redo, commands.help]}
       />
@@ -108,7 +115,7 @@ try {
   const tabs = new Tabs(
     [partsTab, stepsTab, strokesTab, masksTab, poseTab].map((make) => make(workspace, commands)),
   );
-  const props = { workspace, tabs, commands };
+  const props = { workspace, tabs, commands, desk: new Desk(reviewing(workspace, tabs)) };
   effect(() => void (model.styling.value = tabs.current.styling));
   effect(() => void (page.layers.value = tabs.current.layers()));
   effect(() => {

@@ -4,8 +4,8 @@ import { api, type Page } from "../api";
 import { context } from "../context";
 import { IconButton, withFields } from "../ui/controls";
 import { when } from "../ui/format";
+import { useLoaded } from "../ui/loading";
 import { toastError } from "../ui/toasts";
-import { useLoaded } from "./loading";
 import { Secret } from "./secret";
 
 export function AccountPage() {

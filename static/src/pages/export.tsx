@@ -1,42 +1,33 @@
-import { Download, Lock } from "lucide-preact";
+import { Download } from "lucide-preact";
 import { api, type Page } from "../api";
 import { context } from "../context";
-import { Empty, withFields } from "../ui/controls";
-import { counted, when } from "../ui/format";
+import { withFields } from "../ui/controls";
+import { counted, percent, when } from "../ui/format";
+import { useLoaded } from "../ui/loading";
 import { toastError } from "../ui/toasts";
-import { JobRow, useJobs } from "./job-list";
-import { useLoaded } from "./loading";
+import { type Job, JobRow, useJobs } from "./job-list";
 
 export function ExportPage() {
-  const { id, role } = context.project;
-  const [jobs, reload] = useJobs("&kind=export");
+  const { id } = context.project;
+  const [exports, reloadExports] = useJobs("&kind=export");
+  const [releases, reloadReleases] = useJobs("&kind=release&page_size=1000");
   const [formats] = useLoaded<{ id: string; name: string; about: string }[]>(`projects/${id}/formats/`);
-  const [all] = useLoaded<Page<unknown>>(`scans/?project=${id}&page_size=1`);
-  const [open] = useLoaded<Page<unknown>>(`scans/?project=${id}&page_size=1&status=open`);
-  const [manuals] = useLoaded<Page<unknown>>(`manuals/?project=${id}&page_size=1`);
-  const [openManuals] = useLoaded<Page<unknown>>(`manuals/?project=${id}&page_size=1&status=open`);
-  const approved = (noun: string, every?: Page<unknown>, left?: Page<unknown>) =>
-    every?.count && left ? `${every.count - left.count} of ${counted(every.count, noun)} approved. ` : "";
-  const start = withFields(({ format, unapproved }) =>
-    api("POST", `projects/${id}/exports/`, { format, include_unapproved: Boolean(unapproved) }).then(
+  const [all] = useLoaded<Page<unknown>>(`work/?project=${id}&page_size=1`);
+  const [approved] = useLoaded<Page<unknown>>(`work/?project=${id}&page_size=1&status=approved`);
+  const start = withFields(({ format, unapproved, name }) => {
+    const [kind, reload] = name.trim() ? ["releases", reloadReleases] : ["exports", reloadExports];
+    api("POST", `projects/${id}/${kind}/`, { name, format, include_unapproved: Boolean(unapproved) }).then(
       reload,
       toastError,
-    ),
-  );
-  if (role !== "admin") {
-    return (
-      <Empty icon={Lock} title="Only admins can export">
-        <p>Ask an admin of this project.</p>
-      </Empty>
     );
-  }
+  });
   return (
-    <div class="narrow">
+    <div class="halves">
       <form class="card form" onSubmit={start}>
         <h2>Export the dataset</h2>
-        {formats?.map(({ id: format, name, about }, i) => (
+        {formats?.map(({ id: format, name, about }) => (
           <label class="choice" key={format}>
-            <input type="radio" name="format" value={format} defaultChecked={i === 0} />
+            <input type="radio" name="format" value={format} defaultChecked={format === "multiscan"} />
             <span>
               {name} <small class="muted">{about}</small>
             </span>
@@ -47,19 +38,47 @@ export function ExportPage() {
           <span>
             Include unapproved work
             <small class="muted">
-              {approved("scan", all, open)}
-              {approved("manual", manuals, openManuals)}
-              Without this, each is exported as it was when it was approved.
+              {all && approved && `${approved.count} of ${counted(all.count, "document")} approved. `}
+              Without this, each is exported as it last stood approved.
             </small>
           </span>
         </label>
-        <button type="submit" class="button primary">
-          Export
-        </button>
+        <div class="actions">
+          <input
+            style="flex: 1"
+            name="name"
+            aria-label="Release name"
+            placeholder="A name, to freeze it as a release"
+            maxLength={80}
+          />
+          <button type="submit" class="button primary">
+            Export
+          </button>
+        </div>
       </form>
-      <ul class="jobs" aria-label="Exports" aria-live="polite">
-        {jobs?.map((job) => (
-          <JobRow key={job.id} job={{ ...job, title: `${job.title} · ${when(job.created_at)}` }}>
+      <div>
+        <Built title="Releases" jobs={releases} />
+        <Built title="Exports" jobs={exports} />
+      </div>
+    </div>
+  );
+}
+
+function Built({ title, jobs }: { title: string; jobs?: Job[] }) {
+  if (!jobs?.length) return null;
+  return (
+    <section class="stack" aria-label={title}>
+      <h2>{title}</h2>
+      <ul class="jobs" aria-live="polite">
+        {jobs.map((job) => (
+          <JobRow
+            key={job.id}
+            job={{
+              ...job,
+              title: `${job.title} · ${when(job.created_at)}`,
+              message: `${job.message} ${contents(job)}`.trim(),
+            }}
+          >
             {job.status === "done" && (
               <a class="button" href={`/api/jobs/${job.id}/download/`}>
                 <Download /> Download
@@ -68,6 +87,16 @@ export function ExportPage() {
           </JobRow>
         ))}
       </ul>
-    </div>
+    </section>
   );
+}
+
+function contents({ result: { statistics, splits, machine_made, sha256 } }: Job): string {
+  const list = (counts = {}) =>
+    Object.entries(counts)
+      .map(([name, count]) => `${Number(count).toLocaleString("en")} ${name.replace("_", " ")}`)
+      .join(", ");
+  return machine_made
+    ? `${list(statistics)}. ${list(splits)}. ${percent(machine_made.elements)} machine-made. SHA-256 ${sha256}`
+    : "";
 }

@@ -113,7 +113,9 @@ export function DropTarget({ text = "Drop to import, each as a new scene" }: { t
 export function Imports({ onChange }: { onChange(): void }) {
   const [all = [], reload] = useJobs();
   const jobs = all.filter(
-    (job) => !["export", "proposal"].includes(job.kind) && (isActive(job) || followed.value.includes(job.id)),
+    (job) =>
+      !["export", "release", "proposal"].includes(job.kind) &&
+      (isActive(job) || followed.value.includes(job.id)),
   );
   useEffect(() => void (sentCount.value && reload()), [sentCount.value]);
   const state = all.map((job) => `${job.status} ${job.progress}`).join();

@@ -1,10 +1,10 @@
 import { CircleAlert, CircleCheck, LoaderCircle } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
-import type { Page } from "../api";
+import { api, type Page } from "../api";
 import { context } from "../context";
 import { Meter } from "../ui/controls";
-import { useLoaded } from "./loading";
+import { useLoaded } from "../ui/loading";
 
 export interface Job {
   id: string;
@@ -13,7 +13,16 @@ export interface Job {
   status: "queued" | "running" | "done" | "failed";
   progress: number;
   message: string;
-  result: { errors?: string[]; notices?: string[]; left_out?: string[]; manuals?: number[] };
+  result: {
+    errors?: string[];
+    notices?: string[];
+    left_out?: string[];
+    manuals?: number[];
+    sha256?: string;
+    statistics?: Record<string, number>;
+    splits?: Record<string, number>;
+    machine_made?: { elements: number };
+  };
   created_at: string;
 }
 
@@ -21,6 +30,14 @@ const POLL_MS = 400;
 
 export function isActive(job: Job): boolean {
   return job.status === "queued" || job.status === "running";
+}
+
+/** Waits for its end, and throws if it failed. */
+export async function finished(job: Job): Promise<Job> {
+  if (job.status === "failed") throw new Error(job.message);
+  if (job.status === "done") return job;
+  await new Promise((done) => setTimeout(done, POLL_MS));
+  return finished(await api<Job>("GET", `jobs/${job.id}/`));
 }
 
 /** The project's latest jobs, followed while any is at work. */
@@ -35,7 +52,7 @@ export function useJobs(filter = ""): [Job[] | undefined, () => void] {
 }
 
 export function JobRow({ job, children }: { job: Job; children?: ComponentChildren }) {
-  const { errors = [], notices = [] } = job.result;
+  const { errors = [], notices = [], left_out = [] } = job.result;
   const hasFailed = job.status === "failed" || errors.length > 0;
   return (
     <li class={`job ${hasFailed ? "failed" : job.status}`} data-status={job.status}>
@@ -49,7 +66,13 @@ export function JobRow({ job, children }: { job: Job; children?: ComponentChildr
             {text}
           </p>
         ))}
-        {notices.map((text) => (
+        {left_out.length > 0 && (
+          <p class="muted">
+            Left out: {left_out.slice(0, 12).join(", ")}
+            {left_out.length > 12 && ", …"}
+          </p>
+        )}
+        {notices.slice(0, 30).map((text) => (
           <p class="notice" key={text}>
             {text}
           </p>

@@ -1,32 +1,46 @@
-import { CircleUser, LogOut } from "lucide-preact";
+import { CircleUser, Lock, LogOut } from "lucide-preact";
 import { context } from "../context";
 import { sendAbandoned } from "../document/connection";
 import { show, ThemeButton } from "../ui/app";
-import { IconButton } from "../ui/controls";
+import { Empty, IconButton } from "../ui/controls";
 import { AccountPage } from "./account";
+import { DashboardPage } from "./dashboard";
 import { ExportPage } from "./export";
 import { ManualsPage } from "./manuals";
 import { PeoplePage } from "./people";
 import { ProjectsPage } from "./projects";
 import { ScansPage } from "./scans";
+import { SettingsPage } from "./settings";
+import { VocabularyPage } from "./vocabulary";
+import { WorkPage } from "./work";
 
 const PAGES = {
   projects: ProjectsPage,
   account: AccountPage,
   scans: ScansPage,
   manuals: ManualsPage,
+  work: WorkPage,
+  dashboard: DashboardPage,
   people: PeoplePage,
+  vocabulary: VocabularyPage,
+  settings: SettingsPage,
   export: ExportPage,
 };
 const TABS = {
   scans: ["Scans", ""],
   manuals: ["Manuals", "manuals/"],
+  work: ["Work", "work/"],
+  dashboard: ["Dashboard", "dashboard/"],
   people: ["People", "people/"],
+  vocabulary: ["Vocabulary", "vocabulary/"],
   export: ["Export", "export/"],
+  settings: ["Settings", "settings/"],
 };
+const FOR_ADMINS = ["dashboard", "export", "settings"];
 
 const { project, user, page } = context;
 const Content = PAGES[page as keyof typeof PAGES];
+const mayOpen = (id = "") => !FOR_ADMINS.includes(id) || project.role === "admin";
 const signOut = () => sendAbandoned().then(() => document.forms.namedItem("sign-out")?.submit());
 
 show(
@@ -53,7 +67,7 @@ show(
           <p class="muted">{project.description}</p>
           <nav class="tabs" aria-label="Project">
             {Object.entries(TABS)
-              .filter(([id]) => id !== "export" || project.role === "admin")
+              .filter(([id]) => mayOpen(id))
               .map(([id, [name, path]]) => (
                 <a
                   key={id}
@@ -66,7 +80,13 @@ show(
           </nav>
         </>
       )}
-      <Content />
+      {mayOpen(page) ? (
+        <Content />
+      ) : (
+        <Empty icon={Lock} title="This page is for admins">
+          <p>Ask an admin of this project.</p>
+        </Empty>
+      )}
     </main>
   </>,
 );

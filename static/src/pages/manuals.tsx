@@ -1,13 +1,13 @@
 import { useSignal } from "@preact/signals";
 import { BookOpen, FolderUp, Pencil, Search, SearchX, TriangleAlert, Upload } from "lucide-preact";
 import { api, type Page } from "../api";
-import { context, type Status } from "../context";
-import { STATUS_NAMES, StatusBadge } from "../ui/app";
+import { context } from "../context";
+import { STATUS_NAMES, type Status, StatusBadge } from "../team/phases";
 import { Dialog, Empty, IconButton, Meter, Select, withFields } from "../ui/controls";
 import { counted, percent } from "../ui/format";
+import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
 import { DropTarget, Imports, PickButton } from "./imports";
-import { useLoaded } from "./loading";
 import { Pager } from "./pager";
 
 const DETAILS = { category: "Category", name: "Name", source: "Source", licence: "Licence" };
@@ -166,15 +166,6 @@ function Details({ manual, onClose }: { manual: ManualRow; onClose(): void }) {
           {role === "admin" && (
             <button type="button" class="button danger" onClick={() => remove().catch(toastError)}>
               Delete
-            </button>
-          )}
-          {manual.status !== "open" && role !== "annotator" && (
-            <button
-              type="button"
-              class="button"
-              onClick={() => api("DELETE", `${path}approval/`).then(onClose, toastError)}
-            >
-              Withdraw approval
             </button>
           )}
           <button type="submit" class="button primary push">

@@ -1,16 +1,22 @@
 import { useSignal } from "@preact/signals";
-import { UserMinus } from "lucide-preact";
+import { Download, KeyRound, UserMinus } from "lucide-preact";
 import { api, type Page } from "../api";
 import { context, type Role } from "../context";
 import { IconButton, Select } from "../ui/controls";
+import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
-import { useLoaded } from "./loading";
+import { CsvButton } from "./csv-button";
 import { Secret } from "./secret";
 
 interface Member {
   id: number;
   username: string;
   role: Role;
+}
+
+interface Roster {
+  people: { name: string; link: string }[];
+  csv: string;
 }
 
 const ROLES: [Role, string][] = [
@@ -33,6 +39,13 @@ export function PeoplePage() {
     toast(`Removed ${member.username}. Their work stays.`);
     reload();
   };
+  const [roster, password] = [useSignal<Roster | null>(null), useSignal<[string, string] | null>(null)];
+  const resetPassword = async ({ id, username }: Member) => {
+    password.value = [
+      username,
+      (await api<{ link: string }>("POST", `memberships/${id}/password-link/`)).link,
+    ];
+  };
   const isLocal = /^(localhost|127\.|\[::1\])/.test(location.hostname);
   return (
     <div class="narrow">
@@ -52,6 +65,12 @@ export function PeoplePage() {
             <button type="button" class="button primary" onClick={() => invite().catch(toastError)}>
               Make a link
             </button>
+            <span class="push" />
+            <CsvButton<Roster>
+              text="Invite from a CSV roster"
+              path={`projects/${id}/roster/`}
+              onDone={(made) => (roster.value = made)}
+            />
           </div>
           {link.value && (
             <Secret
@@ -60,7 +79,8 @@ export function PeoplePage() {
               note="It lets one person join, within 14 days."
             />
           )}
-          {link.value && isLocal && (
+          {roster.value && <RosterLinks roster={roster.value} />}
+          {(link.value || roster.value) && isLocal && (
             <p class="notice">
               This address works only on this machine. For others, serve with --host 0.0.0.0 and put this
               machine's name in the link.
@@ -70,6 +90,13 @@ export function PeoplePage() {
       )}
       <section class="card">
         <h2>Members</h2>
+        {password.value && (
+          <Secret
+            name={`Link for ${password.value[0]} to choose a new password`}
+            text={password.value[1]}
+            note="It works once, within 24 hours."
+          />
+        )}
         {members?.count === 0 && <p class="muted">Nobody yet. Site admins can open every project.</p>}
         <ul class="lines">
           {members?.results.map((member) => (
@@ -86,6 +113,11 @@ export function PeoplePage() {
                     }
                   />
                   <IconButton
+                    icon={KeyRound}
+                    name={`Reset the password of ${member.username}`}
+                    onClick={() => resetPassword(member).catch(toastError)}
+                  />
+                  <IconButton
                     icon={UserMinus}
                     name={`Remove ${member.username}`}
                     onClick={() => remove(member).catch(toastError)}
@@ -99,5 +131,36 @@ export function PeoplePage() {
         </ul>
       </section>
     </div>
+  );
+}
+
+function RosterLinks({ roster }: { roster: Roster }) {
+  return (
+    <>
+      <div class="actions">
+        <span class="muted">Each link works once, within 14 days. They are not shown again.</span>
+        <a
+          class="button push"
+          download="invitations.csv"
+          href={`data:text/csv;charset=utf-8,${encodeURIComponent(`\ufeff${roster.csv}`)}`}
+        >
+          <Download /> Download the links
+        </a>
+      </div>
+      <ul class="lines" aria-label="Invitations">
+        {roster.people.map(({ name, link }) => (
+          <li key={link}>
+            <span class="clip">{name}</span>
+            <input
+              style="flex: 2"
+              readOnly
+              aria-label={`Link for ${name}`}
+              value={link}
+              onFocus={(event) => event.currentTarget.select()}
+            />
+          </li>
+        ))}
+      </ul>
+    </>
   );
 }

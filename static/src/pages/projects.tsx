@@ -4,8 +4,9 @@ import { api, type Page } from "../api";
 import { context } from "../context";
 import { Dialog, Empty, Meter, withFields } from "../ui/controls";
 import { counted, percent } from "../ui/format";
+import { useLoaded } from "../ui/loading";
 import { toastError } from "../ui/toasts";
-import { useLoaded } from "./loading";
+import { ToDo } from "./to-do";
 
 interface ProjectRow {
   id: number;
@@ -17,6 +18,7 @@ interface ProjectRow {
 
 export function ProjectsPage() {
   const [projects] = useLoaded<Page<ProjectRow>>("projects/?page_size=1000");
+  const [bin] = useLoaded<Page<ProjectRow>>("projects/bin/?page_size=1000");
   const creating = useSignal(false);
   const { siteAdmin } = context.user;
   const create = withFields((fields) =>
@@ -27,6 +29,7 @@ export function ProjectsPage() {
   );
   return (
     <>
+      <ToDo />
       <div class="page-title">
         <h1>Projects</h1>
         {siteAdmin && (
@@ -56,6 +59,27 @@ export function ProjectsPage() {
           </a>
         ))}
       </div>
+      {Boolean(bin?.count) && (
+        <section class="to-do" aria-label="Bin">
+          <h3 style="margin-top: 28px">In the bin</h3>
+          <ul class="lines">
+            {bin?.results.map(({ id, name }) => (
+              <li key={id}>
+                <span class="clip">{name}</span>
+                <button
+                  type="button"
+                  class="button"
+                  onClick={() =>
+                    api("POST", `projects/${id}/restore/`).then(() => location.reload(), toastError)
+                  }
+                >
+                  Restore
+                </button>
+              </li>
+            ))}
+          </ul>
+        </section>
+      )}
       {creating.value && (
         <Dialog title="New project" onClose={() => (creating.value = false)}>
           <form class="form" onSubmit={create}>

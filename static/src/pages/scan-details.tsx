@@ -1,9 +1,10 @@
 import { api, type Page } from "../api";
-import { context, type Status } from "../context";
+import { context } from "../context";
 import type { Frame } from "../scans/frame";
+import type { Status } from "../team/phases";
 import { Dialog, withFields } from "../ui/controls";
+import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
-import { useLoaded } from "./loading";
 
 export interface ScanRow {
   id: number;
@@ -114,15 +115,6 @@ export function ScanDetails({ scan, facets, onClose }: { scan: ScanRow; facets?:
           {isAdmin && (
             <button type="button" class="button danger" onClick={() => remove().catch(toastError)}>
               Delete
-            </button>
-          )}
-          {scan.status !== "open" && context.project.role !== "annotator" && (
-            <button
-              type="button"
-              class="button"
-              onClick={() => api("DELETE", `${path}approval/`).then(onClose, toastError)}
-            >
-              Withdraw approval
             </button>
           )}
           <button type="submit" class="button primary push">

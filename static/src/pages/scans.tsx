@@ -5,11 +5,11 @@ import type { Page } from "../api";
 import { context } from "../context";
 import { sendAbandoned } from "../document/connection";
 import { describeFrame } from "../scans/frame";
-import { STATUS_NAMES, StatusBadge } from "../ui/app";
+import { STATUS_NAMES, StatusBadge } from "../team/phases";
 import { Empty, IconButton, Meter, Select } from "../ui/controls";
 import { counted, percent } from "../ui/format";
+import { useLoaded } from "../ui/loading";
 import { DropTarget, Imports, PickButton } from "./imports";
-import { useLoaded } from "./loading";
 import { Pager } from "./pager";
 import { FACETS, type Facets, ScanDetails, type ScanRow } from "./scan-details";
 

@@ -86,6 +86,12 @@ function paintCommands({ painter, toolbox }: Workspace) {
       icon: icons.Layers,
       ...toggle(painter.through),
     },
+    marksPrivate: {
+      name: "Mark faces as private: exports drop their colour and texture",
+      keys: ["Shift+P"],
+      icon: icons.VenetianMask,
+      ...toggle(painter.marksPrivate),
+    },
     staysFlat: {
       name: "Flood fill does not follow curves",
       keys: ["Shift+G"],

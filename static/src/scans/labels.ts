@@ -1,6 +1,9 @@
 /** The scene's objects and parts, as a tree. */
 
 export const FACES = "faces";
+/** The array of the faces whose looks no export shows, and the one record that it is painted with. */
+export const PRIVATE = "private";
+export const PRIVATE_MARK = "00000000-0000-0000-0000-000000000001";
 export const REMOVE = "remove";
 
 export interface LabelFields {

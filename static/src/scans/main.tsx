@@ -1,6 +1,7 @@
 import { LoaderCircle, TriangleAlert } from "lucide-preact";
 import { context } from "../context";
 import { sendAbandoned } from "../document/connection";
+import { Desk } from "../team/desk";
 import { show } from "../ui/app";
 import { Empty } from "../ui/controls";
 import { ShortcutSheet } from "../ui/shortcut-sheet";
@@ -14,13 +15,19 @@ import { labelsTab } from "./labels-tab";
 import { motionTab } from "./motion/tab";
 import { FrameDialog, StatusBar, Toolbar, TopBar } from "./panels/bars";
 import { Stage } from "./panels/stage";
+import { reviewing } from "./reviewing";
 import type { TabbedPanel } from "./tab";
 import { Workspace } from "./workspace";
 
 const TABS = [assisted(labelsTab), boxesTab, motionTab, rescanTab];
 
-function commandGroups({ commands, tabs }: TabbedPanel) {
-  return { ...tabs.current.groups, Tabs: tabs.commands, ...commands.shared };
+function commandGroups({ commands, tabs, desk }: TabbedPanel) {
+  return {
+    ...tabs.current.groups,
+    Tabs: tabs.commands,
+    ...commands.shared,
+    Review: Object.values(desk.commands),
+  };
 }
 
 function Sidebar({ tabs, ...panel }: TabbedPanel) {
@@ -46,7 +53,8 @@ show(
 try {
   const workspace = await Workspace.open();
   const commands = commandsOf(workspace);
-  const panel = { workspace, commands, tabs: new Tabs(TABS.map((make) => make({ workspace, commands }))) };
+  const tabs = new Tabs(TABS.map((make) => make({ workspace, commands })));
+  const panel = { workspace, commands, tabs, desk: new Desk(reviewing(workspace, tabs)) };
   listenForShortcuts(() => Object.values(commandGroups(panel)).flat());
   show(
     <div class="workspace">

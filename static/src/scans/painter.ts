@@ -24,6 +24,8 @@ export class Painter {
   readonly through = signal(false);
   readonly onlyUnlabelled = stored("only-unlabelled", false);
   readonly insideObject = stored("inside-object", false);
+  /** While on, the tools mark faces as private, and leave their labels alone. */
+  readonly marksPrivate = signal(false);
   readonly segments = signal<Segments | null>(null);
   /** The lasso or rectangle being drawn. */
   readonly outline = signal<Point[]>([]);
@@ -51,7 +53,7 @@ export class Painter {
   /** Says why not, if nothing can be painted now. */
   stroke(erasing: boolean): Stroke | undefined {
     const { active } = this.scan;
-    if (erasing) return this.gather(true, STROKE_STRENGTH);
+    if (erasing || this.marksPrivate.value) return this.gather(erasing, STROKE_STRENGTH);
     if (!active) this.onNoLabel();
     else if (this.display.isLocked(active))
       toast(`${active.fullName} is locked. Unlock it to paint with it.`);
@@ -61,12 +63,14 @@ export class Painter {
   }
 
   /** Paints at once, leaving the marks to whatever gesture has begun since the runs were asked for. */
-  paintRuns(runs: Runs, label: Label | undefined): void {
-    const [mayChange, kept] = [this.changeable(label, !label), [] as Runs];
+  paintRuns(runs: Runs, label: Label | undefined, erasing = !label): void {
+    const [mayChange, kept] = [this.changeable(label, erasing), [] as Runs];
     eachInRuns(runs, (face) => {
       if (mayChange[this.scan.faceSlots[face]] && this.viewport.surface.isShown(face)) extendRuns(kept, face);
     });
-    if (kept.length) this.scan.edit([{ op: "paint", array: FACES, label: label?.id ?? null, runs: kept }]);
+    if (!kept.length) return;
+    if (this.marksPrivate.value) this.scan.markPrivate(kept, !erasing);
+    else this.scan.edit([{ op: "paint", array: FACES, label: label?.id ?? null, runs: kept }]);
   }
 
   clear(): void {
@@ -78,7 +82,7 @@ export class Painter {
   private gather(erasing: boolean, strength: number): Stroke {
     const { scan, viewport } = this;
     const { surface } = viewport;
-    const label = erasing ? undefined : scan.active;
+    const label = erasing || this.marksPrivate.value ? undefined : scan.active;
     const mayChange = this.changeable(label, erasing);
     const [red, green, blue] = label ? this.display.colorOf(label) : ERASED;
     surface.uniforms.markColor.value.set(
@@ -98,7 +102,7 @@ export class Painter {
       commit: () => {
         const runs = toRuns(surface.states.marked());
         this.clear();
-        this.paintRuns(runs, label);
+        this.paintRuns(runs, label, erasing);
       },
     };
   }
@@ -108,6 +112,7 @@ export class Painter {
     const { scan, display } = this;
     const object = !erasing && this.insideObject.value ? label?.owner : undefined;
     const allowed = new Uint8Array(65536);
+    if (this.marksPrivate.value) return allowed.fill(1);
     allowed[0] = Number(!erasing && !object);
     const others = object ? family(object) : scan.labels.value.all;
     for (const other of others) {

@@ -1,9 +1,9 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { OpenDocument } from "../document/connection";
-import type { Op } from "../document/patch";
+import type { Op, Runs } from "../document/patch";
 import type { Surface } from "../viewport/surface";
 import { type Frame, ONLY } from "./frame";
-import { FACES, family, type Label, type LabelFields, Labels } from "./labels";
+import { FACES, family, type Label, type LabelFields, Labels, PRIVATE, PRIVATE_MARK } from "./labels";
 
 /** An open scan's document, read as labels on a surface. */
 export class Scan {
@@ -35,6 +35,9 @@ export class Scan {
       this.counts[to]++;
       surface.states.setSlot(face, to);
     });
+    const secret = state.array(PRIVATE);
+    for (let face = 0; face < secret.length; face++) if (secret[face]) surface.states.setHatched(face, true);
+    state.paintListeners.set(PRIVATE, (face, _, to) => surface.states.setHatched(face, to > 0));
     const names = this.watch<LabelFields>("label");
     const frames = this.watch<Frame>("frame");
     this.labels = computed(() => new Labels(names.value));
@@ -91,6 +94,11 @@ export class Scan {
   get labelledShare(): number {
     void this.document.replica.version.value;
     return this.counts[0] ? 1 - this.areas[0] / this.surface.triangles.totalArea : 1;
+  }
+
+  markPrivate(runs: Runs, isPrivate: boolean): void {
+    const mark: Op[] = isPrivate ? [{ op: "set", kind: "mark", id: PRIVATE_MARK, fields: {} }] : [];
+    this.edit([...mark, { op: "paint", array: PRIVATE, label: isPrivate ? PRIVATE_MARK : null, runs }]);
   }
 
   carry(from: Label, to: string): Op[] {

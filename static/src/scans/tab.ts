@@ -1,8 +1,10 @@
 import type { ComponentType } from "preact";
+import type { Desk } from "../team/desk";
 import type { Sheet } from "../ui/shortcut-sheet";
 import type { Command } from "../ui/shortcuts";
 import type { Phase, Tabs } from "../ui/tabs";
 import type { Panel } from "./commands";
+import type { Label } from "./labels";
 
 /**
  * One phase of the work on a scan. Its `open` gives the pointer to one of its tools. The camera, the
@@ -22,6 +24,8 @@ export interface Tab extends Phase {
   /** What floats over the canvas. */
   Overlay: ComponentType<Panel>;
   Sidebar: ComponentType<Panel>;
+  /** Shows a verifier what there is to see of an object here, beyond its being selected. */
+  present?(object: Label): void;
 }
 
-export type TabbedPanel = Panel & { tabs: Tabs<Tab> };
+export type TabbedPanel = Panel & { tabs: Tabs<Tab>; desk: Desk };

@@ -4,11 +4,11 @@ import "../styles/controls.css";
 import "../styles/pages.css";
 import "../styles/workspace.css";
 import "../styles/placing.css";
+import "../styles/team.css";
 
 import { effect } from "@preact/signals";
-import { CircleCheck, CircleDashed, PencilLine, SunMoon } from "lucide-preact";
+import { SunMoon } from "lucide-preact";
 import { type ComponentChildren, render } from "preact";
-import type { Status } from "../context";
 import { IconButton } from "./controls";
 import { stored } from "./stored";
 import { Toasts } from "./toasts";
@@ -34,21 +34,5 @@ export function ThemeButton() {
       name="Light or dark"
       onClick={() => (theme.value = isDark() ? "light" : "dark")}
     />
-  );
-}
-
-export const STATUS_NAMES: Record<Status, string> = {
-  open: "Open",
-  approved: "Approved",
-  changed: "Changed since approval",
-};
-
-export function StatusBadge({ status }: { status: Status }) {
-  const Icon = { open: CircleDashed, approved: CircleCheck, changed: PencilLine }[status];
-  return (
-    <span class={`badge ${status}`}>
-      <Icon />
-      {STATUS_NAMES[status]}
-    </span>
   );
 }

@@ -4,7 +4,7 @@ export const ROW_BITS = 12;
 const ROW = 1 << ROW_BITS;
 
 /**
- * A texel a face: its label's slot in red and green, and in blue whether it is marked.
+ * A texel a face: its label's slot in red and green, in blue whether it is marked, and in alpha hatched.
  * Marks show what a gesture would paint. Only the changed stretch of each row is uploaded.
  */
 export class FaceStates {
@@ -32,6 +32,11 @@ export class FaceStates {
   setSlot(face: number, slot: number): void {
     this.bytes[face * 4] = slot & 255;
     this.bytes[face * 4 + 1] = slot >> 8;
+    this.touch(face);
+  }
+
+  setHatched(face: number, isHatched: boolean): void {
+    this.bytes[face * 4 + 3] = isHatched ? 255 : 0;
     this.touch(face);
   }
 

@@ -67,6 +67,7 @@ export const SURFACE_VERTEX = /* glsl */ `${PLACE}
   out vec2 corner;
   flat out vec4 faceLabel;
   flat out float marked;
+  flat out float hatched;
 
   void main() {
     seenAt = place().xyz;
@@ -75,6 +76,7 @@ export const SURFACE_VERTEX = /* glsl */ `${PLACE}
     corner = vec2(gl_VertexID % 3 == 0, gl_VertexID % 3 == 1);
     faceLabel = label;
     marked = state.b;
+    hatched = state.a;
   }`;
 
 export const SURFACE_FRAGMENT = /* glsl */ `
@@ -93,6 +95,7 @@ export const SURFACE_FRAGMENT = /* glsl */ `
   in vec2 corner;
   flat in vec4 faceLabel;
   flat in float marked;
+  flat in float hatched;
 
   void main() {
     vec3 normal = normalize(cross(dFdx(seenAt), dFdy(seenAt)));
@@ -110,6 +113,7 @@ export const SURFACE_FRAGMENT = /* glsl */ `
       if (look == ${Look.proposed}) strength = all(lessThan(mod(gl_FragCoord.xy, 5.0), vec2(2.0))) ? 1.0 : strength * 0.7;
       color = mix(color, faceLabel.rgb * relief, strength);
     }
+    if (hatched > 0.5 && mod(gl_FragCoord.x - gl_FragCoord.y, 8.0) < 4.0) color *= 0.25;
     color = mix(color, markColor.rgb * (0.25 + 0.85 * relief), marked * markColor.a);
     if (shading == ${Shading.wireframe}) {
       vec3 weights = vec3(corner, 1.0 - corner.x - corner.y);

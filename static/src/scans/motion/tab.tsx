@@ -25,6 +25,7 @@ export function motionTab({ workspace, commands: shared }: Panel): Tab {
         stopEditor();
       };
     },
+    present: (object) => editor.player.play("all", object.parts),
     tools,
     groups: { Tools: tools, Motion: Object.values(commands), Labels: lookingCommands(shared) },
     gestures: [{ name: "Drag a part shut, with its tool", keys: ["Shift+drag"] }],

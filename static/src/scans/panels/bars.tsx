@@ -2,6 +2,7 @@
 
 import { Vector3 } from "three";
 import { context } from "../../context";
+import type { Desk } from "../../team/desk";
 import { CommandButton, Dialog, Meter, Select } from "../../ui/controls";
 import { percent } from "../../ui/format";
 import { SaveStatus } from "../../ui/saving";
@@ -10,12 +11,16 @@ import { describeFrame, type Frame, ONLY, UNITS, UPS } from "../frame";
 import type { Tab, TabbedPanel } from "../tab";
 import type { Workspace } from "../workspace";
 
-export function TopBar({ workspace: { scan }, commands: { general }, tabs }: TabbedPanel) {
+export function TopBar({
+  workspace: { scan },
+  commands: { general },
+  tabs,
+  desk,
+}: TabbedPanel & { desk: Desk }) {
   return (
     <WorkspaceBar
       about={context.scan}
-      path={`scans/${scan.id}/`}
-      document={scan.document}
+      desk={desk}
       tabs={tabs.commands}
       buttons={[general.undo, general.redo, general.help]}
     >

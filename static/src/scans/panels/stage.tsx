@@ -100,6 +100,7 @@ export function ToolOptions({ workspace, commands }: Panel) {
       )}
       {(tool === "lasso" || tool === "rectangle") && <CommandButton command={paint.through} text="Through" />}
       {toolbox.paints && <CommandButton command={paint.onlyUnlabelled} text="Only unlabelled" />}
+      {(toolbox.paints || tool === "eraser") && <CommandButton command={paint.marksPrivate} text="Private" />}
       {toolbox.paints && scan.active?.owner && (
         <CommandButton command={paint.insideObject} text="Inside its object" />
       )}

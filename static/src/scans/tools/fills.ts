@@ -15,7 +15,7 @@ function asking(painter: Painter, questionAt: (at: Pointer) => Question | undefi
     (at) => inScan(questionAt(at)),
     (erasing) => {
       const label = erasing ? undefined : painter.scan.active;
-      return (runs) => painter.paintRuns(runs, label);
+      return (runs) => painter.paintRuns(runs, label, erasing);
     },
   );
 }

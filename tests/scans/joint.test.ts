@@ -1,7 +1,15 @@
 import { Vector3 } from "three";
 import { expect, test } from "vitest";
-import { Upright } from "../upright";
-import { draggedTo, endsOf, faultOf, type Joint, jointFields, motionOf, readJoint } from "./joint";
+import {
+  draggedTo,
+  endsOf,
+  faultOf,
+  type Joint,
+  jointFields,
+  motionOf,
+  readJoint,
+} from "../../static/src/scans/motion/joint";
+import { Upright } from "../../static/src/scans/upright";
 
 const door: Joint = {
   kind: "rotation",

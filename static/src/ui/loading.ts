@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { api } from "../api";
-import { toastError } from "../ui/toasts";
+import { toastError } from "./toasts";
 
 /** What a GET of the path gives, undefined until it arrives, and a function that asks again. */
 export function useLoaded<T>(path: string): [T | undefined, () => void] {

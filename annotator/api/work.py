@@ -1,0 +1,205 @@
+"""Handing work out and following it, across scans and manuals."""
+
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.access import Role
+from annotator.documents.models import Document
+from annotator.errors import Refused
+from annotator.formats.spreadsheets import write_table
+from annotator.projects import jobs
+from annotator.projects.models import Job, Project, User
+from annotator.team import dashboard, workflow
+from annotator.team.models import TO_DO, Effort, Phase
+from annotator.team.procedure import PROCEDURES, subject, workable
+from annotator.team.releases import start_release
+from annotator.team.second_opinions import hand_out_copy
+
+from .jobs import ExportSerializer, JobSerializer
+from .plumbing import CSV, ID, MemberViewSet, csv_file
+from .review import ActionSerializer, PhaseSerializer, act
+
+VIEWS = {
+    "all": "The dataset",
+    "recent": "What you edited, latest first",
+    "assigned": "What is yours to do",
+    "queue": "What you may review, longest waiting first",
+    "copies": "Second annotators' copies, for verifiers",
+    "bin": "What was deleted, for admins",
+}
+
+
+class WorkSerializer(serializers.ModelSerializer):
+    project_name = serializers.CharField(source="project.name")
+    name = serializers.SerializerMethodField()
+    export_id = serializers.SerializerMethodField()
+    path = serializers.SerializerMethodField(help_text="Of its page under /, and of itself under /api/.")
+    phases = PhaseSerializer(many=True)
+
+    class Meta:
+        model = Document
+        fields: tuple[str, ...] = ("id", "kind", "project", "project_name", "name", "export_id", "path")
+        fields += ("status", "progress", "edited_at", "phases")
+
+    def get_name(self, document: Document) -> str:
+        return subject(document).name
+
+    def get_export_id(self, document: Document) -> str:
+        return subject(document).export_id
+
+    def get_path(self, document: Document) -> str:
+        return f"{document.kind}s/{subject(document).pk}/"
+
+
+class WorkFilter(serializers.Serializer):
+    view = serializers.ChoiceField(list(VIEWS.items()), default="all")
+    project = serializers.IntegerField(required=False, **ID)
+    kind = serializers.ChoiceField(sorted(PROCEDURES), required=False)
+    status = serializers.ChoiceField(Document.Status.choices, required=False)
+    assignee = serializers.CharField(required=False, help_text='A username, or "-" for nobody.')
+    search = serializers.CharField(required=False)
+
+
+class BulkSerializer(ActionSerializer):
+    action = serializers.ChoiceField(["assign", "copy", "approve", "send_back", "skip", "reopen"])
+    documents = serializers.ListField(child=serializers.UUIDField(), min_length=1, max_length=200)
+    assignee = serializers.CharField(
+        default=None, allow_null=True, help_text="A username, to assign or copy to."
+    )
+
+
+class BulkOutcome(serializers.Serializer):
+    done = serializers.IntegerField()
+    refusals = serializers.ListField(child=serializers.CharField())
+
+
+class ReleaseSerializer(ExportSerializer):
+    name = serializers.CharField(max_length=80)
+
+
+def shown(documents: QuerySet[Document]) -> QuerySet[Document]:
+    phases = Prefetch("phases", Phase.objects.select_related("assignee", "reviewer"))
+    return workable(documents).select_related("project").defer("project__guidelines").prefetch_related(phases)
+
+
+class WorkViewSet(MemberViewSet):
+    queryset = Document.objects.all()
+    serializer_class = WorkSerializer
+
+    @extend_schema(parameters=[WorkFilter])
+    def list(self, request: Request) -> Response:
+        """Scans and manuals with their phases."""
+        wanted = self.valid(WorkFilter, request.query_params)
+        documents, phases = self._view(wanted.pop("view")), Phase.objects.filter(document=OuterRef("pk"))
+        if assignee := wanted.pop("assignee", ""):
+            taken = Exists(
+                phases.exclude(assignee=None)
+                if assignee == "-"
+                else phases.filter(assignee__username=assignee)
+            )
+            documents = documents.filter(~taken if assignee == "-" else taken)
+        if search := wanted.pop("search", ""):
+            documents = documents.filter(
+                Q(*((f"{kind}__name__icontains", search) for kind in PROCEDURES), _connector=Q.OR)
+            )
+        return self.listing(shown(documents.filter(**wanted)), WorkSerializer)
+
+    def _view(self, view: str) -> QuerySet[Document]:
+        role = {"queue": Role.VERIFIER, "copies": Role.VERIFIER, "bin": Role.ADMIN}.get(view, Role.ANNOTATOR)
+        everything = Document.objects.visible_to(self.user, role).order_by("created_at")
+        live, phases = everything.filter(deleted_at=None), Phase.objects.filter(document=OuterRef("pk"))
+        if view == "recent":
+            mine = Effort.objects.filter(user=self.user)
+            latest = mine.filter(phase__document=OuterRef("pk")).order_by("-last_at").values("last_at")[:1]
+            return live.filter(pk__in=mine.values("phase__document")).order_by(Subquery(latest).desc())
+        if view == "assigned":
+            return live.filter(Exists(phases.filter(assignee=self.user, status__in=TO_DO))).exclude(
+                status="rejected"
+            )
+        if view == "queue":
+            waiting = phases.filter(status=Phase.Status.SUBMITTED)
+            is_admin = Q(project__in=Project.objects.visible_to(self.user, Role.ADMIN))
+            theirs = Exists(waiting.exclude(assignee=self.user)) | (is_admin & Exists(waiting))
+            since = Subquery(waiting.order_by("submitted_at").values("submitted_at")[:1])
+            return live.filter(theirs, original=None).order_by(since)
+        if view == "bin":
+            return everything.exclude(deleted_at=None).order_by("-deleted_at")
+        return live.filter(original__isnull=view == "all")
+
+
+class TeamViewSet(MemberViewSet):
+    queryset = Project.objects.all()
+
+    @extend_schema(request=None, responses=WorkSerializer)
+    @action(detail=True, methods=["post"])
+    def next(self, request: Request, pk: str) -> Response:
+        """Assigns you the next free document."""
+        return Response(WorkSerializer(workflow.take_next(self.get_object(), self.user)).data)
+
+    @extend_schema(request=BulkSerializer, responses=BulkOutcome)
+    @action(detail=True, methods=["post"])
+    def bulk(self, request: Request, pk: str) -> Response:
+        """One action on many documents. "copy" gives each to a second annotator. For admins."""
+        project, given = self.object_for(Role.ADMIN), self.valid(BulkSerializer)
+        assignee = User.objects.filter(
+            Q(memberships__project=project) | Q(is_superuser=True), username=given["assignee"]
+        ).first()
+        if assignee is None and (given["assignee"] or given["action"] == "copy"):
+            raise Refused("Name a member of the project.")
+        done, refusals = 0, []
+        for document in workable(project.documents.filter(pk__in=given["documents"], deleted_at=None)):
+            own = given["phases"] and [
+                name for name in given["phases"] if name in PROCEDURES[document.kind].phases
+            ]
+            try:
+                if own == []:
+                    raise Refused("It has no such phase.")
+                if given["action"] == "assign":
+                    workflow.assign(document, self.user, own, assignee)
+                elif given["action"] == "copy" and assignee:
+                    hand_out_copy(document, self.user, assignee)
+                else:
+                    act(document, self.user, given | {"phases": own, "revision": None})
+                done += 1
+            except Refused as refusal:
+                refusals.append(f"{subject(document).name}: {refusal}")
+        return Response({"done": done, "refusals": refusals})
+
+    @extend_schema(request=None, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"], url_path="approve-imported")
+    def approve_imported(self, request: Request, pk: str) -> Response:
+        """Approves every document that came with labels and has not been edited. For admins."""
+        job = Job(
+            project=self.object_for(Role.ADMIN),
+            author=self.user,
+            kind="approval",
+            title="Approving imported work",
+        )
+        return Response(JobSerializer(jobs.start(job)).data, 202)
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def dashboard(self, request: Request, pk: str) -> Response:
+        """Progress, active minutes and verdicts by phase and by person, and category counts. For admins."""
+        return Response(dashboard.summary(self.object_for(Role.ADMIN)))
+
+    @extend_schema(responses=CSV)
+    @action(detail=True, url_path="progress-csv")
+    def progress_csv(self, request: Request, pk: str) -> HttpResponse:
+        """A line for each phase of each document. For admins."""
+        return csv_file(write_table(dashboard.rows(self.object_for(Role.ADMIN))), "progress.csv")
+
+    @extend_schema(request=ReleaseSerializer, responses={202: JobSerializer})
+    @action(detail=True, methods=["post"])
+    def releases(self, request: Request, pk: str) -> Response:
+        """Builds a named export that never changes. List them as jobs of the kind "release". For admins."""
+        project = self.object_for(Role.ADMIN)
+        return Response(
+            JobSerializer(start_release(project, self.user, **self.valid(ReleaseSerializer))).data, 202
+        )

@@ -1,0 +1,152 @@
+"""How manuals are checked, reviewed and compared."""
+
+from collections import Counter
+from collections.abc import Iterator
+from uuid import UUID, uuid4
+
+import numpy as np
+from django.db.models import Count, QuerySet
+
+from annotator.documents.log import commit
+from annotator.documents.models import Document
+from annotator.documents.patch import Delete, Op, Paint, Patch, Set
+from annotator.documents.state import State, read_state
+from annotator.geometry.agreement import LEGEND, difference_colors, f1
+from annotator.team.procedure import Comparison, Finding, Item, Procedure, Threshold
+
+from . import store
+from .models import Manual
+from .plan import Plan, Step, groups_of
+from .records import FACES
+
+PHASES = dict.fromkeys(("part", "connection", "twin", FACES), "parts")
+PHASES |= dict.fromkeys(("step", "piece", "join"), "steps")
+PHASES |= dict.fromkeys(("cut", "seed", "closure", "mask", "strokes", "pixels"), "masks")
+PHASES |= dict.fromkeys(("keypoint", "pose"), "poses")
+PICTURED_PAGES = 8
+
+
+class ManualProcedure(Procedure):
+    phases = {"parts": "Parts", "steps": "Steps", "masks": "Masks", "poses": "Poses"}
+    related = "manual"
+    thresholds = {"pose_iou": Threshold("Least IoU of a posed piece with its mask", 0.4, 1)}
+
+    def phase_of(self, op: Op) -> str | None:
+        return PHASES.get(op.kind if isinstance(op, Set | Delete) else op.array.partition(".")[0])
+
+    def inspect(
+        self, document: Document, state: State, limits: dict[str, float]
+    ) -> tuple[list[Item], list[Finding]]:
+        from .tools import scores
+
+        manual = Manual.objects.get(document=document)
+        plan, ious = Plan(manual, state), scores(manual)
+        items, findings = [], list(_plan_faults(plan))
+        for number, step in enumerate(plan.steps, 1):
+            masked = np.bincount(plan.masks(step).ravel(), minlength=len(step.pieces) + 1)[1:]
+            for piece, pixels in zip(step.pieces, masked, strict=True):
+                name, iou = f"Step {number}, piece {piece.name}", ious.get(piece.id)
+                items.append(Item(piece.id, name, [step.id], doubt=1 - (iou or 0)))
+                if not pixels:
+                    findings.append(Finding("mask", "masks", f"{name} has no mask.", piece.id, blocks=True))
+                if not piece.pose:
+                    findings.append(Finding("pose", "poses", f"{name} has no pose.", piece.id, blocks=True))
+                elif iou is not None and iou < limits["pose_iou"]:
+                    findings.append(
+                        Finding(
+                            "iou", "poses", f"{name} fits its mask with an IoU of only {iou:.2f}.", piece.id
+                        )
+                    )
+        return items, findings
+
+    def blank_copy(self, document: Document) -> tuple[Document, list[str]]:
+        """It keeps the parts, so that the two people's pieces can be compared."""
+        root = Document.objects.create(project=document.project, kind="product")
+        state, copy = read_state(document, document.approved_revision), Manual.objects.get(document=document)
+        copy.pk, copy._state.adding = None, True
+        copy.document = Document.objects.create(project=document.project, kind="manual", parent=root)
+        copy.save()
+        if ops := [
+            op for op in state.as_ops() if isinstance(op, Set | Paint) and self.phase_of(op) == "parts"
+        ]:
+            commit(copy.document, None, Patch(uuid4(), 0, list[Op](ops)), imported=True)
+        return copy.document, ["parts"]
+
+    def compare(self, first: Document, revision: int | None, second: Document) -> Comparison:
+        """Pieces are paired by their page and their parts."""
+        plans = [
+            Plan(Manual.objects.get(document=each), read_state(each, at))
+            for each, at in ((first, revision), (second, None))
+        ]
+        numbers: dict[tuple[int, str], int] = {}
+        ours, theirs = (_pages(plan, numbers) for plan in plans)
+        both, either, pictures = np.zeros(len(numbers) + 1), np.zeros(len(numbers) + 1), []
+        for page in sorted(ours.keys() | theirs.keys()):
+            blank = np.full(first.manual.pages[page].shape, -1)
+            a, b = ours.get(page, blank), theirs.get(page, blank)
+            both += np.bincount(a[a == b] + 1, minlength=len(both))
+            either += np.bincount(a.ravel() + 1, minlength=len(both)) + np.bincount(
+                b[a != b] + 1, minlength=len(both)
+            )
+            if len(pictures) < PICTURED_PAGES:
+                colors = np.where(((a >= 0) | (b >= 0))[..., None], difference_colors(a, b), 255)
+                pictures.append(
+                    (colors * (store.draw_page(first.manual, first.manual.pages[page]) / 255)).astype(
+                        np.uint8
+                    )
+                )
+        ious = both[1:] / np.maximum(either[1:], 1)
+        scores = {
+            "F1 of the plan's joins": f1(*map(_joins, plans)),
+            "Mean IoU of masks": float(ious.mean()) if len(ious) else 1.0,
+        }
+        return Comparison(scores, _side_by_side(pictures), LEGEND)
+
+    def count_categories(self, documents: QuerySet[Document]) -> dict[str, int]:
+        return dict(
+            Manual.objects.filter(document__in=documents).values_list("category").annotate(Count("pk"))
+        )
+
+    def statistics(self, state: State) -> dict[str, int]:
+        kinds = Counter(kind for kind, _ in state.records)
+        return {"manuals": 1} | {f"{kind}s": kinds[kind] for kind in ("part", "step", "piece", "pose")}
+
+
+def _plan_faults(plan: Plan) -> Iterator[Finding]:
+    """An export's tree must hold each part once, so these block."""
+    if not plan.part_faces:
+        yield Finding("no-parts", "parts", "There are no parts.", blocks=True)
+    used = {part for step in plan.steps for piece in step.pieces for part in piece.parts}
+    unused: dict[UUID, int] = {key: index for key, index in plan.indices.items() if index not in used}
+    for key, index in unused.items():
+        yield Finding("unused", "steps", f"Part {index} is used in no step.", key, blocks=True)
+    for number, step in enumerate(plan.steps, 1):
+        if not step.joins:
+            yield Finding("no-join", "steps", f"Step {number} joins nothing.", step.id, blocks=True)
+    for number, fault in enumerate([] if unused else plan.tree()[1]):
+        yield Finding(f"tree-{number}", "steps", f"The plan is not sound: {fault}.", blocks=True)
+
+
+def _joins(plan: Plan) -> set[frozenset[str]]:
+    def joined(step: Step) -> list[list[int]]:
+        return [group for group in groups_of(range(len(step.pieces)), step.joins) if len(group) > 1]
+
+    return {frozenset(step.pieces[i].name for i in group) for step in plan.steps for group in joined(step)}
+
+
+def _pages(plan: Plan, numbers: dict[tuple[int, str], int]) -> dict[int, np.ndarray]:
+    """Each page's masks in one picture. `numbers` gives the same piece the same number in every plan."""
+    pages: dict[int, np.ndarray] = {}
+    for step in plan.steps:
+        own = [numbers.setdefault((step.record.page, piece.name), len(numbers)) for piece in step.pieces]
+        masks = np.array([-1, *own])[plan.masks(step)]
+        pages[step.record.page] = np.where(masks >= 0, masks, pages.get(step.record.page, -1))
+    return pages
+
+
+def _side_by_side(pictures: list[np.ndarray]) -> np.ndarray:
+    height = max((len(each) for each in pictures), default=1)
+    padded = (
+        np.pad(each, ((0, height - len(each)), (0, 8), (0, 0)), constant_values=225) for each in pictures
+    )
+    return np.concatenate([np.zeros((height, 1, 3), np.uint8), *padded], axis=1)

@@ -1,0 +1,61 @@
+"""Inviting a whole class at once."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from annotator.access import Role
+from annotator.formats.errors import FormatError
+from annotator.formats.spreadsheets import read_table
+
+from .models import Project
+from .people import invitation_path
+
+MOST = 1000
+COLUMNS = {
+    "name": ("full name", "student", "student name"),
+    "first name": ("given name", "forename"),
+    "last name": ("family name", "surname"),
+    "username": ("user", "login"),
+    "email": ("email address", "mail"),
+    "role": (),
+}
+
+
+@dataclass
+class Invited:
+    name: str
+    email: str
+    role: str
+    link: str
+
+
+@transaction.atomic
+def invite_roster(project: Project, file: str, data: bytes, address: str) -> list[Invited]:
+    """A link for each person, or an error and none."""
+    rows = read_table(file, data, COLUMNS, ["name", "username", "email", "last name"])
+    if not 0 < len(rows) <= MOST:
+        raise FormatError(file, f"a roster must list from 1 to {MOST:,} people.")
+    invited: dict[tuple[str, ...], Invited] = {}
+    for row in rows:
+        cells = dict.fromkeys(COLUMNS, "") | row.cells
+        email, role = cells["email"], cells["role"].lower().replace("student", "") or Role.ANNOTATOR.value
+        name = (
+            cells["name"]
+            or f"{cells['first name']} {cells['last name']}".strip()
+            or cells["username"]
+            or email
+        )
+        if not name:
+            raise FormatError(file, f"line {row.line} names nobody.")
+        if role not in Role.values:
+            raise FormatError(
+                file, f'line {row.line}: the role "{role[:40]}" must be annotator, verifier or admin.'
+            )
+        key = (email.lower(),) if email else (name, cells["username"])
+        if key not in invited:
+            username = (cells["username"] or email.partition("@")[0])[:150]
+            invited[key] = Invited(name, email, role, address + invitation_path(project, role, username))
+        elif invited[key].role != role:
+            raise FormatError(file, f"line {row.line}: {name} stands earlier with another role.")
+    return list(invited.values())

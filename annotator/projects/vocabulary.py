@@ -1,0 +1,155 @@
+"""A project's categories, and reading and writing them as CSV."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+
+from annotator.errors import Refused
+from annotator.formats.annotation import MAX_CATEGORY, REMOVE
+from annotator.formats.errors import FormatError
+from annotator.formats.spreadsheets import Row, read_table, write_table
+
+from .models import Category, Project
+
+MAX_CATEGORIES = 5000
+COLUMNS = {
+    "name": ("category", "objectName"),
+    "mobility": ("mobilityType",),
+    "parts": (),
+    "synonyms": (),
+    "benchmark_class": ("objectSemanticName",),
+    "benchmark_id": ("objectSemanticId",),
+    "partName": (),
+    "partSemanticName": (),
+    "partSemanticId": (),
+}
+MOBILITIES = {"architecture": "arch", "moveable": "movable", "": "movable"}
+MOTIONS = ("rotation", "translation")
+FILE_NAMES = {
+    "vocabulary": "vocabulary",
+    "objects": "object_semantic_label_map",
+    "parts": "part_semantic_label_map",
+}
+
+
+def tidy_name(text: str) -> str:
+    """As the painter would: "Wall Cabinet" is wall_cabinet."""
+    name = re.sub(r"[\s._:\x00-\x1f\x7f]+", "_", text.strip().lower()).strip("_")
+    if not name or len(name) > MAX_CATEGORY or name.startswith(REMOVE):
+        raise Refused(
+            f'"{text[:100]}" cannot be a name: it needs 1 to 80 characters, and may not start with "remove".'
+        )
+    return name
+
+
+def read_cells(cells: dict[str, str]) -> dict[str, Any]:
+    """A category's fields, from as many of its columns as are given."""
+    fields: dict[str, Any] = {"name": tidy_name(cells["name"])}
+    if "mobility" in cells:
+        fields["mobility"] = MOBILITIES.get(cells["mobility"].lower(), cells["mobility"].lower())
+        if fields["mobility"] not in Category.Mobility.values:
+            raise Refused(f'The mobility "{cells["mobility"][:40]}" must be arch, fixed or movable.')
+    if "parts" in cells:
+        parts = [word.lower().partition(":") for word in _words(re.sub(r"\s*:\s*", ":", cells["parts"]))]
+        if odd := [motion for _, _, motion in parts if motion and motion not in MOTIONS]:
+            raise Refused(f'A part\'s motion is rotation or translation, not "{odd[0][:40]}".')
+        fields["parts"] = [tidy_name(name) for name, _, _ in parts]
+        fields["motions"] = {tidy_name(name): motion for name, _, motion in parts if motion}
+    if "synonyms" in cells:
+        fields["synonyms"] = [tidy_name(word) for word in _words(cells["synonyms"])]
+    if "benchmark_class" in cells:
+        fields["benchmark_class"] = cells["benchmark_class"] and tidy_name(cells["benchmark_class"])
+    if "benchmark_id" in cells:
+        fields["benchmark_id"] = _number(cells["benchmark_id"])
+    return fields
+
+
+def cells_of(category: Category) -> dict[str, str]:
+    parts = (":".join(filter(None, (part, category.motions.get(part)))) for part in category.parts)
+    cells = {"name": category.name, "mobility": category.mobility, "parts": " ".join(parts)}
+    cells |= {"synonyms": " ".join(category.synonyms), "benchmark_class": category.benchmark_class}
+    return cells | {"benchmark_id": "" if category.benchmark_id is None else str(category.benchmark_id)}
+
+
+@transaction.atomic
+def save_categories(project: Project, changes: Iterable[dict[str, Any]]) -> None:
+    """Adds those that are new, and sets the given fields of the others."""
+    known, changed = {each.name: each for each in project.categories.all()}, {}
+    for fields in changes:
+        category = known.setdefault(fields["name"], Category(project=project, mobility="movable"))
+        changed[fields["name"]] = category
+        for name, value in fields.items():
+            setattr(category, name, value)
+    if len(known) > MAX_CATEGORIES:
+        raise Refused(f"A vocabulary can have at most {MAX_CATEGORIES:,} categories.")
+    for category in (each for each in changed.values() if each.pk):
+        category.save()
+    Category.objects.bulk_create(each for each in changed.values() if not each.pk)
+    mark_changed(project)
+
+
+def mark_changed(project: Project) -> None:
+    Project.objects.filter(pk=project.pk).update(vocabulary_version=F("vocabulary_version") + 1)
+
+
+def import_csv(project: Project, file: str, data: bytes) -> int:
+    """Reads a vocabulary, or one of MultiScan's two label maps. Returns the number of rows."""
+    rows = read_table(file, data, COLUMNS, ["name", "partName"])
+    is_part_map = bool(rows) and "name" not in rows[0].cells
+    found: dict[str, Any] = {}
+    for row in rows:
+        try:
+            name, value = (
+                _part_class(row) if is_part_map else ((fields := read_cells(row.cells))["name"], fields)
+            )
+            if found.setdefault(name, value) != value:
+                raise Refused(f"{name} stands earlier with other values.")
+        except Refused as error:
+            raise FormatError(file, f"line {row.line}: {error}") from error
+    if is_part_map:
+        project.part_classes = found
+        project.save(update_fields=["part_classes"])
+    else:
+        save_categories(project, found.values())
+    return len(found)
+
+
+def export_csv(project: Project, layout: str) -> str:
+    """`layout` is "vocabulary", or MultiScan's label map of "objects" or of "parts"."""
+    categories = list(project.categories.order_by("id"))
+    if layout == "vocabulary":
+        return write_table([list(COLUMNS)[:6], *(cells_of(each).values() for each in categories)])
+    if layout == "parts":
+        parts = ((name, *entry) for name, entry in project.part_classes.items())
+        return write_table([("partName", "partSemanticName", "partSemanticId"), *parts])
+    classed = [each for each in categories if each.benchmark_class]
+    ids = {each.benchmark_class: each.benchmark_id for each in classed if each.benchmark_id is not None}
+    for each in classed:
+        ids.setdefault(each.benchmark_class, max(ids.values(), default=0) + 1)
+    objects = ((each.name, each.benchmark_class, ids[each.benchmark_class]) for each in classed)
+    return write_table([("objectName", "objectSemanticName", "objectSemanticId"), *objects])
+
+
+def _part_class(row: Row) -> tuple[str, list[Any]]:
+    name = tidy_name(row.cells["partName"])
+    return name, [
+        tidy_name(row.cells.get("partSemanticName") or name),
+        _number(row.cells.get("partSemanticId", "")),
+    ]
+
+
+def _words(cell: str) -> list[str]:
+    """A list with commas or semicolons, or else with spaces."""
+    return [
+        word for word in re.split(r"\s*[,;|\n]\s*" if re.search(r"[,;|\n]", cell) else r"\s+", cell) if word
+    ]
+
+
+def _number(cell: str) -> int | None:
+    whole = re.fullmatch(r"\+?([0-9]{1,6})(?:[.,]0{1,2})?", cell)
+    if cell and not whole:
+        raise Refused(f'The id "{cell[:40]}" must be a whole number.')
+    return int(whole[1]) if whole else None

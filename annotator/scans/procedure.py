@@ -1,0 +1,109 @@
+"""How scans are checked, reviewed and compared."""
+
+from collections import Counter
+from uuid import UUID
+
+import numpy as np
+from django.db.models import Count, QuerySet
+
+from annotator.documents.arrays import slots_in
+from annotator.documents.models import Document, Record
+from annotator.documents.patch import Delete, Op, Set
+from annotator.documents.state import State, read_state
+from annotator.formats.annotation import Annotation
+from annotator.geometry.agreement import LEGEND, difference_colors, matched_ious
+from annotator.geometry.raster import dollhouse
+from annotator.team.procedure import Comparison, Finding, Item, Procedure
+
+from . import checks
+from .annotations import annotation_in
+from .filing import blank_copy
+from .records import FACES
+from .tools import upright_mesh
+
+PHASES = {"frame": "quality", "alignment": "quality", "label": "labels", FACES: "labels"}
+PHASES |= {"box": "boxes", "joint": "motion", "traits": "motion"}
+
+
+class ScanProcedure(Procedure):
+    phases = {"quality": "Quality and alignment", "labels": "Labels", "boxes": "Boxes", "motion": "Motion"}
+    gate = "quality"
+    related = "scan__scene"
+    thresholds = checks.THRESHOLDS
+
+    def phase_of(self, op: Op) -> str | None:
+        return PHASES.get(op.kind if isinstance(op, Set | Delete) else op.array)
+
+    def affected_siblings(self, document: Document, replaced: list[Op]) -> list[UUID]:
+        renamed = {str(op.id) for op in replaced if isinstance(op, Set) and op.kind == "label"}
+        if not renamed:
+            return []
+        labels = Record.objects.filter(document=document.root_id, kind="label")
+        slots = {row.slot for row in labels if renamed & {str(row.uuid), row.fields.get("parent")}}
+        siblings = Document.objects.filter(parent=document.root_id).exclude(pk=document.pk)
+        return [each.pk for each in siblings if slots & slots_in(each.chunks.all())]
+
+    def inspect(
+        self, document: Document, state: State, limits: dict[str, float]
+    ) -> tuple[list[Item], list[Finding]]:
+        return checks.inspect(document.scan, state, limits)
+
+    def blank_copy(self, document: Document) -> tuple[Document, list[str]]:
+        return blank_copy(document.scan).document, ["quality"]
+
+    def compare(self, first: Document, revision: int | None, second: Document) -> Comparison:
+        """Numbers do not count: objects and parts are paired by how they overlap."""
+        mesh = upright_mesh(first.scan)
+        ours, theirs = annotation_in(read_state(first, revision)), annotation_in(read_state(second))
+        categories = list({label.category for label in (*ours.labels, *theirs.labels)})
+        (objects, parts, kinds), (their_objects, their_parts, their_kinds) = (
+            _views(each, categories) for each in (ours, theirs)
+        )
+        object_ious, _ = matched_ious(objects, their_objects, mesh.areas)
+        part_ious, _ = matched_ious(parts, their_parts, mesh.areas)
+        _, partners = matched_ious(ours.face_labels, theirs.face_labels, mesh.areas)
+        either = (kinds >= 0) | (their_kinds >= 0)
+        scores = {
+            "Area in the same category": np.average(kinds == their_kinds, weights=mesh.areas * either)
+            if either.any()
+            else 1,
+            "Mean IoU of objects": object_ious.mean() if len(object_ious) else 1,
+        }
+        if len(part_ious):
+            scores["Mean IoU of parts"] = part_ious.mean()
+        paired = np.array([partners.get(i, len(ours.labels)) for i in range(len(theirs.labels))] + [-1])[
+            theirs.face_labels
+        ]
+        paired[(kinds != their_kinds) & (paired >= 0)] = len(ours.labels)
+        picture = dollhouse(mesh, difference_colors(ours.face_labels, paired), 960, 640)
+        return Comparison({name: float(value) for name, value in scores.items()}, picture, LEGEND)
+
+    def count_categories(self, documents: QuerySet[Document]) -> dict[str, int]:
+        labels = Record.objects.filter(document__in=documents.values("parent"), kind="label", deleted=False)
+        objects = labels.exclude(fields__has_key="parent").values_list("fields__category")
+        return {str(name): count for name, count in objects.annotate(count=Count("pk"))}
+
+    def statistics(self, state: State) -> dict[str, int]:
+        annotation = annotation_in(state)
+        painted = np.flatnonzero(annotation.face_counts()).tolist()
+        parts = [annotation.labels[i] for i in painted if annotation.labels[i].parent is not None]
+        objects = {i for i in painted if annotation.labels[i].parent is None} | {
+            part.parent for part in parts
+        }
+        counts = Counter(
+            scans=1, objects=len(objects), parts=len(parts), joints=sum(bool(part.joint) for part in parts)
+        )
+        return {
+            **counts,
+            "faces": len(annotation.face_labels),
+            "labelled_faces": int((annotation.face_labels >= 0).sum()),
+        }
+
+
+def _views(annotation: Annotation, categories: list[str]) -> list[np.ndarray]:
+    """For each face: its object, its part, and its object's category. Each is -1 for none."""
+    labels = annotation.labels
+    owners = [i if label.parent is None else label.parent for i, label in enumerate(labels)]
+    parts = [-1 if label.parent is None else i for i, label in enumerate(labels)]
+    kinds = [categories.index(labels[owner].category) for owner in owners]
+    return [np.array([*each, -1])[annotation.face_labels] for each in (owners, parts, kinds)]

@@ -1,0 +1,1 @@
+"""Running a dataset as a team: assignments, checks, review, comments and releases."""

@@ -1,0 +1,65 @@
+"""What the automatic checks find, and the order in which a verifier should look."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from uuid import UUID
+
+from annotator.documents.history import machine_made, touched_since
+from annotator.documents.models import Document
+from annotator.documents.state import State, read_state
+
+from .procedure import PROCEDURES, Finding, Item, limits_of
+
+
+@dataclass
+class Report:
+    state: State
+    items: list[Item]
+    findings: list[Finding]
+
+    @property
+    def revision(self) -> int:
+        return self.state.revision
+
+
+@dataclass
+class Stop:
+    """An item in a review. `changed` is None in a first review."""
+
+    id: UUID
+    name: str
+    reasons: list[str]
+    changed: bool | None
+
+
+def inspect(document: Document) -> Report:
+    project, head = document.project, Document.objects.get(pk=document.root_id).revision
+    return _inspect(document, head, project.vocabulary_version, tuple(limits_of(project).items()))
+
+
+@lru_cache(maxsize=8)
+def _inspect(document: Document, revision: int, _: int, limits: tuple[tuple[str, float], ...]) -> Report:
+    state = read_state(document, revision)
+    return Report(state, *PROCEDURES[document.kind].inspect(document, state, dict(limits)))
+
+
+def walk(document: Document, report: Report) -> list[Stop]:
+    """Riskiest first: what the checks found, then what a machine made, then the workbench's own doubts."""
+    waiting = document.phases.filter(status__in=("submitted", "returned", "open"))
+    gate = PROCEDURES[document.kind].gate
+    reviews = [phase.reviewed_revision for phase in waiting if phase.name != gate]
+    changed = (
+        touched_since(document, report.state, min(filter(None, reviews)))
+        if reviews and all(reviews)
+        else None
+    )
+    by_machine = machine_made(document, report.state).ids
+    stops, risks = [], Counter[UUID]()
+    for item in report.items:
+        ids = {item.id, *item.members}
+        reasons = [finding.text for finding in report.findings if finding.target in ids]
+        risks[item.id] = round(100 * (2 * len(reasons) + bool(ids & by_machine) + item.doubt))
+        reasons += ["A machine made some of it."] * bool(ids & by_machine)
+        stops.append(Stop(item.id, item.name, reasons, None if changed is None else bool(ids & changed)))
+    return sorted(stops, key=lambda stop: -risks[stop.id])

@@ -1,0 +1,109 @@
+"""What a workbench tells the team's tools about its documents."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+from django.db.models import QuerySet
+
+from annotator.documents.models import Document
+from annotator.documents.patch import Op
+from annotator.documents.state import State
+from annotator.projects.models import Project
+
+
+@dataclass
+class Item:
+    """Something that a verifier looks at in turn: an object, or a piece."""
+
+    id: UUID
+    name: str
+    members: list[UUID] = field(default_factory=list)  # the other records that make it up
+    doubt: float = 0  # from 0 to 1, beyond what the checks find
+
+
+@dataclass
+class Finding:
+    check: str
+    phase: str
+    text: str
+    target: UUID | None = None  # the record to jump to
+    face: int | None = None
+    blocks: bool = False  # it would break an export, so it cannot be waived
+
+    @property
+    def key(self) -> str:
+        return f"{self.check}:{self.target or ''}"
+
+
+@dataclass(frozen=True)
+class Threshold:
+    name: str
+    default: float
+    most: float
+
+
+@dataclass
+class Comparison:
+    scores: dict[str, float]  # each from 0 to 1
+    picture: np.ndarray  # RGB or RGBA
+    legend: str
+
+
+class Procedure(ABC):
+    """The document's own row (a scan, a manual) is its attribute named like its kind."""
+
+    phases: dict[str, str]  # their names for people, by id, in order
+    gate: str | None = None  # a phase that is accepted before the others are handed out
+    related: str  # what to select with a document to name it
+    thresholds: dict[str, Threshold]
+
+    @abstractmethod
+    def phase_of(self, op: Op) -> str | None: ...
+
+    @abstractmethod
+    def inspect(
+        self, document: Document, state: State, limits: dict[str, float]
+    ) -> tuple[list[Item], list[Finding]]: ...
+
+    @abstractmethod
+    def blank_copy(self, document: Document) -> tuple[Document, list[str]]:
+        """For a second annotator, and the phases that it has done already."""
+
+    @abstractmethod
+    def compare(self, first: Document, revision: int | None, second: Document) -> Comparison: ...
+
+    @abstractmethod
+    def count_categories(self, documents: QuerySet[Document]) -> dict[str, int]: ...
+
+    @abstractmethod
+    def statistics(self, state: State) -> dict[str, int]:
+        """Counts that add up over a dataset."""
+
+    def affected_siblings(self, document: Document, replaced: list[Op]) -> list[UUID]:
+        """The documents whose work is changed by this one's edit of shared records."""
+        return []
+
+
+PROCEDURES: dict[str, Procedure] = {}  # by document kind; each workbench adds its own
+
+
+def subject(document: Document) -> Any:
+    return getattr(document, document.kind)
+
+
+def workable(documents: QuerySet[Document]) -> QuerySet[Document]:
+    """The scans and manuals among them, ready to be named."""
+    return documents.filter(kind__in=PROCEDURES).select_related(
+        *(each.related for each in PROCEDURES.values())
+    )
+
+
+def all_thresholds() -> dict[str, Threshold]:
+    return {key: each for procedure in PROCEDURES.values() for key, each in procedure.thresholds.items()}
+
+
+def limits_of(project: Project) -> dict[str, float]:
+    return {key: project.thresholds.get(key, each.default) for key, each in all_thresholds().items()}

@@ -1,0 +1,94 @@
+"""An export that is named and frozen, with a manifest and checksums."""
+
+import hashlib
+import json
+from collections import Counter
+from importlib.metadata import version
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from annotator.documents.history import machine_made
+from annotator.documents.state import read_state
+from annotator.errors import Refused
+from annotator.projects import jobs
+from annotator.projects.exports import Export, Files, archive_name, store_archive
+from annotator.projects.models import Job, Project, User
+
+from .models import Release
+from .procedure import PROCEDURES
+
+
+@transaction.atomic
+def start_release(project: Project, author: User, name: str, format: str, include_unapproved: bool) -> Job:
+    Project.objects.select_for_update().get(pk=project.pk)
+    project.releases.filter(name=name, job__status=Job.Status.FAILED).delete()
+    if project.releases.filter(name=name).exists():
+        raise Refused(f'There is a release "{name}" already, and a release never changes.')
+    arguments = {"name": name, "format": format, "include_unapproved": include_unapproved}
+    job = Job.objects.create(project=project, author=author, kind="release", title=name, arguments=arguments)
+    Release.objects.create(project=project, name=name, job=job)
+    return jobs.start(job)
+
+
+def _run(job: Job, report: jobs.Report) -> str:
+    export = Export(job.project, job.arguments["format"], job.arguments["include_unapproved"], report)
+    manifest: dict[str, Any] = {}
+
+    def files() -> Files:
+        digests: dict[str, Any] = {}
+        for name, data in export.files():
+            digests.setdefault(name, hashlib.sha256()).update(data)
+            yield name, data
+        manifest.update(_manifest(job, export))
+        text = json.dumps(manifest, indent=2).encode()
+        digests["manifest.json"] = hashlib.sha256(text)
+        yield "manifest.json", text
+        yield (
+            "SHA256SUMS",
+            "".join(f"{each.hexdigest()}  {name}\n" for name, each in digests.items()).encode(),
+        )
+
+    store_archive(job, files())
+    with default_storage.open(archive_name(job)) as archive:
+        digest = hashlib.file_digest(archive, "sha256").hexdigest()  # type: ignore[arg-type]
+    job.result = export.outcome() | {key: manifest[key] for key in ("statistics", "splits", "machine_made")}
+    job.result |= {"sha256": digest, "bytes": default_storage.size(archive_name(job))}
+    return export.summary()
+
+
+def _manifest(job: Job, export: Export) -> dict[str, Any]:
+    totals, made, documents = Counter[str](), Counter[str](), []
+    for name in export.exported:
+        row, revision = export.taken[name]
+        state = read_state(row.document, revision)
+        counts, machine = PROCEDURES[row.document.kind].statistics(state), machine_made(row.document, state)
+        totals.update(counts)
+        made.update(machine.counts)
+        about = {"id": name, "revision": revision, "approved": revision == row.document.approved_revision}
+        about["approved"] |= row.document.status == "approved"
+        about |= {"split": export.split_of(row), "source": row.source, "licence": row.licence}
+        documents.append(about | {"statistics": counts, "machine_made": _shares(machine.counts)})
+    return {
+        "name": job.arguments["name"],
+        "project": job.project.name,
+        "format": export.format,
+        "created": job.created_at.isoformat(timespec="seconds"),
+        "joinery": version("joinery-annotator"),
+        "statistics": dict(totals),
+        "splits": dict(Counter(each["split"] for each in documents)),
+        "machine_made": _shares(made),
+        "documents": documents,
+        "left_out": export.left_out,
+        "notices": export.notices,
+    }
+
+
+def _shares(counts: dict[str, int]) -> dict[str, float]:
+    return {
+        what: round(counts[f"machine {what}"] / max(counts[what], 1), 4) for what in ("elements", "records")
+    }
+
+
+jobs.KINDS["release"] = jobs.JobKind(_run)

@@ -1,0 +1,70 @@
+"""Keeps phases in step with edits, documents and memberships."""
+
+from typing import Any
+
+from django.db.models.signals import post_delete, post_save
+from django.dispatch import receiver
+
+from annotator.access import Role, has_role
+from annotator.documents.log import applying
+from annotator.documents.models import Document, Entry
+from annotator.documents.patch import Op
+from annotator.projects.models import Membership
+
+from .models import DONE, TO_DO, Effort, Phase
+from .procedure import PROCEDURES
+from .workflow import refresh_status
+
+LONGEST_PAUSE = 120  # seconds between two edits that still count as work
+FIRST_EDIT = 10
+
+
+@receiver(post_save, sender=Document)
+def give_phases(instance: Document, created: bool, raw: bool, **_: Any) -> None:
+    if created and not raw and instance.kind in PROCEDURES:
+        Phase.objects.bulk_create(
+            Phase(document=instance, name=name) for name in PROCEDURES[instance.kind].phases
+        )
+
+
+@receiver(post_delete, sender=Membership)
+def free_assignments(instance: Membership, **_: Any) -> None:
+    theirs = Phase.objects.filter(assignee=instance.user_id, document__project=instance.project_id)
+    theirs.filter(status__in=TO_DO).update(assignee=None)
+
+
+@receiver(applying)
+def follow_edit(document: Document, entry: Entry, effects: list[Op], replaced: list[Op], **_: Any) -> None:
+    """An edit reopens just the phases that it touches."""
+    procedure = PROCEDURES[document.kind]
+    names = {name for op in effects if (name := procedure.phase_of(op))}
+    siblings = procedure.affected_siblings(document, replaced) if entry.shared else []
+    touched = Phase.objects.filter(document__in=[document.id, *siblings], name__in=names)
+    phases = list(touched)
+    touched.update(edited_revision=entry.revision)
+    own = [phase for phase in phases if phase.document_id == document.id]
+    reviewing = any(phase.status not in TO_DO for phase in phases) and bool(
+        entry.author and has_role(entry.author, Role.VERIFIER, document)
+    )
+    if entry.author_id and entry.origin != "import" and own:
+        _count_effort(entry, own, reviewing)
+    for phase in phases:
+        if phase.status in DONE:
+            # What a verifier mends goes back into the queue, not back to the annotator.
+            phase.status = Phase.Status.SUBMITTED if reviewing else Phase.Status.OPEN
+            phase.submitted_at = entry.created_at
+            phase.save(update_fields=["status", "submitted_at"])
+            refresh_status(phase.document)
+
+
+def _count_effort(entry: Entry, phases: list[Phase], reviewing: bool) -> None:
+    efforts = Effort.objects.filter(phase__document=entry.document_id, user=entry.author_id)
+    known = {effort.phase_id: effort for effort in efforts}
+    pause = min(((entry.created_at - each.last_at).total_seconds() for each in known.values()), default=None)
+    seconds = FIRST_EDIT if pause is None or pause > LONGEST_PAUSE else pause
+    for phase in phases:
+        effort = known.get(phase.pk) or Effort(phase=phase, user=entry.author)  # type: ignore[misc]
+        effort.seconds += seconds / len(phases)
+        effort.last_at = entry.created_at
+        effort.authored |= phase.status in TO_DO or not reviewing
+        effort.save()

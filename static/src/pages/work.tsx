@@ -1,0 +1,276 @@
+import { useSignal } from "@preact/signals";
+import { CheckCheck, Hand, ListChecks, Search } from "lucide-preact";
+import { api, type Page } from "../api";
+import { context } from "../context";
+import { STATUS_NAMES, StatusBadge } from "../team/phases";
+import { ReasonForm } from "../team/reason-form";
+import { Dialog, Empty, Select } from "../ui/controls";
+import { percent } from "../ui/format";
+import { useLoaded } from "../ui/loading";
+import { toast, toastError } from "../ui/toasts";
+import { finished, type Job } from "./job-list";
+import { Pager } from "./pager";
+import { useWork, type WorkRow } from "./work-rows";
+
+export function WorkPage() {
+  const { id, role } = context.project;
+  const filters = useSignal<Record<string, string>>({ view: "all" });
+  const query = new URLSearchParams(Object.entries(filters.value).filter(([, value]) => value));
+  const [work, reload] = useWork(`project=${id}&${query}`);
+  const [members] = useLoaded<Page<{ username: string }>>(`projects/${id}/members/?page_size=1000`);
+  const [chosen, comparing] = [useSignal<string[]>([]), useSignal<WorkRow | null>(null)];
+  const names = [
+    ...new Set([...(members?.results.map((each) => each.username) ?? []), context.user.username]),
+  ];
+  const rows = work?.results ?? [];
+  const selected = rows.filter((row) => chosen.value.includes(row.id));
+  const filter = (name: string, value: string) =>
+    (filters.value = { ...filters.value, page: "", [name]: value });
+  const choices = (name: string, title: string, options: [string, string][]) => (
+    <Select
+      name={title}
+      value={filters.value[name] ?? ""}
+      options={options}
+      onChange={(value) => filter(name, value)}
+    />
+  );
+  const take = () =>
+    api<WorkRow>("POST", `projects/${id}/next/`).then(({ path }) => location.assign(`/${path}`), toastError);
+  const approveImported = async () => {
+    toast((await finished(await api<Job>("POST", `projects/${id}/approve-imported/`))).message);
+    reload();
+  };
+  const [isAdmin, { view }] = [role === "admin", filters.value];
+  const verifierViews: [string, string][] = [
+    ["queue", "To review"],
+    ["copies", "Second opinions"],
+  ];
+  return (
+    <div class="stack">
+      <div class="filters">
+        <label class="search">
+          <Search />
+          <input
+            type="search"
+            aria-label="Search"
+            placeholder="Search"
+            onInput={(event) => filter("search", event.currentTarget.value)}
+          />
+        </label>
+        {choices("view", "View", [
+          ["all", "All work"],
+          ["assigned", "Mine"],
+          ...(role === "annotator" ? [] : verifierViews),
+        ])}
+        {choices("status", "Status", [["", "Any status"], ...Object.entries(STATUS_NAMES)])}
+        {choices("assignee", "Assignee", [
+          ["", "Anyone"],
+          ["-", "Nobody"],
+          ...names.map((name): [string, string] => [name, name]),
+        ])}
+        <span class="push" />
+        {isAdmin && (
+          <button
+            type="button"
+            class="button"
+            data-tip="All that came with labels and has not been edited"
+            onClick={() => approveImported().catch(toastError)}
+          >
+            <CheckCheck /> Approve imported work
+          </button>
+        )}
+        <button type="button" class="button primary" onClick={take}>
+          <Hand /> Take the next free one
+        </button>
+      </div>
+      {isAdmin && rows.length > 0 && <BulkBar selected={selected} names={names} onDone={reload} />}
+      {work?.count === 0 && (
+        <Empty icon={ListChecks} title="Nothing here">
+          <p>
+            {view === "copies"
+              ? "Select documents under “All work”, and give them to a second annotator."
+              : "Import some work, or change the filters."}
+          </p>
+        </Empty>
+      )}
+      {rows.length > 0 && (
+        <table class="table">
+          <thead>
+            <tr>
+              {isAdmin && (
+                <th class="tight">
+                  <input
+                    type="checkbox"
+                    aria-label="Select all"
+                    checked={selected.length === rows.length}
+                    onChange={(event) =>
+                      (chosen.value = event.currentTarget.checked ? rows.map((row) => row.id) : [])
+                    }
+                  />
+                </th>
+              )}
+              <th style="width: 28%">Name</th>
+              <th>Phases</th>
+              <th class="tight">{view === "copies" ? "Agreement" : "Done"}</th>
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map((row) => (
+              <tr key={row.id}>
+                {isAdmin && (
+                  <td>
+                    <input
+                      type="checkbox"
+                      aria-label={`Select ${row.name}`}
+                      checked={chosen.value.includes(row.id)}
+                      onChange={(event) =>
+                        (chosen.value = [
+                          ...chosen.value.filter((id) => id !== row.id),
+                          ...(event.currentTarget.checked ? [row.id] : []),
+                        ])
+                      }
+                    />
+                  </td>
+                )}
+                <td>
+                  <a href={`/${row.path}${view === "queue" ? "?review" : ""}`}>{row.name}</a>
+                  <div class="muted">{row.export_id !== row.name && <code>{row.export_id}</code>}</div>
+                </td>
+                <td>
+                  <div class="phase-cells">
+                    {row.phases.map(({ name, title, status, assignee, is_gate }) => (
+                      <div key={name}>
+                        <StatusBadge
+                          status={is_gate && status === "returned" ? "rejected" : status}
+                          text={title.split(" ")[0]}
+                        />
+                        <small class="muted clip">{assignee}</small>
+                      </div>
+                    ))}
+                  </div>
+                </td>
+                <td class="tight">
+                  {view === "copies" ? (
+                    <button type="button" class="button" onClick={() => (comparing.value = row)}>
+                      Compare
+                    </button>
+                  ) : (
+                    percent(row.progress)
+                  )}
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      <Pager
+        count={work?.count ?? 0}
+        page={Number(filters.value.page || 1)}
+        onTurn={(page) => filter("page", String(page))}
+      />
+      {comparing.value && <Agreement row={comparing.value} onClose={() => (comparing.value = null)} />}
+    </div>
+  );
+}
+
+function BulkBar({ selected, names, onDone }: { selected: WorkRow[]; names: string[]; onDone(): void }) {
+  const [phase, person, rejecting] = [useSignal(""), useSignal(""), useSignal(false)];
+  const phases = new Map(
+    selected.flatMap((row) =>
+      row.phases.filter((each) => !each.is_gate).map(({ name, title }) => [name, title]),
+    ),
+  );
+  const gates = [
+    ...new Set(selected.flatMap((row) => row.phases.filter((each) => each.is_gate).map(({ name }) => name))),
+  ];
+  const chosenPhases = phases.has(phase.value) ? [phase.value] : undefined;
+  const run = async (action: string, more: object) => {
+    const body = { action, documents: selected.map((row) => row.id), ...more };
+    const { done, refusals } = await api<{ done: number; refusals: string[] }>(
+      "POST",
+      `projects/${context.project.id}/bulk/`,
+      body,
+    );
+    toast([`Done for ${done} of ${selected.length}.`, ...refusals.slice(0, 2)].join(" "), {
+      isError: refusals.length > 0,
+    });
+    rejecting.value = false;
+    onDone();
+  };
+  const button = (text: string, onClick: () => unknown, isEnabled = true, tip?: string) => (
+    <button
+      type="button"
+      class="button"
+      data-tip={tip}
+      disabled={!selected.length || !isEnabled}
+      onClick={() => Promise.resolve(onClick()).catch(toastError)}
+    >
+      {text}
+    </button>
+  );
+  return (
+    <div class="filters" role="toolbar" aria-label="For the selected">
+      <Select
+        name="Phase"
+        value={chosenPhases?.[0] ?? ""}
+        options={[["", "All phases"], ...phases]}
+        onChange={(value) => (phase.value = value)}
+      />
+      <Select
+        name="Person"
+        value={person.value}
+        options={[["", "Nobody"], ...names.map((name): [string, string] => [name, name])]}
+        onChange={(value) => (person.value = value)}
+      />
+      {button("Assign", () => run("assign", { phases: chosenPhases, assignee: person.value || null }))}
+      {button(
+        "Second opinion",
+        () => run("copy", { assignee: person.value }),
+        person.value !== "",
+        "Gives them a blank copy. Of approved work, that is a hidden test.",
+      )}
+      <span class="push" />
+      {button("Accept quality", () => run("approve", { phases: gates }), gates.length > 0)}
+      {button("Reject quality", () => (rejecting.value = true), gates.length > 0)}
+      {button(
+        "Not applicable",
+        () => run("skip", { phases: chosenPhases }),
+        chosenPhases !== undefined,
+        "For the chosen phase",
+      )}
+      {button("Approve", () => run("approve", { phases: chosenPhases }))}
+      {rejecting.value && (
+        <Dialog title="Reject the reconstruction" onClose={() => (rejecting.value = false)}>
+          <ReasonForm
+            name="Why?"
+            button="Reject"
+            onSubmit={(reason) => run("send_back", { phases: gates, reason })}
+          />
+        </Dialog>
+      )}
+    </div>
+  );
+}
+
+function Agreement({ row, onClose }: { row: WorkRow; onClose(): void }) {
+  const [found] = useLoaded<{ scores: Record<string, number>; legend: string }>(
+    `documents/${row.id}/agreement/`,
+  );
+  return (
+    <Dialog title={`${row.name}: the original and the second opinion`} wide onClose={onClose}>
+      <div class="legend">
+        {Object.entries(found?.scores ?? {}).map(([name, score]) => (
+          <p key={name}>
+            {name} <strong class="score">{percent(score)}</strong>
+          </p>
+        ))}
+      </div>
+      {found ? (
+        <img class="differences" src={`/api/documents/${row.id}/differences/`} alt="Where the two differ" />
+      ) : (
+        <p>Comparing…</p>
+      )}
+      <p class="muted">{found?.legend}</p>
+    </Dialog>
+  );
+}

@@ -1,0 +1,113 @@
+import { Check, MapPin, RotateCcw } from "lucide-preact";
+import { useEffect } from "preact/hooks";
+import { CommandButton, IconButton } from "../ui/controls";
+import { when } from "../ui/format";
+import { toast, toastError } from "../ui/toasts";
+import type { Comment, Desk } from "./desk";
+import { ReasonForm } from "./reason-form";
+
+export function Comments({ desk }: { desk: Desk }) {
+  const spot = desk.newSpot.value;
+  const threads = desk.threads.toSorted((a, b) => Number(a.resolved) - Number(b.resolved));
+  return (
+    <>
+      <div class="actions">
+        <CommandButton
+          command={desk.commands.comment}
+          text={spot === "aiming" ? "Click the spot…" : "Pin a comment"}
+        />
+      </div>
+      {spot !== "aiming" && (
+        <ReasonForm
+          key={spot ? "pinned" : "plain"}
+          name={spot ? "Comment on this spot" : "Comment on the whole"}
+          button="Comment"
+          takesFocus={spot !== null}
+          onSubmit={(text) => desk.say(text, null, spot)}
+          onCancel={spot ? () => (desk.newSpot.value = null) : undefined}
+        />
+      )}
+      {threads.map((thread) => (
+        <Thread key={thread.id} desk={desk} thread={thread} />
+      ))}
+    </>
+  );
+}
+
+function Thread({ desk, thread }: { desk: Desk; thread: Comment }) {
+  const isOpen = desk.openThread.value === thread.id;
+  const replies = desk.comments.value.filter(({ parent }) => parent === thread.id);
+  return (
+    <section class={`desk-card thread ${thread.resolved ? "resolved" : ""}`} aria-current={isOpen}>
+      <header>
+        <button type="button" class="link" onClick={() => desk.showThread(thread)}>
+          {thread.spot && <MapPin />} Comment {desk.threads.indexOf(thread) + 1}
+          {thread.resolved && ", resolved"}
+        </button>
+        <IconButton
+          icon={thread.resolved ? RotateCcw : Check}
+          name={thread.resolved ? "Reopen" : "Resolve"}
+          onClick={() => desk.resolve(thread).catch(toastError)}
+        />
+      </header>
+      {[thread, ...replies].map(({ id, author, text, created_at }) => (
+        <p key={id} class="typed">
+          <strong data-tip={when(created_at)}>{author}:</strong> {text}
+        </p>
+      ))}
+      {isOpen && (
+        <ReasonForm
+          name="Reply"
+          button="Reply"
+          takesFocus={false}
+          onSubmit={(text) => desk.say(text, thread.id, null)}
+        />
+      )}
+    </section>
+  );
+}
+
+/** The unresolved comments on the canvas, and the click that places a new one. */
+export function Pins({ desk }: { desk: Desk }) {
+  const spot = desk.newSpot.value;
+  const isAiming = spot === "aiming";
+  useEffect(() => {
+    const cancel = (event: KeyboardEvent) =>
+      event.key === "Escape" && isAiming && (desk.newSpot.value = null);
+    addEventListener("keydown", cancel);
+    return () => removeEventListener("keydown", cancel);
+  }, [isAiming]);
+  const place = (event: MouseEvent) => {
+    const found = desk.workspace.spotAt({ x: event.clientX, y: event.clientY });
+    if (found) desk.newSpot.value = found;
+    else toast("Click on what the comment is about.");
+  };
+  const pin = (at: typeof spot, text: string, onClick?: () => void) => {
+    const point = at && at !== "aiming" && desk.workspace.locate(at);
+    return (
+      point && (
+        <button
+          type="button"
+          key={text}
+          class="pin"
+          aria-label={`Comment ${text}`}
+          style={{ left: point.x, top: point.y }}
+          onClick={onClick}
+        >
+          {text}
+        </button>
+      )
+    );
+  };
+  return (
+    <>
+      {desk.threads.map(
+        (thread, i) => !thread.resolved && pin(thread.spot, String(i + 1), () => desk.showThread(thread)),
+      )}
+      {pin(spot, "+")}
+      {isAiming && (
+        <button type="button" class="aiming" aria-label="Place the comment here" onClick={place} />
+      )}
+    </>
+  );
+}

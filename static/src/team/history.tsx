@@ -1,0 +1,98 @@
+import { useSignal } from "@preact/signals";
+import { History as Clock, Sparkles } from "lucide-preact";
+import { useEffect } from "preact/hooks";
+import { api, type Page } from "../api";
+import type { Op } from "../document/patch";
+import { when } from "../ui/format";
+import { useLoaded } from "../ui/loading";
+import { toast, toastError } from "../ui/toasts";
+import type { Desk } from "./desk";
+
+interface Line {
+  revision: number;
+  author: string | null;
+  origin: string;
+  created_at: string;
+  summary: string;
+}
+
+const RESTORE = "joinery.restore";
+
+function addressOf(revision?: number): string {
+  return `${location.pathname}${revision ? `?revision=${revision}` : ""}${location.hash}`;
+}
+
+/** As an ordinary edit, so that it can be undone. */
+async function restore(desk: Desk, revision: number): Promise<void> {
+  const { sync, replica } = desk.workspace.document;
+  await sync.flush();
+  const { ops } = await api<{ ops: Op[] }>("GET", `${desk.path}restoring/?revision=${revision}`);
+  if (!ops.length) return toast("It is the same as it was then.");
+  const patch = replica.edit(ops);
+  toast(`Restored revision ${revision}.`, { action: { name: "Undo", run: () => replica.undo(patch) } });
+}
+
+export function History({ desk }: { desk: Desk }) {
+  const { replica, sync, shownRevision } = desk.workspace.document;
+  const size = useSignal(50);
+  const [page, reload] = useLoaded<Page<Line>>(`${desk.path}history/?page_size=${size.value}`);
+  const saved = replica.version.value >= 0 && !sync.unsaved.value && replica.revision;
+  useEffect(() => void (saved && page && reload()), [saved]);
+  return (
+    <ul class="history">
+      {page?.results.map(({ revision, author, origin, created_at, summary }) => (
+        <li key={revision} aria-current={revision === shownRevision}>
+          <a href={addressOf(revision)} data-tip={`Show revision ${revision}`}>
+            {origin === "machine" && <Sparkles role="img" aria-label="Made by a machine" />} {summary}
+            <small class="muted">
+              {author ?? "The server"} · {when(created_at)}
+            </small>
+          </a>
+          {!shownRevision && revision !== page.results[0].revision && (
+            <button
+              type="button"
+              class="link"
+              aria-label={`Restore revision ${revision}`}
+              onClick={() => restore(desk, revision).catch(toastError)}
+            >
+              Restore
+            </button>
+          )}
+        </li>
+      ))}
+      {page && page.count > size.value && size.value < 1000 && (
+        <button type="button" class="link" onClick={() => (size.value += 190)}>
+          Show earlier edits
+        </button>
+      )}
+    </ul>
+  );
+}
+
+/** Over an earlier revision, which cannot be edited. Restoring it goes by way of the latest. */
+export function PastBanner({ desk }: { desk: Desk }) {
+  const { shownRevision } = desk.workspace.document;
+  useEffect(() => {
+    const wanted = sessionStorage.getItem(RESTORE);
+    sessionStorage.removeItem(RESTORE);
+    if (wanted) restore(desk, Number(wanted)).catch(toastError);
+    if (shownRevision) desk.open("History");
+  }, []);
+  if (!shownRevision) return null;
+  return (
+    <div class="banner past" role="status">
+      <Clock />
+      <span>This is revision {shownRevision}. It cannot be edited.</span>
+      <a
+        class="button"
+        href={addressOf()}
+        onClick={() => sessionStorage.setItem(RESTORE, String(shownRevision))}
+      >
+        Restore it
+      </a>
+      <a class="button" href={addressOf()}>
+        Back to the latest
+      </a>
+    </div>
+  );
+}

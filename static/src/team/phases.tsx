@@ -1,0 +1,57 @@
+/** Phases as both the pages and the workspaces show them. */
+
+import { CircleCheck, CircleDashed, CircleMinus, CircleX, Hourglass, PencilLine, Undo2 } from "lucide-preact";
+
+export type PhaseStatus = "open" | "submitted" | "returned" | "approved" | "skipped";
+/** A document's sums up those of its phases. */
+export type Status = Exclude<PhaseStatus, "skipped"> | "changed" | "rejected";
+
+export interface Phase {
+  name: string;
+  title: string;
+  is_gate: boolean;
+  status: PhaseStatus;
+  assignee: string | null;
+  reviewer: string | null;
+  reason: string;
+}
+
+export const STATUS_NAMES: Record<Status, string> = {
+  open: "Open",
+  submitted: "Submitted",
+  returned: "Sent back",
+  approved: "Approved",
+  changed: "Changed since approval",
+  rejected: "Rejected",
+};
+const ICONS = {
+  open: CircleDashed,
+  submitted: Hourglass,
+  returned: Undo2,
+  approved: CircleCheck,
+  changed: PencilLine,
+  rejected: CircleX,
+  skipped: CircleMinus,
+};
+
+export function statusName(status: Status | PhaseStatus): string {
+  return status === "skipped" ? "Not applicable" : STATUS_NAMES[status];
+}
+
+export function StatusBadge({ status, text }: { status: Status | PhaseStatus; text?: string }) {
+  const Icon = ICONS[status];
+  return (
+    <span class={`badge ${status}`} data-tip={text && statusName(status)}>
+      <Icon role="img" aria-label={text && statusName(status)} aria-hidden={!text} />
+      {text ?? statusName(status)}
+    </span>
+  );
+}
+
+export function isToDo({ status }: Phase): boolean {
+  return status === "open" || status === "returned";
+}
+
+export function isDone({ status }: Phase): boolean {
+  return status === "approved" || status === "skipped";
+}
