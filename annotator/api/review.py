@@ -174,7 +174,7 @@ class ReviewViewSet(MemberViewSet):
     def act(self, request: Request, pk: str) -> Response:
         """Moves phases on. Annotators submit, and reopen their own submissions. The rest is for verifiers."""
         act(self.get_object(), self.user, self.valid(ActionSerializer))
-        return self.review(request, pk)
+        return Response(ReviewSerializer(self.get_object()).data)
 
     @extend_schema(responses=ChecksSerializer)
     @action(detail=True)

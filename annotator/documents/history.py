@@ -61,7 +61,7 @@ def difference(before: State, after: State) -> list[Op]:
             Paint(name, ids.get(slot), to_runs(each))
             for slot, each in by_value(changed, after.arrays[name][changed])
         ]
-    return sorted(ops, key=lambda op: [Set, Paint, Delete].index(type(op)))
+    return sorted(ops, key=lambda op: (isinstance(op, Delete), isinstance(op, Paint)))
 
 
 def restoring(document: Document, revision: int) -> list[Op]:
@@ -84,7 +84,7 @@ def restoring(document: Document, revision: int) -> list[Op]:
 
 
 def touched_since(document: Document, state: State, revision: int) -> set[UUID]:
-    """The records that differ from then, those that they name, and the labels that gained or lost elements."""
+    """The records that differ from then, those they name, and the labels that gained or lost elements."""
     earlier = read_state(document, revision)
     ids: set[UUID] = set()
     for before, after in ((earlier, state), (state, earlier)):

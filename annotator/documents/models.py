@@ -36,7 +36,7 @@ class Document(models.Model):
     approved_revision = models.PositiveIntegerField(null=True)  # the last at which all its phases were
     activity = models.PositiveIntegerField(default=0)  # rises when its phases or comments change
     split = models.CharField(max_length=10, blank=True)  # of a parent: train, val or test
-    # A second annotator's copy is no part of the dataset. Until it is submitted, they cannot see the original.
+    # A second annotator's copy is no part of the dataset. Until they submit it, they cannot see the original.
     original = models.ForeignKey("self", models.CASCADE, null=True, related_name="copies")
     blind_user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)

@@ -80,7 +80,8 @@ class ManualProcedure(Procedure):
         ]
         numbers: dict[tuple[int, str], int] = {}
         ours, theirs = (_pages(plan, numbers) for plan in plans)
-        both, either, pictures = np.zeros(len(numbers) + 1), np.zeros(len(numbers) + 1), []
+        both, either = np.zeros(len(numbers) + 1), np.zeros(len(numbers) + 1)
+        pictures: list[np.ndarray] = []
         for page in sorted(ours.keys() | theirs.keys()):
             blank = np.full(first.manual.pages[page].shape, -1)
             a, b = ours.get(page, blank), theirs.get(page, blank)

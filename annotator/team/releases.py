@@ -52,7 +52,7 @@ def _run(job: Job, report: jobs.Report) -> str:
 
     store_archive(job, files())
     with default_storage.open(archive_name(job)) as archive:
-        digest = hashlib.file_digest(archive, "sha256").hexdigest()  # type: ignore[arg-type]
+        digest = hashlib.file_digest(archive, "sha256").hexdigest()
     job.result = export.outcome() | {key: manifest[key] for key in ("statistics", "splits", "machine_made")}
     job.result |= {"sha256": digest, "bytes": default_storage.size(archive_name(job))}
     return export.summary()

@@ -16,7 +16,7 @@ from .workflow import refresh_status
 
 @transaction.atomic
 def hand_out_copy(document: Document, admin: User, annotator: User) -> None:
-    """The annotator sees an ordinary assignment, and cannot open the original until they have submitted it."""
+    """The annotator sees an ordinary assignment, and cannot open the original until they submit it."""
     require_role(admin, Role.ADMIN, document)
     if document.original_id or not has_role(annotator, Role.ANNOTATOR, document):
         raise Refused(f"{annotator.username} cannot be given a copy of {subject(document).name}.")

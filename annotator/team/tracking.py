@@ -63,7 +63,7 @@ def _count_effort(entry: Entry, phases: list[Phase], reviewing: bool) -> None:
     pause = min(((entry.created_at - each.last_at).total_seconds() for each in known.values()), default=None)
     seconds = FIRST_EDIT if pause is None or pause > LONGEST_PAUSE else pause
     for phase in phases:
-        effort = known.get(phase.pk) or Effort(phase=phase, user=entry.author)  # type: ignore[misc]
+        effort = known.get(phase.pk) or Effort(phase=phase, user=entry.author)
         effort.seconds += seconds / len(phases)
         effort.last_at = entry.created_at
         effort.authored |= phase.status in TO_DO or not reviewing
