@@ -38,7 +38,7 @@ def chair(workspace):
 
 
 def test_one_key_accepts_each_suggestion_and_undo_takes_it_back(boxes):
-    with boxes.page.expect_request("**/patches/") as sent:
+    with boxes.page.expect_request("**/patches/*") as sent:
         boxes.press("Enter")
     assert sent.value.post_data_json["origin"] == "machine"
     expect(field(boxes, "Width")).to_have_value("100")
@@ -73,7 +73,7 @@ def test_handles_resize_move_and_turn_and_escape_cancels(boxes):
         / boxes.frame["height"]
         * (np.subtract((0.3, 0.25, 0.45), boxes.eye) @ boxes.forward)
     )
-    boxes.drag(*[(0.3 + ring * np.cos(a), 0.25 + ring * np.sin(a), 0.45) for a in np.radians([20, 35, 50])])
+    boxes.drag(*[(0.3 + ring * np.cos(a), 0.25 + ring * np.sin(a), 0.45) for a in np.radians([18, 33, 48])])
     expect(field(boxes, "Heading")).to_have_value("30")
     assert chair(boxes)["lengths"][0] == pytest.approx(0.6 * np.cos(np.pi / 6) + 0.25, abs=0.005)
     assert chair(boxes)["fitted"]

@@ -7,7 +7,10 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from annotator.documents.runs import to_runs
+from annotator.formats.annotation import Annotation, Label
 from annotator.geometry.mesh import transform_points
+from tests.harness.articulated import read_model
+from tests.harness.data import needs_data
 from tests.harness.furniture import QUARTER, painting_ops, sideboard
 from tests.harness.ops import paint
 from tests.harness.server import until
@@ -31,6 +34,13 @@ def motion_of(workspace_of, admin):
     return make
 
 
+def cabinet_in_mujoco(server, project, folder):
+    server.run(
+        "export", "--project", project["name"], "--format", "mjcf", "--out", folder, "--include-unapproved"
+    )
+    return mujoco.MjModel.from_xml_path(str(next(folder.glob("*/cabinet_1.xml"))))
+
+
 def test_accepting_suggestions_gives_a_model_that_moves_in_mujoco(motion_of, server, project, tmp_path):
     furniture = sideboard(door_state=1.0)
     workspace = motion_of(furniture)
@@ -42,10 +52,7 @@ def test_accepting_suggestions_gives_a_model_that_moves_in_mujoco(motion_of, ser
     expect(workspace.page.get_by_text("Joints: 4 of 4")).to_be_visible()
     assert workspace.records("joint")[LEFT]["state"] == pytest.approx(1.0, abs=0.02)
 
-    server.run(
-        "export", "--project", project["name"], "--format", "mjcf", "--out", tmp_path, "--include-unapproved"
-    )
-    model = mujoco.MjModel.from_xml_path(str(next(tmp_path.glob("*/cabinet_1.xml"))))
+    model = cabinet_in_mujoco(server, project, tmp_path)
     data, (mesh, truth) = mujoco.MjData(model), furniture.build()
     data.qpos[:] = 0.3
     for handle in (2, 4, 6, 8):
@@ -56,9 +63,34 @@ def test_accepting_suggestions_gives_a_model_that_moves_in_mujoco(motion_of, ser
         )
 
 
+@needs_data
+@pytest.mark.parametrize("name", ["fs_hingecabinet", "iai_cabinet7"])
+def test_a_cad_model_opens_as_its_makers_meant(workspace_of, admin, server, project, tmp_path, name):
+    mesh, parts, joints = read_model(name)
+    joints = {part: joint for part, (_, joint) in joints.items()}
+    labels = [Label("cabinet", 1)]
+    labels += [Label("door" if joint.kind == "rotation" else "drawer", i, 0) for i, joint in joints.items()]
+    painted, workspace = Annotation(labels, parts), workspace_of(mesh)
+    admin.edit(workspace.scan, *painting_ops(painted))
+    workspace.open().press("Shift+J")
+    for done in range(len(joints) + 1):
+        workspace.press("Enter")
+        expect(workspace.page.get_by_text(f"Joints: {done} of")).to_be_visible()
+
+    model = cabinet_in_mujoco(server, project, tmp_path)
+    data = mujoco.MjData(model)
+    data.qpos[:] = 0.3
+    for part, joint in joints.items():
+        ajar = np.copysign(0.3, sum(joint.limits))
+        wanted = transform_points(joint.motion(ajar), mesh.subset(parts == part).vertices)
+        found = mujoco_points(model, data, name_of(painted, part))
+        for side in (np.min, np.max):
+            assert side(found, axis=0) == pytest.approx(side(wanted, axis=0), abs=0.03)
+
+
 def test_the_part_and_its_handle_really_move_and_come_back(motion_of):
-    workspace = motion_of(sideboard(), LEFT)
-    x, y = workspace.pixels((-0.01, -0.49, 0.15)).round()
+    workspace = motion_of(sideboard(), RIGHT)
+    x, y = workspace.pixels((1, -0.49, 0.15)).round()
 
     def colour():
         picture = workspace.page.screenshot(clip={"x": x, "y": y, "width": 1, "height": 1})
@@ -67,8 +99,8 @@ def test_the_part_and_its_handle_really_move_and_come_back(motion_of):
     empty = colour()
     workspace.page.get_by_role("slider", name="Pose").fill("100")
     until(lambda: colour() != empty, 60)
-    workspace.page.mouse.move(*workspace.pixels((0.03, -0.47, 0.34)))
-    expect(workspace.page.locator(".under-pointer")).to_have_text("cabinet.1:handle.1")
+    workspace.page.mouse.move(*workspace.pixels((1.033, -0.472, 0.34)))
+    expect(workspace.page.locator(".under-pointer")).to_have_text("cabinet.1:handle.2")
     workspace.press("k")
     expect(workspace.page.locator(".options output").first).not_to_have_text("90°")
     workspace.press("Shift+L")
