@@ -75,13 +75,14 @@ class Server:
 
 
 class Client:
-    """Makes an account through a one-time link, and then uses the API as that person."""
+    """Makes an account through a one-time link, or signs in, and then uses the API as that person."""
 
     def __init__(self, url, link, username):
         self.url, self.username = url, username
         self.http = httpx.Client(base_url=url, timeout=300, trust_env=False)
+        link = link or "/sign-in/"
         self.http.get(link)
-        form = {"username": username, "password1": PASSWORD, "password2": PASSWORD}
+        form = {"username": username, "password": PASSWORD, "password1": PASSWORD, "password2": PASSWORD}
         joined = self.http.post(link, data=form | {"csrfmiddlewaretoken": self.http.cookies["joinery_csrf"]})
         assert joined.status_code == 302, joined.text
         self.http.headers["X-CSRFToken"] = self.http.cookies["joinery_csrf"]
