@@ -13,13 +13,13 @@ from django.core.wsgi import get_wsgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.settings")
 pages: Any = get_wsgi_application()
 
-from channels.auth import AuthMiddlewareStack  # noqa: E402
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
+from channels.sessions import SessionMiddlewareStack  # noqa: E402
 from django.urls import path  # noqa: E402
 
 from .api.sockets import DocumentConsumer  # noqa: E402
 
 sockets = URLRouter([path("ws/documents/<uuid:pk>/", DocumentConsumer.as_asgi())])
 application = ProtocolTypeRouter(
-    {"http": WSGIMiddleware(pages, workers=24), "websocket": AuthMiddlewareStack(sockets)}
+    {"http": WSGIMiddleware(pages, workers=24), "websocket": SessionMiddlewareStack(sockets)}
 )

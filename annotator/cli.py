@@ -7,10 +7,13 @@ from importlib.metadata import version
 USAGE = """\
 usage: joinery COMMAND [OPTIONS]
 
-  serve    run the web server and the job worker
-  import   add scans to a project
+  serve    run the web server and the job workers
+  import   add scans or manuals to a project
   export   write a project's dataset
   link     print a one-time link that signs someone in
+  backup   write the whole installation to one file
+  restore  fill a new installation from such a file
+  worker   run jobs alone, on another machine
 
 "joinery COMMAND --help" lists a command's options. Django's own commands work too."""
 

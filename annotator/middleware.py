@@ -1,5 +1,7 @@
-"""Refuses an oversized request before its body is read, and keeps pages to this server's own scripts."""
+"""Refuses an oversized request before its body is read, keeps pages to their own scripts, and logs."""
 
+import logging
+import time
 from collections.abc import Callable
 
 from django.conf import settings
@@ -7,6 +9,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from .formats.errors import MAX_BYTES
 
+logger = logging.getLogger(__name__)
+SLOW_SECONDS = 3
 View = Callable[[HttpRequest], HttpResponse]
 POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
@@ -21,7 +25,13 @@ def guard(view: View) -> View:
         if length.isdecimal() and int(length) > limit:
             detail = f"The request is larger than the limit of {limit // 1024**2:,} MB."
             return JsonResponse({"detail": detail}, status=413)
+        began = time.monotonic()
         response = view(request)
+        seconds = time.monotonic() - began
+        # The route, not the path, which can hold a link's secret.
+        route = request.resolver_match.view_name if request.resolver_match else "-"
+        level = logging.INFO if seconds > SLOW_SECONDS else logging.DEBUG
+        logger.log(level, "%s %s %s in %.3f s", request.method, route, response.status_code, seconds)
         response.headers.setdefault("Content-Security-Policy", POLICY)
         return response
 

@@ -1,9 +1,13 @@
 """Settings. Everything that differs between installations comes from the environment."""
 
 import os
+import re
 import secrets
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import dj_database_url
 from filelock import FileLock
@@ -23,10 +27,25 @@ def _secret_key() -> str:
         return path.read_text()
 
 
-SECRET_KEY = _secret_key()
+def _count(name: str, default: int) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    return int(text) if text.isdecimal() else sys.exit(f'{name} must be a whole number, not "{text}".')
+
+
+SECRET_KEY = os.environ.get("JOINERY_SECRET_KEY") or _secret_key()
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
-ALLOWED_HOSTS += os.environ.get("JOINERY_HOSTS", "").replace(",", " ").split()
+PUBLIC_URL = os.environ.get("JOINERY_URL", "").rstrip("/")
+if PUBLIC_URL and not re.fullmatch(r"https?://[^/]+", PUBLIC_URL):
+    sys.exit("JOINERY_URL must be like https://joinery.example.org, with no path.")
+NAMED_HOSTS = os.environ.get("JOINERY_HOSTS", "").replace(",", " ").split()
+NAMED_HOSTS += [str(urlsplit(PUBLIC_URL).hostname)] if PUBLIC_URL else []
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *NAMED_HOSTS]
+WEB_PROCESSES, WORKERS = _count("JOINERY_WEB_PROCESSES", 1), _count("JOINERY_WORKERS", 2)
+REDIS_URL, S3_BUCKET = os.environ.get("REDIS_URL"), os.environ.get("JOINERY_S3_BUCKET")
+if (REDIS_URL or S3_BUCKET or os.environ.get("DATABASE_URL", "").startswith("p")) and not find_spec(
+    "django_rq"
+):
+    sys.exit('PostgreSQL, Redis and S3 need the "servers" extra. In the checkout: pip install ".[servers]"')
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -86,7 +105,28 @@ if os.environ.get("DATABASE_URL"):
     DATABASES["default"] = dj_database_url.config(conn_max_age=600, conn_health_checks=True)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 MEDIA_ROOT = DATA_DIR / "files"
+FILE_UPLOAD_TEMP_DIR = DATA_DIR / "scratch"  # exports too: the system's own is often small, or in memory
+FILE_UPLOAD_TEMP_DIR.mkdir(exist_ok=True)
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
+STORAGES: dict[str, Any] = {
+    "default": {"BACKEND": "annotator.projects.storage.WholeFiles", "OPTIONS": {"allow_overwrite": True}},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+if S3_BUCKET:  # its address and keys come from AWS's own variables
+    STORAGES["default"] = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {"bucket_name": S3_BUCKET, "max_memory_size": 32 * 1024**2},
+    }
+if REDIS_URL:
+    INSTALLED_APPS += ["django_rq"]
+    TASKS = {"default": {"BACKEND": "django_tasks_rq.RQBackend"}}
+    RQ_QUEUES = {"default": {"URL": REDIS_URL, "DEFAULT_TIMEOUT": -1, "DEFAULT_RESULT_TTL": 60}}
+    CHANNEL_LAYERS = {
+        "default": {
+            "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+            "CONFIG": {"hosts": [REDIS_URL]},
+        }
+    }
 
 AUTH_USER_MODEL = "projects.User"
 AUTH_PASSWORD_VALIDATORS = [
@@ -97,7 +137,13 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 # Cookies ignore ports, so Django's default names would collide with other sites on the same machine.
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "joinery_session", "joinery_csrf"
-SECURE_CROSS_ORIGIN_OPENER_POLICY = None  # browsers reject it over plain HTTP
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_REDIRECT_EXEMPT, SECURE_HSTS_SECONDS = ["^health/$"], 365 * 24 * 3600
+    # They ask for HSTS on subdomains and in browsers' built-in lists, which would bind the lab's other sites.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+else:
+    SECURE_CROSS_ORIGIN_OPENER_POLICY = None  # browsers reject it over plain HTTP
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 1024**2
 DATA_UPLOAD_MAX_NUMBER_FILES = 900  # each holds a file descriptor while it arrives
@@ -116,7 +162,10 @@ LOGGING = {
     "formatters": {"timed": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "timed"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"level": "ERROR"},
+        "annotator": {"level": os.environ.get("JOINERY_LOG", "info").upper()},
+    },
 }
 
 REST_FRAMEWORK = {

@@ -1,8 +1,10 @@
 from django.contrib.auth import views as auth
 from django.urls import include, path, reverse_lazy
 
+from .hosting.health import health
 from .manuals import views as manuals
 from .projects import views as pages
+from .projects.sign_in import SignInView
 from .scans import views as scans
 
 urlpatterns = [
@@ -15,11 +17,8 @@ urlpatterns = [
     ),
     path("manuals/<int:pk>/", manuals.workspace, name="manual"),
     path("scans/<int:pk>/", scans.workspace, name="scan"),
-    path(
-        "sign-in/",
-        auth.LoginView.as_view(template_name="sign_in.html", form_class=pages.SignInForm),
-        name="sign-in",
-    ),
+    path("sign-in/", SignInView.as_view(), name="sign-in"),
+    path("health/", health),
     path("sign-out/", auth.LogoutView.as_view(), name="sign-out"),
     path(
         "account/password/",
@@ -28,3 +27,4 @@ urlpatterns = [
     path("link/<str:secret>/", pages.use_link, name="link"),
     path("api/", include("annotator.api.urls")),
 ]
+handler500 = "annotator.hosting.faults.server_error"

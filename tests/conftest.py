@@ -1,3 +1,4 @@
+import os
 from types import SimpleNamespace
 from uuid import uuid4
 
@@ -9,6 +10,7 @@ from rest_framework.test import APIClient
 
 from annotator.projects.models import User
 from annotator.projects.people import create_project
+from tests.harness.fuzzing import EFFORT
 from tests.harness.meshes import ply_bytes, sheet
 from tests.harness.server import face_names
 
@@ -17,10 +19,17 @@ hypothesis_settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=60,
+    max_examples=60 * EFFORT,
     suppress_health_check=list(HealthCheck),
 )
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    if os.environ.get("JOINERY_TEST_SERVERS"):
+        items[:] = [
+            item for item in items if "db" in item.fixturenames and not item.get_closest_marker("skipif")
+        ]
 
 
 class Person(APIClient):

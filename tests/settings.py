@@ -5,6 +5,14 @@ import tempfile
 
 os.environ["JOINERY_DATA"] = tempfile.mkdtemp(prefix="joinery-test-")
 atexit.register(shutil.rmtree, os.environ["JOINERY_DATA"], ignore_errors=True)
+for name in ("DATABASE_URL", "REDIS_URL", "JOINERY_S3_BUCKET", "JOINERY_URL"):
+    os.environ.pop(name, None)  # tests never touch a real installation
+if os.environ.get("JOINERY_TEST_SERVERS"):
+    from tests.harness.services import lab_servers
+
+    _running = lab_servers(with_s3=False)
+    os.environ.update(_running.__enter__().environment)
+    atexit.register(_running.__exit__, None, None, None)
 
 from annotator.settings import *  # noqa: E402, F403
 

@@ -3,7 +3,6 @@
 from typing import Any, cast
 
 from django.core.exceptions import TooManyFieldsSent, TooManyFilesSent
-from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse
 from drf_spectacular.types import OpenApiTypes
@@ -16,6 +15,7 @@ from annotator.access import MemberQuerySet, Role, require_role
 from annotator.errors import Refused
 from annotator.formats.errors import FormatError
 from annotator.projects.models import User
+from annotator.projects.storage import open_stream
 
 BINARY = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
 CSV = {(200, "text/csv"): OpenApiTypes.STR}
@@ -71,11 +71,12 @@ def not_found(request: HttpRequest, rest: str) -> JsonResponse:
 def stored_file(
     name: str, content_type: str, cache: str = "private, no-store", save_as: str = ""
 ) -> FileResponse:
-    if not default_storage.exists(name):
-        raise Http404("There is no such file.")
-    response = FileResponse(
-        default_storage.open(name), content_type=content_type, as_attachment=bool(save_as), filename=save_as
-    )
+    try:
+        stream, size = open_stream(name)
+    except FileNotFoundError as error:
+        raise Http404("There is no such file.") from error
+    response = FileResponse(stream, content_type=content_type, as_attachment=bool(save_as), filename=save_as)
+    response["Content-Length"] = size
     response.block_size = 1 << 20
     response["Cache-Control"] = cache
     return response

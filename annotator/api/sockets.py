@@ -1,26 +1,35 @@
 """Tells open workspaces the latest revision, and who else is there. One that is behind then reads the log."""
 
 import asyncio
+import time
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import Annotated, Any
 from urllib.parse import urlsplit
-from uuid import UUID
+from uuid import uuid4
 
 import msgspec
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
-from django.contrib.auth.models import AnonymousUser
+from django.contrib.auth import get_user
+from django.contrib.sessions.backends.db import SessionStore
+from django.contrib.sessions.models import Session
+from django.db import Error as DatabaseFault
+from django.db import transaction
+from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
 from annotator.documents.log import committed
 from annotator.documents.models import Document, Entry
-from annotator.projects.models import User
+from annotator.projects.models import Membership, Project, User
 from annotator.team.workflow import stirred
 
-HEARTBEAT_SECONDS = 2  # also how soon edits from other processes, and lost access, are noticed
+from . import relay
+
+HEARTBEAT_SECONDS = 2  # also how soon anything is noticed whose notice did not arrive
 SHORTEST_GAP_SECONDS = 0.03
 
-_watchers: dict[UUID, set["DocumentConsumer"]] = {}  # by root document
+_open: set["DocumentConsumer"] = set()
 
 
 class Presence(msgspec.Struct):
@@ -30,91 +39,113 @@ class Presence(msgspec.Struct):
 
 
 class DocumentConsumer(AsyncJsonWebsocketConsumer):
-    root_id: UUID | None = None
-    selection = ""
+    channel_layer_alias = None  # one relay listens for all of a process's sockets, so they outlive Redis
+    root = name = selection = ""
+    revision = activity = 0
 
     async def connect(self) -> None:
         headers = dict(self.scope["headers"])
         same_site = b"origin" not in headers or urlsplit(headers[b"origin"]).netloc == headers.get(b"host")
-        self.document_id = self.scope["url_route"]["kwargs"]["pk"]
-        head = await self.head() if same_site else None
-        if head is None:
+        self.document = str(self.scope["url_route"]["kwargs"]["pk"])
+        if not (same_site and await self.look()):
             return await self.close()
         await self.accept()
-        self.root_id, self.revision, self.activity = head
-        self.loop, self.changed = asyncio.get_running_loop(), asyncio.Event()
-        _watchers.setdefault(head[0], set()).add(self)
+        self.key, self.loop, self.changed = uuid4().hex, asyncio.get_running_loop(), asyncio.Event()
+        self.people: dict[str, tuple[float, dict[str, str]]] = {}  # by socket, with when each was heard of
+        self.told: str | None = None
+        self.next_look = time.monotonic() + HEARTBEAT_SECONDS
+        relay.subscribe()
+        _open.add(self)
         self.beating = asyncio.create_task(self.beat())
-        self.wake_others()
 
     async def disconnect(self, code: int) -> None:
-        if self.root_id:
+        if self in _open:
+            _open.remove(self)
             self.beating.cancel()
-            self.wake_others()
-            _watchers[self.root_id].discard(self)
-            if not _watchers[self.root_id]:
-                del _watchers[self.root_id]
+            self.tell(None)
 
     async def receive(self, text_data: str | None = None, **_: Any) -> None:
         with suppress(msgspec.DecodeError, RecursionError):
             self.selection = msgspec.json.decode(text_data or "", type=Presence).selection
-            self.wake_others()
+            self.changed.set()
 
     async def beat(self) -> None:
-        while head := await self.head():
-            self.revision, self.activity = max(self.revision, head[1]), head[2]
+        while True:
+            self.changed.clear()
+            if (now := time.monotonic()) >= self.next_look:
+                self.next_look, self.told = now + HEARTBEAT_SECONDS, None
+                if not await self.look():
+                    return await self.close()
+            if self.told != self.selection:
+                self.tell(self.selection)
+            self.people = {key: it for key, it in self.people.items() if now - it[0] < 3 * HEARTBEAT_SECONDS}
+            people = [person for _, person in self.people.values()]
+            await self.send_json({"revision": self.revision, "activity": self.activity, "people": people})
+            await asyncio.sleep(SHORTEST_GAP_SECONDS)
             with suppress(TimeoutError):
-                async with asyncio.timeout(HEARTBEAT_SECONDS):
-                    while True:
-                        self.changed.clear()
-                        people = [{"name": each.name, "selection": each.selection} for each in self.others()]
-                        await self.send_json(
-                            {"revision": self.revision, "activity": self.activity, "people": people}
-                        )
-                        await asyncio.sleep(SHORTEST_GAP_SECONDS)
-                        await self.changed.wait()
-        await self.close()
+                async with asyncio.timeout(self.next_look - time.monotonic()):
+                    await self.changed.wait()
 
-    @property
-    def name(self) -> str:
-        return self.scope["user"].username
+    def tell(self, selection: str | None) -> None:
+        """Tells the others in the document what this person has selected; None for having left."""
+        self.told = selection
+        person = None if selection is None else {"name": self.name, "selection": selection}
+        relay.publish({"about": self.document, "socket": self.key, "person": person})
 
-    def others(self) -> list["DocumentConsumer"]:
-        here = _watchers.get(self.root_id, ()) if self.root_id else ()
-        return [each for each in here if each.document_id == self.document_id and each.name != self.name]
-
-    def wake_others(self) -> None:
-        for each in self.others():
-            each.changed.set()
+    def hear(self, notice: relay.Notice) -> None:
+        if "revision" in notice:
+            self.revision = max(self.revision, notice["revision"])
+        elif "socket" not in notice:
+            self.next_look = 0
+        elif notice["person"] is None:
+            self.people.pop(notice["socket"], None)
+        elif notice["person"]["name"] == self.name:
+            return
+        else:
+            _, before = self.people.get(notice["socket"], (0, None))
+            self.people[notice["socket"]] = time.monotonic(), notice["person"]
+            if before == notice["person"]:
+                return
+            if before is None:
+                self.told = None  # a newcomer has not heard of this person yet
+        self.changed.set()
 
     @database_sync_to_async
-    def head(self) -> tuple[Any, int, int] | None:
-        session = self.scope["session"]
-        user = (
-            User.objects.filter(pk=self.scope["user"].pk).first()
-            if session.exists(session.session_key)
-            else None
-        )
-        documents = (
-            Document.objects.visible_to(user or AnonymousUser()).filter(deleted_at=None).exclude(parent=None)
-        )
-        return (
-            documents.filter(pk=self.document_id)
-            .values_list("parent", "parent__revision", "activity")
-            .first()
-        )
+    def look(self) -> bool:
+        """Reads the document's counters, if the person is still signed in and may still see it."""
+        request: Any = SimpleNamespace(session=SessionStore(self.scope["session"].session_key))
+        with suppress(DatabaseFault, Document.DoesNotExist):
+            user = get_user(request)
+            documents = Document.objects.visible_to(user).filter(deleted_at=None).exclude(parent=None)
+            counters = documents.values_list("parent", "parent__revision", "activity")
+            root, revision, self.activity = counters.get(pk=self.document)
+            self.root, self.name, self.revision = str(root), user.username, max(self.revision, revision)
+            return True
+        return False
+
+
+def _deliver(notice: relay.Notice) -> None:
+    for each in list(_open):
+        if notice["about"] in (None, each.root, each.document):
+            each.loop.call_soon_threadsafe(each.hear, notice)
+
+
+relay.listeners.append(_deliver)
 
 
 @receiver(committed)
-def announce(entry: Entry, **_: Any) -> None:
-    for consumer in list(_watchers.get(entry.root_id, ())):
-        consumer.revision = max(consumer.revision, entry.revision)
-        consumer.loop.call_soon_threadsafe(consumer.changed.set)
+def announce_edit(entry: Entry, **_: Any) -> None:
+    relay.publish({"about": str(entry.root_id), "revision": entry.revision})
 
 
 @receiver(stirred)
 def announce_activity(document: Document, **_: Any) -> None:
-    for consumer in list(_watchers.get(document.root_id, ())):
-        if consumer.document_id == document.id:
-            consumer.activity = Document.objects.values_list("activity", flat=True).get(pk=document.pk)
-            consumer.loop.call_soon_threadsafe(consumer.changed.set)
+    relay.publish({"about": str(document.id)})
+
+
+@receiver(post_delete, sender=Membership)
+@receiver(post_delete, sender=Session)
+@receiver(post_save, sender=Project)
+@receiver(post_save, sender=User)
+def check_access(**_: Any) -> None:
+    transaction.on_commit(lambda: relay.publish({"about": None}))

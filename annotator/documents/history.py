@@ -67,7 +67,11 @@ def difference(before: State, after: State) -> list[Op]:
 def restoring(document: Document, revision: int) -> list[Op]:
     """The operations that bring back a revision. Shared records that only siblings have changed stay."""
     now, schema = read_state(document), SCHEMAS[document.kind]
-    ops = difference(now, read_state(document, revision))
+    ops = [
+        op
+        for op in difference(now, read_state(document, revision))
+        if (op.kind if isinstance(op, Set | Delete) else op.array) not in schema.never_restored
+    ]
     own = {
         op.id
         for packed in document.entries.filter(revision__gt=revision, shared=True).values_list(

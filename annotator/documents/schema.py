@@ -36,6 +36,7 @@ def spec_of(specs: dict[str, ArraySpec], array: str) -> ArraySpec | None:
 
 class Schema(ABC):
     kinds: dict[str, RecordKind]
+    never_restored: tuple[str, ...] = ()  # kinds and arrays that restoring a revision leaves as they are
 
     @property
     def label_kinds(self) -> list[str]:

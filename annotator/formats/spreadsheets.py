@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .errors import FormatError
@@ -20,7 +20,9 @@ class Row:
     cells: dict[str, str]  # by column name; only the columns that the file has
 
 
-def read_table(file: str, data: bytes, columns: Mapping[str, Sequence[str]], needed: Sequence[str]) -> list[Row]:
+def read_table(
+    file: str, data: bytes, columns: Mapping[str, Sequence[str]], needed: Sequence[str]
+) -> list[Row]:
     """The rows under the first line that has one of the `needed` columns. `columns` gives their spellings."""
     from charset_normalizer import from_bytes
 

@@ -111,3 +111,9 @@ def _measure_faces(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray,
         for k in range(3):
             centroids[f, k] = (a[k] + b[k] + c[k]) / 3
     return areas, normals, centroids
+
+
+def joined(meshes: list[Mesh]) -> Mesh:
+    offsets = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+    faces = [mesh.faces + offset for mesh, offset in zip(meshes, offsets, strict=False)]
+    return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces))

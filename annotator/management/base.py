@@ -2,7 +2,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -15,13 +15,23 @@ class JoineryCommand(BaseCommand):
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback"}
     suppressed_base_arguments |= {"--no-color", "--force-color"}
+    migrates = True
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        with FileLock(settings.DATA_DIR / "migrate.lock"):
-            executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0)
         try:
+            if self.migrates:
+                _migrate()
             return super().execute(*args, **options)
         except Refused as refusal:
             raise CommandError(refusal) from refusal
+        except OperationalError as error:
+            raise CommandError(f"Cannot use the database: {error}") from error
+        except OSError as error:
+            raise CommandError(error) from error
+
+
+def _migrate() -> None:
+    with FileLock(settings.DATA_DIR / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0)

@@ -19,6 +19,7 @@ from annotator.formats.manual_discovery import Candidate, File, find_manuals
 from annotator.formats.meshes import read_mesh, suffix
 from annotator.formats.pdf import MAX_PAGES, Pdf, is_pdf
 from annotator.geometry import Mesh
+from annotator.geometry.mesh import joined
 from annotator.projects.imports import Imported, Intake, Source, as_format_error
 from annotator.projects.models import Project
 from annotator.projects.storage import delete_folder, list_folder, write_file
@@ -127,7 +128,7 @@ def read_model(files: list[File], by_groups: bool) -> tuple[Mesh, list[str], np.
         used, groups = np.unique(surface.face_groups, return_inverse=True)
         if 1 < len(used) <= MAX_PARTS:  # more are a modeller's scraps, and no use as parts
             names, owners = [surface.group_names[group] for group in used], groups
-    return store.joined(meshes), ["" if name.isdecimal() else folder_name(name) for name in names], owners
+    return joined(meshes), ["" if name.isdecimal() else folder_name(name) for name in names], owners
 
 
 def _to_unit_diagonal(mesh: Mesh) -> np.ndarray:

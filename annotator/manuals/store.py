@@ -14,6 +14,7 @@ from annotator.formats.packed import pack_arrays, unpack_arrays
 from annotator.formats.pdf import Pdf
 from annotator.geometry import Mesh
 from annotator.geometry.frames import frame_matrix
+from annotator.geometry.mesh import joined
 from annotator.geometry.raster import dollhouse
 from annotator.geometry.strokes import Strokes
 from annotator.projects.storage import read_file, write_file
@@ -22,12 +23,6 @@ from .models import Manual, Page
 
 MAX_FACES = 2_000_000
 THUMBNAIL = (320, 200)
-
-
-def joined(meshes: list[Mesh]) -> Mesh:
-    offsets = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
-    faces = [mesh.faces + offset for mesh, offset in zip(meshes, offsets, strict=False)]
-    return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces))
 
 
 def save_mesh(folder: str, mesh: Mesh) -> tuple[str, int]:

@@ -9,6 +9,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
+from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import Count
@@ -117,12 +118,11 @@ def archive_name(job: Job) -> str:
 
 
 def store_archive(job: Job, files: Files) -> None:
-    with tempfile.TemporaryFile() as scratch:
+    with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
         with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for name, pieces in groupby(files, itemgetter(0)):
                 with archive.open(name, "w", force_zip64=True) as stream:
                     stream.writelines(data for _, data in pieces)
-        default_storage.delete(archive_name(job))
         default_storage.save(archive_name(job), File(scratch))
 
 

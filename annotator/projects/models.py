@@ -110,6 +110,14 @@ class Link(Secret):
     expires_at = models.DateTimeField()
 
 
+class SignInAttempt(models.Model):
+    """One that failed, or that is being checked."""
+
+    username = models.CharField(max_length=150, db_index=True)
+    address = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(auto_now_add=True)
+
+
 class Job(models.Model):
     class Status(models.TextChoices):
         QUEUED = "queued"
@@ -130,6 +138,7 @@ class Job(models.Model):
     message = models.TextField(blank=True)
     result = models.JSONField(default=dict)
     attempts = models.PositiveSmallIntegerField(default=0)
+    worker = models.CharField(max_length=32, blank=True)
     heartbeat_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

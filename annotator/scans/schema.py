@@ -25,6 +25,7 @@ class ScanSchema(Schema):
         "alignment": RecordKind(records.AlignmentRecord),
         "source": RecordKind(records.SourceRecord),
     }
+    never_restored = ("mark", records.PRIVATE)
 
     def arrays(self, document: Document) -> dict[str, ArraySpec]:
         shares = store.area_shares(Scan.objects.values_list("folder", flat=True).get(document=document))

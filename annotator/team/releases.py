@@ -20,15 +20,17 @@ from .models import Release
 from .procedure import PROCEDURES
 
 
-@transaction.atomic
 def start_release(project: Project, author: User, name: str, format: str, include_unapproved: bool) -> Job:
-    Project.objects.select_for_update().get(pk=project.pk)
-    project.releases.filter(name=name, job__status=Job.Status.FAILED).delete()
-    if project.releases.filter(name=name).exists():
-        raise Refused(f'There is a release "{name}" already, and a release never changes.')
-    arguments = {"name": name, "format": format, "include_unapproved": include_unapproved}
-    job = Job.objects.create(project=project, author=author, kind="release", title=name, arguments=arguments)
-    Release.objects.create(project=project, name=name, job=job)
+    with transaction.atomic():
+        Project.objects.select_for_update().get(pk=project.pk)
+        project.releases.filter(name=name, job__status=Job.Status.FAILED).delete()
+        if project.releases.filter(name=name).exists():
+            raise Refused(f'There is a release "{name}" already, and a release never changes.')
+        arguments = {"name": name, "format": format, "include_unapproved": include_unapproved}
+        job = Job.objects.create(
+            project=project, author=author, kind="release", title=name, arguments=arguments
+        )
+        Release.objects.create(project=project, name=name, job=job)
     return jobs.start(job)
 
 

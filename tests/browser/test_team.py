@@ -95,7 +95,7 @@ def test_from_invitation_through_rejection_and_approval_to_a_release(admin, proj
     painter.press("r")
     painter.drag((-1.1, 0, -1.1), (0, 0, 1.1))
     painter.press("Control+Enter")
-    expect(scanner.get_by_role("alert")).to_contain_text("of the area is labelled")
+    expect(scanner.locator(".toast")).to_contain_text("of the area is labelled")
     for phase, reason in (("Labels", "The rest is a mirror."), ("Boxes", "A wall has no front.")):
         button(region(scanner, phase), "Waive").click()
         say(scanner, "Why is this fine?", reason)

@@ -6,6 +6,7 @@ import numpy as np
 from annotator.formats.bundle import Bundle, Member
 from annotator.formats.ply import write_ply
 from annotator.geometry import Mesh
+from annotator.geometry.mesh import joined
 
 
 def sheet(corner, across, up, cells=(10, 10)):
@@ -18,9 +19,7 @@ def sheet(corner, across, up, cells=(10, 10)):
 
 
 def join(*meshes):
-    offsets = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
-    faces = [mesh.faces + offset for mesh, offset in zip(meshes, offsets, strict=False)]
-    return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces))
+    return joined(list(meshes))
 
 
 def cuboid(low, high, cells=4):

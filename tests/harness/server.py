@@ -4,38 +4,31 @@ import os
 import re
 import subprocess
 import sys
-import time
 from pathlib import Path
 from uuid import uuid4
 
 import httpx
 import numpy as np
+import psutil
+from websockets.sync.client import connect
 
 from annotator.documents.runs import from_runs
 
 from .data import ROOT
+from .services import is_alive
+from .waiting import PATIENCE, until
 
 PASSWORD = "dovetail-and-tenon"
-PATIENCE = float(os.environ.get("JOINERY_TEST_PATIENCE", 150))  # seconds; lower it to see failures sooner
 JOINERY = (sys.executable, str(ROOT / "manage.py"))
 
 
-def until(condition, seconds=PATIENCE):
-    """The condition's first true value."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "waited too long"
-        time.sleep(0.03)
-    return value
-
-
 class Server:
-    def __init__(self, data, *options, command=JOINERY):
+    def __init__(self, data, *options, command=JOINERY, **environment):
         self.data, self.options, self.command = Path(data), options, command
-        self.environment = os.environ | {"JOINERY_DATA": str(data)}
+        self.environment = os.environ | {"JOINERY_DATA": str(data), "JOINERY_WORKERS": "1"} | environment
         self.port = 0
         self.data.mkdir(parents=True, exist_ok=True)
-        self.log = self.data / "server.log"
+        self.log = self.data / f"server-{uuid4().hex[:6]}.log"
 
     def __enter__(self):
         self.start()
@@ -58,6 +51,10 @@ class Server:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    def children(self, command=""):
+        children = psutil.Process(self.process.pid).children()
+        return [child for child in children if is_alive(child) and command in " ".join(child.cmdline())]
 
     @property
     def link(self):
@@ -97,6 +94,11 @@ class Client:
 
     def post(self, path, body=None, **more):
         return self.call("POST", path, body, **more)
+
+    def socket(self, owner, url=None, **options):
+        address = f"{(url or self.url).replace('http', 'ws', 1)}/ws/documents/{owner['document']}/"
+        cookie = {"Cookie": f"joinery_session={self.http.cookies['joinery_session']}"}
+        return connect(address, additional_headers=cookie, proxy=None, open_timeout=PATIENCE, **options)
 
     def new_project(self):
         return self.post("projects/", {"name": f"Project {uuid4().hex[:6]}"})

@@ -103,7 +103,7 @@ def test_a_dead_job_is_tried_once_more_and_then_shown_as_failed(lab):
             timezone.now() - timedelta(minutes=1),
         )
         job.save()
-        jobs.recover_dead_jobs()
+        jobs.recover()
         assert Job.objects.get(pk=job.pk).status == status
 
 

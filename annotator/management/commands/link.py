@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError
 
 from annotator.management.base import JoineryCommand
@@ -14,7 +15,9 @@ class Command(JoineryCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username")
         parser.add_argument(
-            "--address", default="http://127.0.0.1:8000", help="of the server (default: %(default)s)"
+            "--address",
+            default=settings.PUBLIC_URL or "http://127.0.0.1:8000",
+            help="of the server (default: %(default)s)",
         )
 
     def handle(self, *, username: str, address: str, **_: Any) -> None:

@@ -15,6 +15,8 @@ type Delivery = { receipt?: Receipt; leftover?: Leftover };
 const RETRY_MS = 1500;
 /** While a long queue drains, the picture is rebuilt only this often. */
 const REBASE_MS = 250;
+/** Each receipt brings the others' edits, so someone who is painting seldom needs to ask for them. */
+const READ_GAP_MS = 600;
 
 /** Throws where trying again could help. A patch that can never be accepted becomes a leftover. */
 export async function deliver(server: Server, patch: Patch, after?: number): Promise<Delivery> {
@@ -44,6 +46,8 @@ export class Sync {
   private entries: Entry[] = [];
   private settled = new Set<string>();
   private running?: Promise<void>;
+  private exchangedAt = -Infinity;
+  private reading?: ReturnType<typeof setTimeout>;
   private retry?: ReturnType<typeof setTimeout>;
 
   constructor(
@@ -65,8 +69,13 @@ export class Sync {
 
   /** The server has reached this revision. */
   heard(revision: number): void {
-    this.head = Math.max(this.head, revision);
-    if (this.head > this.cursor || this.trouble.value) void this.flush();
+    clearTimeout(this.reading);
+    const wait = this.exchangedAt + READ_GAP_MS - performance.now();
+    if (revision > this.cursor && wait > 0) this.reading = setTimeout(() => this.heard(revision), wait);
+    else if (revision > this.cursor || this.trouble.value) {
+      this.head = Math.max(this.head, revision);
+      void this.flush();
+    }
   }
 
   /** Reads the log even if nothing is known to be new. */
@@ -97,6 +106,7 @@ export class Sync {
         else if (this.head > this.cursor || this.curious) this.absorb(await this.server.read(this.cursor));
         else break;
         this.trouble.value = null;
+        this.exchangedAt = performance.now();
         this.curious = false;
         if (Date.now() - rebased > REBASE_MS) {
           this.rebase();

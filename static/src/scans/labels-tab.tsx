@@ -36,10 +36,12 @@ function Overlay({ workspace }: Panel) {
   );
 }
 
-function paintingHint({ scan, input, toolbox, display: { navigation } }: Workspace): string {
+function paintingHint({ scan, input, toolbox, painter, display: { navigation } }: Workspace): string {
   const at = input.pointer.value;
   let hint = TOOLS[at?.control ? "pick" : toolbox.current.value].hint;
-  if (toolbox.paints && !at?.control) {
+  if (toolbox.paints && !at?.control && painter.marksPrivate.value)
+    hint = hint.replace("{}", at?.shift ? "make faces public again" : "mark faces as private");
+  else if (toolbox.paints && !at?.control) {
     hint = hint.replace("{}", () => (at?.shift ? "erase" : `paint ${scan.active?.fullName}`));
     if (!scan.active && !at?.shift) hint = "Press N to name a label, or choose one in the outline.";
   }

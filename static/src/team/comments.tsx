@@ -79,8 +79,8 @@ export function Pins({ desk }: { desk: Desk }) {
   }, [isAiming]);
   const place = (event: MouseEvent) => {
     const found = desk.workspace.spotAt({ x: event.clientX, y: event.clientY });
-    if (found) desk.newSpot.value = found;
-    else toast("Click on what the comment is about.");
+    desk.newSpot.value = found ?? null;
+    if (!found) toast("There is nothing there to pin a comment to.");
   };
   const pin = (at: typeof spot, text: string, onClick?: () => void) => {
     const point = at && at !== "aiming" && desk.workspace.locate(at);

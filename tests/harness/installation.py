@@ -1,0 +1,97 @@
+"""A small installation with some of everything, and all that its people can read from it.
+
+`python -m tests.harness.installation` stores one for this version, for later versions to open.
+"""
+
+import hashlib
+import json
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+from uuid import uuid4
+
+from .data import ROOT
+from .manuals import stool
+from .meshes import cuboid, join, ply_bytes
+from .ops import label, paint, set_joint
+from .server import Client, Server
+
+STORED = ROOT / "tests/hosting/stored"
+DOOR = {"kind": "rotation", "origin": [0, 0, 0], "axis": [0, 0, -1], "limits": [0, 1.5], "state": 0}
+DOOR["closed_at"] = "lower"
+MESH = join(cuboid((0, 0, 0), (1, 1, 1)), cuboid((0, -0.02, 0), (1, 0, 1)))
+CABINET = {"cabinet.ply": ply_bytes(MESH), "cabinet.align.json": b"{}"}
+
+
+def annotate(person, scan):
+    person.edit(scan, label("cabinet"), label("door", parent="cabinet"), paint("cabinet", 0, 192))
+    person.edit(scan, paint("door", 192, 192), set_joint("door", DOOR))
+
+
+def fill(server):
+    admin = server.first_admin()
+    project = admin.post("projects/", {"name": "Küche", "guidelines": "Label handles too."})
+    pages = f"projects/{project['id']}"
+    student = Client(
+        server.url, admin.post(f"{pages}/invitations/", {"role": "annotator"})["link"], "student"
+    )
+    scan = student.import_scan(project, CABINET)
+    annotate(student, scan)
+    slip = student.edit(scan, paint(None, 0, 50))["entry"]
+    path = f"documents/{scan['document']}"
+    student.post(f"{path}/patches/", {"id": str(uuid4()), "base": slip["revision"], "undoes": slip["id"]})
+    admin.post(f"{path}/comments/", {"text": "Does it open that far?", "spot": {"face": 200}})
+    admin.post(f"{path}/review/", {"action": "approve"})
+    assert admin.upload(project, stool(True))["status"] == "done"
+    release = admin.finished(admin.post(f"{pages}/releases/", {"name": "First", "format": "multiscan"}))
+    assert release["status"] == "done", release
+    student.edit(scan, paint(None, 0, 4))
+    return admin
+
+
+def account(admin):
+    """Answers by address, with files as their digests."""
+    (project,) = admin.get("projects/")["results"]
+    paths = [f"projects/{project['id']}/{what}" for what in ("", "members/", "vocabulary/")]
+    files = [f"jobs/{job['id']}/download/" for job in admin.get("jobs/?kind=release")["results"]]
+    for work in admin.get("work/")["results"]:
+        document = f"documents/{work['id']}/"
+        paths += [work["path"], *(document + what for what in ("", "log/", "review/", "comments/"))]
+        paths += [f"{document}?revision={min(2, admin.get(document)['revision'])}"]
+        files += [work["path"] + what for what in ["mesh/", "files/0/"][: 1 + (work["kind"] == "scan")]]
+    digests = {path: admin.http.get(f"/api/{path}").raise_for_status().content for path in files}
+    return {path: admin.get(path) for path in paths} | {
+        path: hashlib.sha256(data).hexdigest() for path, data in digests.items()
+    }
+
+
+def missing_from(now, then, place=""):
+    """Where something of then is gone or different. A later version may add keys."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return [it for key in then for it in missing_from(now.get(key), then[key], f"{place} {key}")]
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        return [it for i, each in enumerate(then) for it in missing_from(now[i], each, f"{place} {i}")]
+    return [] if now == then else [f"{place}: {then!r} became {now!r}"]
+
+
+def store():
+    with tempfile.TemporaryDirectory() as data, tempfile.TemporaryDirectory() as out:
+        with Server(data, "--no-demo") as server:
+            Path(out, "account.json").write_text(json.dumps(account(fill(server))))
+            server.run("backup", Path(out, "backup.zip"))
+        shutil.copytree(Path(data, "files"), Path(out, "data/files"))
+        with closing(sqlite3.connect(Path(data, "joinery.sqlite3"), isolation_level=None)) as database:
+            database.execute("DELETE FROM django_session")
+            database.execute("VACUUM INTO ?", [str(Path(out, "data/joinery.sqlite3"))])
+        print(
+            shutil.make_archive(
+                STORED / version("joinery-annotator"), "xztar", out, owner="root", group="root"
+            )
+        )
+
+
+if __name__ == "__main__":
+    store()
