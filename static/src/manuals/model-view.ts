@@ -8,9 +8,9 @@ import { unpackArrays } from "../viewport/packed";
 import { Look, type Rgb } from "../viewport/palette";
 import type { Point } from "../viewport/selection";
 import { Surface } from "../viewport/surface";
+import { clickOrLook } from "../viewport/tools/clicking";
 import type { MeshData } from "../viewport/triangles";
 import { Viewport } from "../viewport/viewport";
-import { clickOrDrag } from "./gestures";
 import { type Manual, PATH } from "./manual";
 import type { Part } from "./plan";
 import { FACES, type Xyz } from "./records";
@@ -178,7 +178,7 @@ export class ModelView {
 
   /** A click does something, and a drag moves the view. */
   clicking(start: Pointer, click: () => void): Gesture {
-    return clickOrDrag(start, click, start.shift ? this.navigation.pan(start) : this.navigation.orbit(start));
+    return clickOrLook(this.navigation, start, click);
   }
 
   isSeen(point: Vector3): boolean {

@@ -94,7 +94,7 @@ function paintCommands({ painter, toolbox }: Workspace) {
     },
     staysFlat: {
       name: "Flood fill does not follow curves",
-      keys: ["Shift+G"],
+      keys: ["Shift+K"],
       icon: icons.Minus,
       ...toggle(painter.staysFlat),
     },

@@ -8,7 +8,6 @@ import type { Point } from "./selection";
 import type { Viewport } from "./viewport";
 
 export const REACH_PIXELS = 12;
-const CLICK_PIXELS = 4;
 
 export interface Handle {
   id: string;
@@ -46,19 +45,6 @@ export function handleTool(
       behind.leave?.();
     },
     begin: (at) => (under(at) ?? behind).begin?.(at),
-  };
-}
-
-/** A gesture that is a click until the pointer has moved a little, and from then on the drag. */
-export function clickOrDrag(start: Pointer, click: () => void, drag: Gesture | undefined): Gesture {
-  let dragged = false;
-  return {
-    move(to) {
-      dragged ||= Math.hypot(to.x - start.x, to.y - start.y) > CLICK_PIXELS;
-      if (dragged) drag?.move?.(to);
-    },
-    end: (at) => (dragged ? drag?.end?.(at) : click()),
-    cancel: () => drag?.cancel?.(),
   };
 }
 

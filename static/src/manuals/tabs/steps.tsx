@@ -8,7 +8,7 @@ import type { Command } from "../../ui/shortcuts";
 import { toast } from "../../ui/toasts";
 import type { Gesture, Tool } from "../../viewport/input";
 import { css, Look } from "../../viewport/palette";
-import { clickOrDrag } from "../gestures";
+import { clickOrDrag } from "../../viewport/tools/clicking";
 import { PAGES } from "../manual";
 import type { Styling } from "../model-view";
 import { Graph, Tree } from "../panels/diagrams";

@@ -4,7 +4,6 @@ import { MathUtils, Quaternion, type Vector3 } from "three";
 import { pixelsTo } from "../../viewport/drawing";
 import {
   arc,
-  clickOrDrag,
   following,
   type Handle,
   handleTool,
@@ -14,6 +13,7 @@ import {
   turned,
 } from "../../viewport/handles";
 import type { Gesture, Pointer, Tool } from "../../viewport/input";
+import { clickOrDrag, clickOrLook } from "../../viewport/tools/clicking";
 import { family } from "../labels";
 import { picker } from "../tools/picking";
 import { type Box, middleOfSide, namedAxes, sideHit, sidesOf, stretched, turnedBy, withFront } from "./box";
@@ -95,8 +95,7 @@ export class BoxTools {
       begin(at) {
         const side = sideAt(at);
         if (!side) return select.begin?.(at);
-        const view = at.shift ? display.navigation.pan(at) : display.navigation.orbit(at);
-        return clickOrDrag(at, () => editor.change((box) => withFront(box, side)), view);
+        return clickOrLook(display.navigation, at, () => editor.change((box) => withFront(box, side)));
       },
     };
   }

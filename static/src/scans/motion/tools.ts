@@ -3,7 +3,6 @@ import { Box as BoxIcon, Hand, MousePointer2, Spline, Waypoints } from "lucide-p
 import { Plane, Vector3 } from "three";
 import { pixelsTo } from "../../viewport/drawing";
 import {
-  clickOrDrag,
   following,
   type Handle,
   handleTool,
@@ -13,6 +12,7 @@ import {
   snapped,
 } from "../../viewport/handles";
 import type { Gesture, Pointer, Tool } from "../../viewport/input";
+import { clickOrDrag, clickOrLook } from "../../viewport/tools/clicking";
 import { type Box, edgesOf, pointIn, sidesOf } from "../boxes/box";
 import type { Label } from "../labels";
 import { picker } from "../tools/picking";
@@ -143,7 +143,7 @@ export class MotionTools {
         const [to, from] = line.toSorted(
           (a, b) => pixelsTo(this.viewport, [a], at) - pixelsTo(this.viewport, [b], at),
         );
-        return clickOrDrag(at, () => this.setAxis(from, to, panel), this.viewDrag(at));
+        return this.clickOrLook(at, () => this.setAxis(from, to, panel));
       },
     };
   }
@@ -169,7 +169,7 @@ export class MotionTools {
           if (first) this.setAxis(first, point, editor.panel);
           else [first, sketch.value] = [point, [point]];
         };
-        return clickOrDrag(at, click, this.viewDrag(at));
+        return this.clickOrLook(at, click);
       },
     };
   }
@@ -214,7 +214,7 @@ export class MotionTools {
       begin: (at) => {
         const base = this.labelAt(at);
         if (!base || at.control || !scan.active?.owner) return select.begin?.(at);
-        return clickOrDrag(at, () => this.clickBase(base), this.viewDrag(at));
+        return this.clickOrLook(at, () => this.clickBase(base));
       },
     };
   }
@@ -261,9 +261,8 @@ export class MotionTools {
     });
   }
 
-  private viewDrag(at: Pointer): Gesture {
-    const { navigation } = this.editor.workspace.display;
-    return at.shift ? navigation.pan(at) : navigation.orbit(at);
+  private clickOrLook(at: Pointer, click: () => void): Gesture {
+    return clickOrLook(this.editor.workspace.display.navigation, at, click);
   }
 
   private labelAt({ x, y }: Pointer): Label | undefined {

@@ -1,10 +1,28 @@
-import type { Pointer, Tool } from "../input";
+import type { Gesture, Pointer, Tool } from "../input";
 import type { Navigation } from "../navigation";
 import type { Hit, Viewport } from "../viewport";
 
 const CLICK_PIXELS = 4;
 
-/** A tool for which a click means something, and a drag moves the view. */
+/** A gesture that is a click until the pointer has moved a little, and from then on the drag. */
+export function clickOrDrag(start: Pointer, click: () => void, drag?: Gesture): Gesture {
+  let dragged = false;
+  return {
+    move(to) {
+      dragged ||= Math.hypot(to.x - start.x, to.y - start.y) > CLICK_PIXELS;
+      if (dragged) drag?.move?.(to);
+    },
+    end: (at) => (dragged ? drag?.end?.(at) : click()),
+    cancel: () => drag?.cancel?.(),
+  };
+}
+
+/** The same, where the drag orbits, or with Shift pans. */
+export function clickOrLook(navigation: Navigation, start: Pointer, click: () => void): Gesture {
+  return clickOrDrag(start, click, start.shift ? navigation.pan(start) : navigation.orbit(start));
+}
+
+/** A tool for which a click on the surface means something, and a drag moves the view. */
 export function clicking(
   { viewport, navigation }: { viewport: Viewport; navigation: Navigation },
   onClick: (hit: Hit, at: Pointer) => void,
@@ -12,17 +30,7 @@ export function clicking(
   return {
     begin(start) {
       const hit = viewport.pick(start);
-      const view = start.shift ? navigation.pan(start) : navigation.orbit(start);
-      let dragged = false;
-      return {
-        move(to: Pointer) {
-          dragged ||= Math.hypot(to.x - start.x, to.y - start.y) > CLICK_PIXELS;
-          if (dragged) view.move?.(to);
-        },
-        end() {
-          if (hit && !dragged) onClick(hit, start);
-        },
-      };
+      return clickOrLook(navigation, start, () => hit && onClick(hit, start));
     },
   };
 }
