@@ -1,4 +1,4 @@
-"""Fits smart select's weights to the real room and the demo kitchen, and prints them.
+"""Fits smart select's weights to the real room, a coarser copy of it and the demo kitchen, and prints them.
 
 It also fits them to half of the objects and scores the other half, which is the fairer estimate.
 """
@@ -14,8 +14,9 @@ from annotator.fixtures.kitchen import kitchen
 from annotator.formats.annotation import Annotation
 from annotator.geometry import ClickSelector, clicks, hierarchy
 from annotator.geometry.patches import group_sums
+from tests.harness.rescans import rescan
 
-from .clicks import means
+from .clicks import clicking, means
 from .room import object_numbers, room
 
 SHARPNESS = 0.08  # a change this much IoU below the best counts e times less
@@ -36,6 +37,9 @@ class Example:
         truth = np.zeros((len(selector.patches), labels.max() + 1))
         np.add.at(truth, (selector.patches.of_face, labels), selector.mesh.areas)
         return Example(selector, truth, sorted(set(truth.argmax(axis=1).tolist()) - {0}), weight)
+
+    def without(self, objects: range) -> "Example":
+        return replace(self, objects=[each for each in self.objects if each not in objects])
 
     def depth_in(self, wrong: np.ndarray) -> np.ndarray:
         if (key := np.packbits(wrong).tobytes()) not in self.depths and wrong.any():
@@ -89,27 +93,24 @@ def fit_apart(examples: list[Example], random: np.random.Generator) -> np.ndarra
 
 
 def session(
-    example: Example, label: int, random: np.random.Generator | None, lessons: list[list[Lesson]] | None
-) -> list[float]:
-    """The IoU after each click. With `random`, clicks land anywhere well inside the error, as people's do."""
+    example: Example, label: int, random: np.random.Generator | None, lessons: list[list[Lesson]]
+) -> None:
+    """Clicks on one object. With `random`, they land anywhere well inside the error, as people's do."""
     selector, own, areas = example.selector, example.truth[:, label], example.selector.patches.areas
     wanted, chosen = example.truth.argmax(axis=1) == label, np.zeros(len(own), bool)
     done: list[clicks.Click] = []
-    ious: list[float] = []
-    while len(ious) < 5 or (max(ious) < 0.8 and len(ious) < (8 if lessons else 20)):
+    best = 0.0
+    while len(done) < (5 if best >= 0.8 else 8) and (wanted != chosen).any():
         depths = example.depth_in(wanted & ~chosen) + example.depth_in(chosen & ~wanted)
-        if depths.any():
-            odds = (depths / depths.max()) ** 4 * areas
-            patch = int(random.choice(len(odds), p=odds / odds.sum()) if random else depths.argmax())
-            click = (patch, bool(wanted[patch]))
-            changes = selector.changes(chosen, click, done, np.zeros(len(own)))
-            if lessons:
-                after = _ious_after(selector, changes, chosen, np.column_stack([own, areas]))
-                lessons[changes.column].append((changes.cues[:, :-1], after, example.weight))
-            chosen = selector.apply(chosen, changes)
-            done.append(click)
-        ious.append(own[chosen].sum() / (own.sum() + areas[chosen].sum() - own[chosen].sum()))
-    return ious
+        odds = (depths / depths.max()) ** 4 * areas
+        patch = int(random.choice(len(odds), p=odds / odds.sum()) if random else depths.argmax())
+        click = (patch, bool(wanted[patch]))
+        changes = selector.changes(chosen, click, done, np.zeros(len(own)))
+        after = _ious_after(selector, changes, chosen, np.column_stack([own, areas]))
+        lessons[changes.column].append((changes.cues[:, :-1], after, example.weight))
+        chosen = selector.apply(chosen, changes)
+        done.append(click)
+        best = max(best, own[chosen].sum() / (own.sum() + areas[chosen].sum() - own[chosen].sum()))
 
 
 def _ious_after(
@@ -160,19 +161,21 @@ def fit(examples: list[Example]) -> np.ndarray:
 
 def main() -> None:
     (mesh, labels), (demo, annotation) = room(), kitchen()
+    again, objects = rescan(mesh, labels, {}, seed=0), object_numbers(annotation)
     real = Example.of(ClickSelector(mesh), labels, 1.0)
-    made = Example.of(ClickSelector(demo), object_numbers(annotation), 0.4)
-    print("IoU after 1, 3 and 5 clicks, and clicks to reach 0.8, in whole patches:")
+    coarser = Example.of(ClickSelector(again.mesh), again.labels, 0.5)
+    made = Example.of(ClickSelector(demo), objects, 0.6)
+    print("IoU after 1, 3 and 5 clicks, and clicks to reach 0.8:")
     runs = []
-    for half in (0, 1):
-        fit([replace(real, objects=real.objects[half::2]), made])
-        runs += [session(real, label, None, None) for label in real.objects[1 - half :: 2]]
+    for held_out in (range(1, labels.max() + 1, 2), range(2, labels.max() + 1, 2)):
+        fit([real.without(held_out), coarser.without(held_out), made])
+        runs += [clicking(real.selector, labels == each, []) for each in held_out]
     print("  the room's objects, each half held out in turn", np.round(means(runs), 3), flush=True)
-    made.selector.forest = hierarchy.grow_forest(made.selector.graph, fit([real]))
-    runs = [session(made, label, None, None) for label in made.objects]
+    made.selector.forest = hierarchy.grow_forest(made.selector.graph, fit([real, coarser]))
+    runs = [clicking(made.selector, objects == each, []) for each in made.objects]
     print("  the kitchen, held out", np.round(means(runs), 3), flush=True)
-    apart = fit([real, made])
-    runs = [session(real, label, None, None) for label in real.objects]
+    apart = fit([real, coarser, made])
+    runs = [clicking(real.selector, labels == each, []) for each in range(1, labels.max() + 1)]
     print("  the room, fitted to both", np.round(means(runs), 3))
     print("APART", apart.round(1).tolist(), "\nWEIGHTS", clicks.WEIGHTS.round(2).tolist())
     print(

@@ -23,7 +23,11 @@ TRIALS, MOVED_IN_EACH = 4, 6
 
 
 def moves(mesh: Mesh, labels: np.ndarray, seed: int) -> dict[int, np.ndarray]:
-    """Some of the movable objects, each turned any way and put 0.3 to 1.5 m away, clear of the rest."""
+    """Some of the movable objects, clear of the rest.
+
+    With an even seed each is turned any way and put 0.3 to 1.5 m away. With an odd one it is only nudged.
+    """
+    reach, turn = ((0.03, 0.3), 0.6) if seed % 2 else ((0.3, 1.5), np.pi)
     random = np.random.default_rng(seed)
     objects = json.loads((ROOM / f"{ROOM.name}.annotations.json").read_text())["objects"]
     movable = [each["objectId"] for each in objects if each["mobilityType"] == "movable"]
@@ -31,8 +35,8 @@ def moves(mesh: Mesh, labels: np.ndarray, seed: int) -> dict[int, np.ndarray]:
     for label in random.choice(movable, MOVED_IN_EACH, replace=False).tolist():
         points = mesh.centroids[labels == label][::10]
         tries = [
-            shift_by(unit([*random.normal(size=2), 0]) * random.uniform(0.3, 1.5))
-            @ turn_about(points.mean(axis=0), Z, random.uniform(0, 2 * np.pi))
+            shift_by(unit([*random.normal(size=2), 0]) * random.uniform(*reach))
+            @ turn_about(points.mean(axis=0), Z, random.uniform(-turn, turn))
             for _ in range(4)
         ]
         poses[label] = min(

@@ -4,6 +4,7 @@ from typing import Annotated
 from uuid import UUID
 
 import msgspec
+from django.db.models import QuerySet
 from django.http import FileResponse, Http404, HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
@@ -60,9 +61,12 @@ class ProposalViewSet(MemberViewSet):
     queryset = Job.objects.filter(kind=tasks.KIND)
     lookup_value_regex = "[0-9a-f-]{36}"
 
+    def get_queryset(self) -> QuerySet:
+        return super().get_queryset().filter(author=self.user)
+
     @structs.described(None, Proposal)
     def retrieve(self, request: Request, pk: str) -> FileResponse:
-        """What a finished job proposes, by the job's id."""
+        """What a finished job of yours proposes, by the job's id."""
         job = self.get_object()
         if job.status != Job.Status.DONE:
             raise Http404("This job has no proposal.")

@@ -42,6 +42,14 @@ class Survey:
         each = self.sparse
         return shell_of(Patches(each.labels, each.areas, each.points, each.normals, each.tones)).numbers >= 0
 
+    @cached_property
+    def _floor_plan(self) -> np.ndarray:
+        return np.unique(_plan_cells(self.sparse.points))
+
+    def covers(self, points: np.ndarray) -> np.ndarray:
+        """Whether each lies within the floor plan of what was scanned."""
+        return np.isin(_plan_cells(points), self._floor_plan)
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -81,16 +89,15 @@ def measure_fit(source: Survey, target: Survey, matrix: np.ndarray) -> Fit:
         # Any two rooms share a floor and a corner, so it is what stands in them that tells.
         telling = ~own.on_shell if samples.areas[~own.on_shell].sum() > 0.03 * samples.area else own.on_shell
         found += samples.areas[telling & matched].sum()
-        looked += samples.areas[telling & (matched | is_over(samples.points, other.sparse.points))].sum()
+        looked += samples.areas[telling & (matched | other.covers(samples.points))].sum()
         smallest = min(smallest, samples.areas[telling].sum())
     overlap = float(np.average(matched, weights=back.areas))
     agreement = float(found / max(looked, 0.5 * smallest, 1e-30))
     return Fit(matrix, overlap, agreement, residual(there, target.shapes.fine))
 
 
-def is_over(points: np.ndarray, scanned: np.ndarray) -> np.ndarray:
-    """Whether each lies within the scanned points' floor plan."""
-    return np.isin(*((each[:, :2] // 0.2) @ (1, 2**26) for each in (points, scanned)))
+def _plan_cells(points: np.ndarray) -> np.ndarray:
+    return (points[:, :2] // 0.2) @ (1, 2**26)
 
 
 def pose_from_pairs(pairs: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ each patch, and the border is then settled face by face. `python -m benchmarks.f
 """
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -18,22 +19,24 @@ from .patches import face_tones, summarise
 # A row a cue. The columns are for the first click, for one that adds, and for one that cuts away.
 WEIGHTS = np.array(
     [
-        [1.16, 0.05, 0.89],  # the node is apart from its best match
-        [0.89, 1.0, 0.79],  # and from its average neighbour
-        [-0.28, 0.83, 0.04],  # and within itself
-        [-2.17, -1.49, -0.97],  # log area
-        [0.58, 0.05, -0.02],  # share on the floor, ceiling or walls
-        [-0.89, -0.26, -0.2],  # the click is off its middle
-        [-0.15, 0.34, -0.18],  # it is spread thin
-        [-0.93, -0.18, 0.81],  # it is tiny
-        [0.02, -0.25, -0.13],  # it is flat
-        [1.12, 1.3, 0.61],  # log of the room around the click
-        [0.0, -1.41, -0.67],  # it is large for a click so near the border
-        [0.0, -0.36, -0.37],  # it is small for a click so far from the border
-        [0.0, -0.47, 1.22],  # it is large beside the rest of the choice
-        [0.0, -0.1, -0.06],  # it differs from the rest in being floor, ceiling or wall
-        [0.0, -0.13, 0.25],  # and in tone
-        [0.0, 0.95, 0.39],  # adding: the node holds the choice; cutting: only the node is kept
+        [1.33, 0.16, 1.2],  # the node is apart from its best match
+        [0.71, 1.34, -0.04],  # and from its average neighbour
+        [-0.34, 0.21, -0.03],  # and within itself
+        [-2.2, -1.43, -0.59],  # log area
+        [0.67, 0.11, -0.04],  # share on the floor, ceiling or walls
+        [-0.51, -0.01, -0.35],  # the click is off its middle
+        [-0.16, 0.14, -0.1],  # it is spread thin
+        [-1.11, -0.27, 0.91],  # it is tiny
+        [0.15, -0.06, -0.21],  # it is flat
+        [1.21, 0.68, 0.97],  # log of the room around the click
+        [0.0, -1.68, -0.75],  # it is large for a click so near the border
+        [0.0, -0.51, -0.14],  # it is small for a click so far from the border
+        [0.0, -0.14, 0.68],  # it is large beside the rest of the choice
+        [0.0, -0.14, 0.06],  # it differs from the rest in being floor, ceiling or wall
+        [0.0, -0.25, 0.33],  # and in tone
+        [0.0, 0.99, 0.73],  # adding: the node holds the choice; cutting: only the node is kept
+        [0.0, -0.15, 0.36],  # log area, times the clicks in a row that have asked for more of the same
+        [0.0, 0.77, 1.05],  # it leaves the click less room than it had from the border
     ]
 )
 SIZE = 3  # the row of the log area
@@ -204,15 +207,19 @@ class ClickSelector:
         rest = whole - (0 if adding else sums) + np.zeros_like(sums)
         rest_area = np.maximum(rest[:, AREA], 1e-12)
         is_first = not chosen.any()
-        depth = np.log(np.sqrt(area) / (self._depth(chosen, *click) + 0.01)) if not is_first else 0 * area
+        clearance = min(self._depth(chosen, *click), 2)
+        depth = np.log(np.sqrt(area) / (clearance + 0.01))
+        streak = len(list(takewhile(lambda each: each[1] == adding, earlier[:0:-1])))
         grown = (whole[AREA] + area) * adding
         later = [
             np.maximum(depth - 1, 0),
             np.maximum(-depth, 0),
-            np.log(area / rest_area + 1),
+            np.minimum(np.log(area / rest_area + 1), 1.5),
             np.abs(mean[:, SHELL] - rest[:, SHELL] / rest_area),
             np.tanh(np.linalg.norm(mean[:, TONE:NORMAL] - rest[:, TONE:NORMAL] / rest_area[:, None], axis=1)),
             inner[:, AREA] / max(whole[AREA], 1e-12) if adding else others,
+            np.log(area + 0.002) * min(streak, 4),
+            np.minimum(np.log(distances[nearest[room]] + 0.01) - np.log(min(clearance, 1) + 0.01), 0),
         ]
         cues = np.column_stack(
             [

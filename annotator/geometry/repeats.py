@@ -80,4 +80,5 @@ def _leak(survey: Survey, patches: Patches, inside: np.ndarray, free: np.ndarray
     a, b = patches.of_face[border].T
     level = np.einsum("ij,ij->i", patches.normals[a], patches.normals[b]) > 0.98
     plain = np.linalg.norm(patches.tones[a] - patches.tones[b], axis=1) < 0.08
-    return float(np.sum(level & plain & free[border].any(axis=1)) / max(len(border), 1))
+    flat_outline = 3 * np.sqrt(inside.sum())  # a chair's own border is only a few edges around its feet
+    return float(np.sum(level & plain & free[border].any(axis=1)) / max(len(border), flat_outline, 1))

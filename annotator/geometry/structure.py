@@ -71,7 +71,7 @@ def shell_of(patches: Patches) -> Shell:
 
 
 def _walls(planes: list[Plane], patches: Patches, bottom: float, top: float) -> list[Plane]:
-    """A lesser plane close to a wall is a window in it, or a headboard before it, unless it reaches the top."""
+    """A lesser plane close to a wall is a window or a headboard, unless it reaches the top."""
     walls: list[Plane] = []
     for plane in planes:
         if abs(plane.normal[2]) < PLUMB and _is_wall(plane, patches, bottom, top):

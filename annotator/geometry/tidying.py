@@ -59,7 +59,7 @@ def _continues_its_rim(mesh: Mesh, empty: np.ndarray, pieces: np.ndarray, tones:
     features = np.hstack([mesh.normals, tones])
     own = group_sums(pieces, features, weights) / np.bincount(pieces, weights)[:, None]
     rim = group_sums(pieces[inner], features[outer], weights[outer], count)
-    rim /= np.bincount(pieces[inner], weights[outer], count)[:, None] + 1e-30
+    rim = rim / (np.bincount(pieces[inner], weights[outer], count)[:, None] + 1e-30)
     flat = (np.linalg.norm(own[:, :3], axis=1) > 0.95) & ((unit(own[:, :3]) * rim[:, :3]).sum(axis=1) > 0.8)
     return flat & (np.linalg.norm((own - rim)[:, 3:] * (0.4, 1, 1), axis=1) < 0.15)
 

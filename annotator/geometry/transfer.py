@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from .alignment import Survey, align, is_over
+from .alignment import Survey, align
 from .joints import Joint
 from .mesh import Mesh, unit
 from .patches import most_common
@@ -30,7 +30,10 @@ from .two_states import JointFit, joint_of, likely_motions, oddness, opened, pos
 
 IN_PLACE = 0.88  # a body that matches this well where it stood is not looked for elsewhere
 FOUND, BETTER = 0.45, 0.08  # how well it must match elsewhere, and by how much more
+CERTAIN = 0.8  # the same, if it is built in or this scan never looked where it was
 GONE = 0.2
+TELLING_AREA = 0.05  # m²; a smaller thing fits by chance, so it is sought only if it has left its place
+LONGEST_SLIDE = 0.8  # metres that any part may travel; a large one may go twice its size
 STILL = 0.025  # metres; less than this is the scanners' drift
 REACH = 0.04  # how far from a labelled surface a face may lie
 DOOR_THICKNESS = 0.06
@@ -44,6 +47,7 @@ class Kinship:
     owners: dict[int, int] = field(default_factory=dict)  # each part's object
     bases: dict[int, int] = field(default_factory=dict)  # what a part rides on, if that is another part
     joints: dict[int, Joint] = field(default_factory=dict)
+    fixed: set[int] = field(default_factory=set)  # objects that are built in
 
     def carrier(self, part: int) -> int:
         return self.bases.get(part, self.owners[part])
@@ -197,14 +201,21 @@ class _Search:
         label, fine = labels[0], self.scenery.fine
         whole = self.thin[np.isin(self.thin.labels, labels)]
         body = telling(whole.few(500))
-        pose, match = start, score(body, fine, start)
+        # What lies beyond the target's edge says nothing about whether it has moved.
+        is_in_view = self.target.covers(body.moved(start).points)
+        was_looked_at = bool(is_in_view.mean() > 0.5)
+        shown = body[is_in_view] if is_in_view.mean() > 0.25 else body
+        pose, match = start, score(shown, fine, start)
         if match < IN_PLACE:
-            nudged = closest_points(body, fine, start, UPRIGHT)
-            if travel(body, nudged, start) < STILL and (better := score(body, fine, nudged)) > match + 0.05:
+            nudged = closest_points(shown, fine, start, UPRIGHT)
+            if travel(body, nudged, start) < STILL and (better := score(shown, fine, nudged)) > match + 0.05:
                 pose, match = nudged, better
         fate = Fate(pose, match=match)
-        if match < IN_PLACE and not self.is_shell[label]:
-            fate = self._elsewhere(label, body, start, match) or fate
+        if match < IN_PLACE and not self.is_shell[label] and (was_looked_at or whole.area > TELLING_AREA):
+            # A handle is not loose just because its door was found a little off.
+            is_attached = label in self.kinship.bases and label not in self.joints
+            least = CERTAIN if is_attached or label in self.kinship.fixed or not was_looked_at else FOUND
+            fate = self._elsewhere(label, body, start, match, least) or fate
         if fate.status == "moved":
             body = telling(whole.few(3000))
             fate.pose = closest_points(body, fine, fate.pose, ANY, 20)
@@ -214,14 +225,15 @@ class _Search:
             self.is_new &= agreement(fine.samples, Grid(whole.moved(fate.pose), 0.035))[0] < 0.3
         elif match < GONE and not self.is_shell[label]:
             seen = self.scenery.coarse.match(body.moved(start), -1, 0) >= 0
-            over = is_over(body.moved(start).points, self.scenery.coarse.samples.points)
             # What it stood on or against is still there, unless this scan never looked.
-            fate.status = "missing" if seen.any() and over.mean() > 0.5 else "unseen"
+            fate.status = "missing" if seen.any() and was_looked_at else "unseen"
         if label in self.kinship.owners and fate.status in ("still", "moved"):
             fate.joint = self._joint(label, whole.moved(start), start, fate)
         return fate
 
-    def _elsewhere(self, label: int, body: Samples, start: np.ndarray, match: float) -> Fate | None:
+    def _elsewhere(
+        self, label: int, body: Samples, start: np.ndarray, match: float, least: float
+    ) -> Fate | None:
         scenery, here = self.scenery, body.moved(start)
         is_part = label in self.kinship.owners
         tried = [fate.pose @ np.linalg.inv(start) for fate in self.fates.values() if fate.status == "moved"]
@@ -237,13 +249,18 @@ class _Search:
                 pose = scenery.settle(here, pose, UPRIGHT)
                 tried.append(closest_points(here, scenery.fine, pose))
 
+        longest = max(LONGEST_SLIDE, 2 * here.diagonal) if is_part else np.inf
         ranked = []
         for pose in tried:
             agrees, found = agreement(here.moved(pose), scenery.fine)
             fit, novelty = here.areas @ agrees, here.areas @ (agrees * self.is_new[found])
             distance = travel(here, pose)
             # A twin that never moved is accounted for, and so is the wall that a flat thing would fit.
-            if fit > max(FOUND, match + BETTER) and novelty > 0.35 * (fit - match) and distance > STILL / 2:
+            if (
+                fit > max(least, match + BETTER)
+                and novelty > 0.35 * (fit - match)
+                and STILL / 2 < distance < longest
+            ):
                 joint = joint_of(pose, here)
                 odd = oddness(joint, here) + travel(here, pose, pose_of(joint))
                 ranked.append((fit - 0.02 * distance - (odd if is_part else min(odd, 0.03)), fit, pose))

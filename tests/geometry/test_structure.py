@@ -39,6 +39,9 @@ def test_a_loose_scrap_takes_the_label_beside_it_and_a_far_one_none():
 def test_smoothing_straightens_a_ragged_border_but_not_a_fixed_one():
     straight = np.where(X < 0.5, 1, 2)
     ragged = np.where(X + np.random.default_rng(0).normal(0, 0.012, len(X)) < 0.5, 1, 2)
-    assert (smooth_borders(FLAT, ragged) != straight).sum() < (ragged != straight).sum() / 2
+    least, before, after = (
+        np.ptp(each[FLAT.pairs], axis=1).sum() for each in (straight, ragged, smooth_borders(FLAT, ragged))
+    )
+    assert after - least < (before - least) / 2
     assert (smooth_borders(FLAT, straight) == straight).all()
     assert (smooth_borders(FLAT, ragged, ragged == 1) == ragged).all()

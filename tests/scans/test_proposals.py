@@ -3,10 +3,12 @@ import json
 import numpy as np
 import pytest
 
+from annotator.documents.models import Document
 from annotator.documents.runs import from_runs, to_runs
 from annotator.geometry.boxes import Z
 from annotator.geometry.mesh import transform_points
 from annotator.geometry.registration import shift_by, turn_about
+from annotator.team.second_opinions import hand_out_copy
 from tests.harness.exports import export
 from tests.harness.kitchens import coarse_files, coarse_kitchen, face_near, iou
 from tests.harness.meshes import cuboid, ply_bytes
@@ -81,13 +83,14 @@ def test_smart_select_stays_among_unlabelled_faces_or_inside_one_label(lab, bare
     bin_, door = names == "trash_can.1", (2.3, 2.83, 1.9)
     assert iou(mesh, select((3.4, 1.6, 0.3)), bin_) > 0.85
     lid, cabinet = bin_ & (mesh.centroids[:, 2] > 0.45), np.char.startswith(names, "wall_cabinet.2")
-    lab.colleague.edit(bare, label("cabinet"), paint("cabinet", *to_runs(np.flatnonzero(lid | cabinet))))
+    for name, faces in (("lid", lid), ("cabinet", cabinet)):
+        lab.colleague.edit(bare, label(name), paint(name, *to_runs(np.flatnonzero(faces))))
     assert iou(mesh, select((3.4, 1.6, 0.3)), bin_ & ~lid) > 0.8
     assert not select(door).any()
     part = select(door, within=uid("cabinet"))
     assert part.any()
     assert part.sum() < 0.8 * cabinet.sum()
-    assert not part[~(lid | cabinet)].any()
+    assert not part[~cabinet].any()
 
 
 @pytest.mark.parametrize(
@@ -112,15 +115,23 @@ def test_a_scan_of_another_project_cannot_be_a_source(lab, scan):
     assert lab.outsider.post(f"/api/scans/{theirs['id']}/proposals/", {"wanted": wanted}).status_code == 400
 
 
+def test_a_second_annotator_cannot_carry_over_from_the_scan_that_is_hidden_from_them(lab, scan):
+    sibling = lab.admin.import_scan({"box.ply": ply_bytes(cuboid((0, 0, 0), (1, 1, 1)))}, scene=scan["scene"])
+    hand_out_copy(Document.objects.get(pk=scan["document"]), lab.admin.user, lab.annotator.user)
+    asked = f"/api/scans/{sibling['id']}/proposals/", {"wanted": {"task": "rescan", "source": scan["id"]}}
+    assert [each.post(*asked).status_code for each in (lab.annotator, lab.colleague)] == [400, 202]
+
+
 def test_a_new_proposal_replaces_its_authors_last(lab, scan):
     theirs, old, new = (
         ask(person, scan, task="tidy") for person in (lab.colleague, lab.annotator, lab.annotator)
     )
     assert [lab.annotator.get(f"/api/proposals/{job['id']}/").status_code for job in (theirs, old, new)] == [
-        200,
+        404,
         404,
         200,
     ]
+    assert lab.colleague.get(f"/api/proposals/{theirs['id']}/").status_code == 200
     assert not (lab.files / "jobs" / old["id"]).exists()
 
 
@@ -219,7 +230,7 @@ def test_a_rescan_is_annotated_by_accepting_and_exports_its_alignment(lab, annot
         lab.annotator.records(second, "joint")[ids["wall_cabinet.1:door.1"]],
         door.joint.transformed(STORED),
     )
-    assert hinge["state"] == pytest.approx(true.state, abs=0.03)
+    assert hinge["state"] == pytest.approx(true.state, abs=0.05)  # the voxels are 4 cm
     assert hinge["origin"] == pytest.approx(true.origin, abs=1)
     box, true = lab.annotator.records(second, "box")[ids["chair.1"]], chair.box.transformed(STORED)
     assert box["center"] == pytest.approx(true.center, abs=3)

@@ -108,7 +108,7 @@ def _repeated(subject: Subject, members: list[int], repeat: Repeat) -> ProposedI
             item.standing = "unsure"
             item.notes.append(f"It lies on no labelled object, so it goes to {subject.name_of(owner)}")
     copies = np.zeros(max(members) + 1, np.int64)
-    is_mirrored = np.linalg.det(repeat.pose) < 0
+    is_mirrored = bool(np.linalg.det(repeat.pose) < 0)
     for member in members:
         model = subject.labels[member]
         copies[member], made = subject.new_label(model.category, owner or int(copies[first]) or None)

@@ -99,6 +99,7 @@ class Subject:
             owners,
             {part: base for part, base in bases.items() if owners.get(base) == owners[part]},
             {number: each.joint for number, each in parts.items() if each.joint},
+            {n for n, each in self.labels.items() if n not in parts and each.mobility in ("arch", "fixed")},
         )
 
     def id_of(self, number: int) -> UUID:

@@ -60,7 +60,7 @@ AnyTask = FindStructure | Tidy | FindRepeats | CarryOver | FitJoint
 
 def start(scan: Scan, author: User, task: AnyTask) -> Job:
     if isinstance(task, Comparison):
-        _source(scan, task)
+        _source(scan, author, task)
     given = msgspec.to_builtins(task)
     earlier = Job.objects.filter(kind=KIND, project=scan.scene.project_id, author=author)
     earlier = earlier.filter(arguments__scan=scan.pk, arguments__task__task=given["task"])
@@ -82,14 +82,18 @@ def run(job: Job, report: jobs.Report) -> str:
     if scan is None:
         raise Refused("The scan has been deleted.")
     report(0, "Reading the scan")
-    proposal = _work_out(Subject(scan), msgspec.convert(job.arguments["task"], AnyTask), report)
+    assert job.author
+    proposal = _work_out(Subject(scan), job.author, msgspec.convert(job.arguments["task"], AnyTask), report)
     write_file(stored_name(job), msgspec.json.encode(proposal))
     return proposal.summary
 
 
-def _work_out(subject: Subject, task: AnyTask, report: jobs.Report) -> Proposal:
+def _work_out(subject: Subject, author: User, task: AnyTask, report: jobs.Report) -> Proposal:
     if isinstance(task, Comparison):
-        source, pairs = Subject(_source(subject.scan, task)), np.array(task.pairs) if task.pairs else None
+        source, pairs = (
+            Subject(_source(subject.scan, author, task)),
+            np.array(task.pairs) if task.pairs else None,
+        )
         if isinstance(task, FitJoint):
             return two_scans.joint_between(subject, source, task.label, pairs, report)
         return two_scans.rescan(subject, source, pairs, report)
@@ -99,8 +103,14 @@ def _work_out(subject: Subject, task: AnyTask, report: jobs.Report) -> Proposal:
     return one_scan.tidying(subject, task.locked) if isinstance(task, Tidy) else one_scan.structure(subject)
 
 
-def _source(scan: Scan, task: Comparison) -> Scan:
-    source = live_scans().filter(scene=scan.scene_id, pk=task.source).exclude(pk=scan.pk).first()
+def _source(scan: Scan, author: User, task: Comparison) -> Scan:
+    source = (
+        live_scans()
+        .visible_to(author)
+        .filter(scene=scan.scene_id, pk=task.source)
+        .exclude(pk=scan.pk)
+        .first()
+    )
     if source is None:
         raise Refused("The source must be another scan of the same scene.")
     return source

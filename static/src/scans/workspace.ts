@@ -97,6 +97,7 @@ export class Workspace {
     const { active } = this.scan;
     if (active && this.display.isHidden(active)) this.display.isolated.value = null;
     this.toolbox.resumePainting();
+    if (this.toolbox.smart.isChoosing) void this.toolbox.smart.accept();
   }
 
   /** To a name that exists, it is a merge. With `onlyHere`, the scene's other scans keep the old name. */

@@ -180,13 +180,14 @@ function choosingCommands({ toolbox: { smart } }: Workspace) {
   } satisfies Record<string, Command>;
 }
 
-function smartHint({ toolbox: { smart }, scan: { active } }: Workspace): string {
+function smartHint({ toolbox: { smart }, scan: { active }, painter }: Workspace): string {
   if (!smart.isReady.value) return "Preparing smart select for this scan…";
   if (!smart.isChoosing) return "Click the middle of a thing to choose it. Drag orbits.";
   const from = smart.host ? `, taken from ${smart.host.fullName}` : "";
-  const enter =
-    active && active !== smart.host
-      ? `Enter paints ${active.fullName}${from}; N names another`
+  const enter = painter.marksPrivate.value
+    ? "Enter marks it as private"
+    : active && active !== smart.host
+      ? `N names it${from}; Enter adds it to ${active.fullName}`
       : `Enter names it${from}`;
   return `Click what is missing, or what is too much. ${enter}.`;
 }

@@ -35,7 +35,6 @@ export class SmartSelect {
   private answered: Promise<unknown> = Promise.resolve();
   private hovered = -1;
   private timer?: ReturnType<typeof setTimeout>;
-  private awaitsName = false;
 
   constructor(private readonly painter: Painter) {
     const { scan, display } = painter;
@@ -51,9 +50,6 @@ export class SmartSelect {
     effect(() => {
       const asked = question.value;
       if (asked.clicks.length) untracked(() => this.answer(asked, () => question.peek() === asked));
-    });
-    effect(() => {
-      if (scan.active && this.awaitsName) untracked(() => void this.accept());
     });
   }
 
@@ -79,7 +75,6 @@ export class SmartSelect {
       toast(refusal);
       return;
     }
-    this.awaitsName = false;
     if (!clicks.length) this.within.value = label?.id ?? null;
     const wanted = !withShift && !runsInclude(this.chosen, face);
     this.clicks.value = [...clicks.filter(([other]) => other !== face), [face, wanted]];
@@ -91,17 +86,16 @@ export class SmartSelect {
   }
 
   cancel(): void {
-    [this.chosen, this.awaitsName, this.clicks.value, this.grow.value] = [[], false, [], 0];
+    [this.chosen, this.clicks.value, this.grow.value] = [[], [], 0];
     this.rest();
   }
 
   async accept(): Promise<void> {
-    const { scan, display } = this.painter;
-    const label = scan.active;
-    // With nothing else to paint with, the choice is painted as soon as it has been named.
-    this.awaitsName = !label || label === this.host;
-    if (!label || label === this.host) return this.painter.onNoLabel();
-    if (display.isLocked(label)) return toast(`${label.fullName} is locked. Unlock it to paint with it.`);
+    const { scan, display, marksPrivate } = this.painter;
+    const label = marksPrivate.value ? null : scan.active;
+    if (label === undefined || label === this.host) return this.painter.onNoLabel();
+    if (label && display.isLocked(label))
+      return toast(`${label.fullName} is locked. Unlock it to paint with it.`);
     for (let awaited: unknown; awaited !== this.answered; await awaited) awaited = this.answered;
     const [slot, runs] = [scan.document.replica.state.slotOf(this.within.value), [] as Runs];
     eachInRuns(this.chosen, (face) => {
@@ -109,7 +103,8 @@ export class SmartSelect {
     });
     if (!runs.length) return;
     this.cancel();
-    scan.document.replica.edit([{ op: "paint", array: FACES, label: label.id, runs }], "machine");
+    if (!label) scan.markPrivate(runs, true);
+    else scan.document.replica.edit([{ op: "paint", array: FACES, label: label.id, runs }], "machine");
   }
 
   private refusalOfFirst(label: Label | undefined, withShift: boolean): string | undefined {
