@@ -7,7 +7,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from .formats.errors import MAX_BYTES
+from .formats.errors import MAX_BYTES, MAX_STREAM_BYTES
 
 logger = logging.getLogger(__name__)
 SLOW_SECONDS = 3
@@ -21,6 +21,7 @@ POLICY = (
 def guard(view: View) -> View:
     def guarded(request: HttpRequest) -> HttpResponse:
         limit = MAX_BYTES if request.path.endswith("/imports/") else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        limit = MAX_STREAM_BYTES if request.path.startswith("/phone/") else limit
         length = request.headers.get("Content-Length", "")
         if length.isdecimal() and int(length) > limit:
             detail = f"The request is larger than the limit of {limit // 1024**2:,} MB."

@@ -139,7 +139,8 @@ LOGIN_REDIRECT_URL = "home"
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "joinery_session", "joinery_csrf"
 if PUBLIC_URL.startswith("https:"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
-    SECURE_REDIRECT_EXEMPT, SECURE_HSTS_SECONDS = ["^health/$"], 365 * 24 * 3600
+    SECURE_REDIRECT_EXEMPT = ["^health/$", "^phone/"]  # MultiScan's iOS app knows only plain HTTP
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
     # They ask for HSTS on subdomains and in browsers' built-in lists, which would bind the lab's other sites.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 else:

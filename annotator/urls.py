@@ -1,6 +1,7 @@
 from django.contrib.auth import views as auth
-from django.urls import include, path, reverse_lazy
+from django.urls import include, path, re_path, reverse_lazy
 
+from .api import phones
 from .hosting.health import health
 from .manuals import views as manuals
 from .projects import views as pages
@@ -13,7 +14,7 @@ urlpatterns = [
     path("projects/<int:pk>/", pages.project_page, {"page": "scans"}, name="project"),
     *(
         path(f"projects/<int:pk>/{page}/", pages.project_page, {"page": page})
-        for page in ("manuals", "work", "dashboard", "people", "vocabulary", "export", "settings")
+        for page in ("captures", "manuals", "work", "dashboard", "people", "vocabulary", "export", "settings")
     ),
     path("manuals/<int:pk>/", manuals.workspace, name="manual"),
     path("scans/<int:pk>/", scans.workspace, name="scan"),
@@ -25,6 +26,7 @@ urlpatterns = [
         auth.PasswordChangeView.as_view(template_name="password.html", success_url=reverse_lazy("account")),
     ),
     path("link/<str:secret>/", pages.use_link, name="link"),
+    re_path(r"^phone/(?P<secret>[^/]+)(?:/+(?P<call>upload|verify))?/?$", phones.answer),
     path("api/", include("annotator.api.urls")),
 ]
 handler500 = "annotator.hosting.faults.server_error"

@@ -7,6 +7,7 @@ from rest_framework.routers import SimpleRouter
 from . import (
     accounts,
     assist,
+    captures,
     documents,
     jobs,
     manual_tools,
@@ -38,6 +39,9 @@ router.register("scenes", scans.SceneViewSet)
 router.register("scans", scans.ScanViewSet, "api-scan")
 router.register("scans", scan_tools.ScanToolViewSet, "scan-tool")
 router.register("scans", scan_motion.ScanMotionViewSet, "scan-motion")
+router.register("captures", captures.CaptureViewSet)
+router.register("projects", captures.ProjectAddressViewSet, "project-address")
+router.register("upload-addresses", captures.UploadAddressViewSet)
 router.register("manuals", manuals.ManualViewSet, "api-manual")
 router.register("manuals", manual_tools.ManualToolViewSet, "manual-tool")
 router.register("scans", assist.AssistViewSet, "assist")

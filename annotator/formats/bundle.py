@@ -14,9 +14,14 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import unquote
 
-from .errors import MAX_BYTES, MAX_FILES, FormatError
+from .errors import MAX_ARCHIVED, MAX_BYTES, MAX_FILES, FormatError
 
-TOO_LARGE = f"it unpacks to more than the limit of {MAX_BYTES // 1024**3} GB. Send it in smaller pieces."
+
+def too_large(most: int) -> str:
+    return f"it unpacks to more than the limit of {most // 1024**3} GB. Send it in smaller pieces."
+
+
+TOO_LARGE = too_large(MAX_BYTES)
 
 
 @dataclass(frozen=True)
@@ -58,9 +63,9 @@ class Bundle:
         return bundle
 
     @contextmanager
-    def open(self, name: str) -> Iterator[IO[bytes]]:
-        if self.members[name].size > MAX_BYTES:
-            raise FormatError(name, TOO_LARGE)
+    def open(self, name: str, most: int = MAX_BYTES) -> Iterator[IO[bytes]]:
+        if self.members[name].size > most:
+            raise FormatError(name, too_large(most))
         self.used.add(name)
         try:
             with self.members[name].open() as stream:
@@ -111,8 +116,8 @@ def unzip(name: str, stream: IO[bytes]) -> dict[str, Member]:
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
         raise FormatError(name, "the zip archive is damaged or cut short. Zip it again.") from error
     files = [info for info in archive.infolist() if not info.filename.endswith(("/", "\\"))]
-    if len(files) > MAX_FILES:
-        raise FormatError(name, f"it holds more than the limit of {MAX_FILES:,} files.")
+    if len(files) > MAX_ARCHIVED:
+        raise FormatError(name, f"it holds more than the limit of {MAX_ARCHIVED:,} files.")
     if sum(info.file_size for info in files) > MAX_BYTES:
         raise FormatError(name, TOO_LARGE)
     if any(info.flag_bits & 1 for info in files):

@@ -39,11 +39,11 @@ class Skipped(FormatError):
 
 
 def find_scans(
-    bundle: Bundle, files: Collection[str], named: Collection[str] = ()
+    bundle: Bundle, files: Collection[str], named: Collection[str] = (), with_captures: bool = False
 ) -> tuple[list[Candidate], list[FormatError]]:
     """The scans among the files, and why each other file is none, unless it is one that comes with scans.
 
-    `named` are the files that a person picked one by one.
+    `named` are the files that a person picked one by one. `with_captures` says that these came with some.
     """
     candidates, errors, strangers = [], [], {}
     for file in sorted(files):
@@ -61,10 +61,11 @@ def find_scans(
                 strangers[file] = UNKNOWN_TYPE
         except FormatError as error:
             errors.append(error)
-    if not (candidates or errors or strangers):
+    has_scans = candidates or with_captures
+    if not (has_scans or errors or strangers):
         strangers = dict.fromkeys(sorted(files)[:5], UNKNOWN_TYPE)
     taken = {file for candidate in candidates for file in candidate.companions.values()}
     for file, cause in strangers.items():
         if file not in taken:
-            errors.append((Skipped if candidates and file not in named else FormatError)(file, cause))
+            errors.append((Skipped if has_scans and file not in named else FormatError)(file, cause))
     return [candidate for candidate in candidates if candidate.file not in taken], errors

@@ -3,7 +3,9 @@
 MAX_FACES = 10_000_000
 MAX_VERTICES = 3 * MAX_FACES
 MAX_BYTES = 2 * 1024**3
+MAX_STREAM_BYTES = 16 * 1024**3  # of a capture's file, which is never read whole
 MAX_FILES = 10_000
+MAX_ARCHIVED = 100_000  # files; a capture has three for each frame
 MAX_MATERIALS = 1024
 
 

@@ -106,6 +106,8 @@ def _kind(file: File) -> str | None:
         return "page"
     if ending in READERS:
         return "scan" if ending == ".ply" and companions(file.bundle, file.name) else "mesh"
+    if file.name.endswith((".depth.zlib", "intrinsic_depth.txt")):
+        return "scan"  # to be made from a capture
     if ending in SIDE_FILES or ending == ".zip":
         return None
     try:

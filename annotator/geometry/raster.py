@@ -2,6 +2,7 @@
 
 import numpy as np
 from numba import njit
+from numpy.typing import ArrayLike
 
 from .mesh import Mesh, unit
 
@@ -31,9 +32,11 @@ def draw_faces(points: np.ndarray, faces: np.ndarray, width: int, height: int) -
     return picture
 
 
-def dollhouse(mesh: Mesh, face_colors: np.ndarray | None, width: int, height: int) -> np.ndarray:
-    """An RGBA picture from above a corner, without the faces that turn away, so that a room is open."""
-    toward = unit([0.45, -0.6, 0.75])
+def dollhouse(
+    mesh: Mesh, face_colors: np.ndarray | None, width: int, height: int, eye: ArrayLike = (0.45, -0.6, 0.75)
+) -> np.ndarray:
+    """An RGBA picture from a direction, without the faces that turn away, so that a room is open."""
+    toward = unit(eye)
     right = unit(np.cross([0, 0, 1], toward))
     points = mesh.vertices @ np.array([right, np.cross(right, toward), -toward]).T
     facing = mesh.normals @ toward.astype(np.float32)

@@ -42,6 +42,7 @@ class Intake:
     scene: int | None = None
     report: jobs.Report = lambda progress, message: None
     key: str = field(default_factory=lambda: str(uuid4()))  # names its folders; the same on a second try
+    job: Job | None = None
 
 
 @dataclass
@@ -121,11 +122,11 @@ def _run_job(job: Job, report: jobs.Report) -> str:
         details, scene = job.arguments["details"], job.arguments["scene"]
         outcomes = [
             *errors,
-            *run(Intake(job.project, job.author, details, scene, report, str(job.id)), [source]),
+            *run(Intake(job.project, job.author, details, scene, report, str(job.id), job), [source]),
         ]
     done = [each for each in outcomes if isinstance(each, Imported)]
     messages = [str(each) for each in outcomes if type(each) is FormatError]
-    job.result = {f"{noun}s": [each.pk for each in done if each.noun == noun] for noun in ORDER}
+    job.result |= {f"{noun}s": [each.pk for each in done if each.noun == noun] for noun in ORDER}
     job.result["errors"] = messages
     job.result["notices"] = [f"{each.name}: {notice}" for each in done for notice in each.notices]
     job.result["notices"] += [f"Skipped {each}" for each in outcomes if isinstance(each, Skipped)][:20]

@@ -85,9 +85,13 @@ class Secret(models.Model):
     def digest_of(secret: str) -> str:
         return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
+    @staticmethod
+    def new_secret() -> str:
+        return secrets.token_urlsafe(30)
+
     def issue(self) -> str:
         """Saves the row, and returns its secret, which cannot be read again."""
-        secret = secrets.token_urlsafe(30)
+        secret = self.new_secret()
         self.digest = self.digest_of(secret)
         self.save()
         return secret

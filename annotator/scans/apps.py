@@ -14,6 +14,8 @@ class ScansConfig(AppConfig):
 
         from . import exports, motion_exports, uploads
         from .assist import tasks
+        from .captures import exports as capture_exports
+        from .captures import processing
         from .categories import rename
         from .procedure import ScanProcedure
         from .schema import ScanSchema
@@ -23,4 +25,5 @@ class ScansConfig(AppConfig):
         SCHEMAS["scan"] = ScanSchema()
         WORKBENCHES["scan"] = Workbench(uploads.import_scans, uploads.clean_up)
         KINDS[tasks.KIND] = JobKind(tasks.run)
-        FORMATS.update(exports.FORMATS | motion_exports.FORMATS)
+        KINDS[processing.KIND] = JobKind(processing.run_job, processing.clean_up)
+        FORMATS.update(exports.FORMATS | capture_exports.FORMATS | motion_exports.FORMATS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annotator.documents.state import read_state
+from annotator.documents.state import State, read_state
 from annotator.formats import multiscan as multiscan_format
 from annotator.formats.annotation import Alignment, Annotation
 from annotator.formats.redaction import redacted
@@ -70,14 +70,17 @@ def finished_scans(export: Export) -> Iterator[Finished]:
         export.report(done / len(scans), f"Writing {scan.export_id}")
         state = export.state_of(scan)
         frame = frame_in(state).matrix()
-        # A face that was marked private after the approval is private all the same.
-        private = (state.arrays[PRIVATE] > 0) | (read_state(scan.document).arrays[PRIVATE] > 0)
-        surface = redacted(store.load_surface(scan.folder), private)
+        surface = redacted(store.load_surface(scan.folder), private_faces(scan, state))
         if not np.array_equal(frame, np.eye(4)):
             normals = None if surface.normals is None else unit(surface.normals @ frame[:3, :3].T)
             surface = replace(surface, mesh=surface.mesh.transformed(frame), normals=normals)
         annotation = Layout(state, surface.mesh, defaults).completed(export.notices, scan.export_id)
         yield Finished(scan, surface, annotation, _alignment(export, scan, scans, alignment_in(state), frame))
+
+
+def private_faces(scan: Scan, exported: State) -> np.ndarray:
+    """A face that was marked private after the approval is private all the same."""
+    return (exported.arrays[PRIVATE] > 0) | (read_state(scan.document).arrays[PRIVATE] > 0)
 
 
 def _alignment(

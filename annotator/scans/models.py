@@ -1,8 +1,11 @@
+import secrets
+from uuid import uuid4
+
 from django.db import models
 
 from annotator.access import MemberQuerySet
 from annotator.documents.models import Document
-from annotator.projects.models import Project
+from annotator.projects.models import Job, Project, Secret, User
 
 
 class Scene(models.Model):
@@ -56,3 +59,77 @@ class Scan(models.Model):
 def live_scans() -> MemberQuerySet[Scan]:
     scans = Scan.objects.filter(document__deleted_at=None).select_related("scene", "document")
     return scans.order_by("scene__number", "number")
+
+
+class UploadAddress(Secret):
+    """Lets a phone send captures to a project, and nothing else."""
+
+    project_path = "project_id"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="upload_addresses")
+    name = models.CharField(max_length=80)
+    used_at = models.DateTimeField(null=True)
+
+    objects = MemberQuerySet.as_manager()
+
+    @staticmethod
+    def new_secret() -> str:
+        """Nearly 100 bits that can be typed on a phone."""
+        return "".join(secrets.choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(20))
+
+
+def new_capture_folder() -> str:
+    return f"captures/{uuid4()}"
+
+
+class Capture(models.Model):
+    """Raw frames. They are kept whether or not they give a scan."""
+
+    SCAN = "/scan/0"  # where in its folder the scan's files are
+    project_path = "project_id"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="captures")
+    key = models.CharField(max_length=200)  # finds it again: a phone's id for it, or its place in an import
+    name = models.CharField(max_length=200)
+    prefix = models.TextField()  # what its files' names start with
+    folder = models.CharField(max_length=100, default=new_capture_folder)
+    # For its scan:
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    scene = models.ForeignKey(Scene, models.SET_NULL, null=True, related_name="+")
+    details = models.JSONField(default=dict)
+
+    is_complete = models.BooleanField(default=False)  # all its files have arrived
+    is_done = models.BooleanField(default=False)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # none under a command
+    problem = models.TextField(blank=True)
+    previews = models.PositiveIntegerField(default=0)  # how many have been drawn
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = MemberQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_capture_a_key")]
+
+    @property
+    def has_active_job(self) -> bool:
+        return self.job is not None and self.job.status in (Job.Status.QUEUED, Job.Status.RUNNING)
+
+    @property
+    def status(self) -> str:
+        if self.is_done or not self.is_complete:
+            return "done" if self.is_done else "arriving"
+        return "failed" if self.problem or (self.job and not self.has_active_job) else "running"
+
+    @property
+    def scan_folder(self) -> str:
+        """It stays the same when the scan is moved to another scene."""
+        return self.folder + self.SCAN
+
+
+class CaptureFile(models.Model):
+    capture = models.ForeignKey(Capture, models.CASCADE, related_name="files")
+    ending = models.CharField(max_length=80)  # its name after the capture's prefix
+    stored = models.CharField(max_length=200)
+    size = models.PositiveBigIntegerField()
+    md5 = models.CharField(max_length=32, blank=True)
+    is_held = models.BooleanField(default=False)  # until the phone confirms its checksum

@@ -1,7 +1,9 @@
 """The scans among imported files."""
 
 from collections.abc import Iterator
+from itertools import chain
 
+from annotator.formats.captures.discovery import find_captures
 from annotator.formats.discovery import find_scans
 from annotator.formats.errors import FormatError
 from annotator.projects.imports import Imported, Intake, Source
@@ -9,6 +11,7 @@ from annotator.projects.models import Job
 from annotator.projects.storage import delete_folder, list_folder
 
 from .annotations import frame_of
+from .captures.keeping import import_captures
 from .importing import DETAILS, Importer
 from .models import Scan
 
@@ -19,11 +22,14 @@ def import_scans(intake: Intake, sources: list[Source]) -> Iterator[Imported | F
     scene = intake.project.scenes.filter(pk=intake.scene or 0).first()
     details = {name: value for name, value in intake.details.items() if name in DETAILS}
     for number, source in enumerate(sources):
-        candidates, errors = find_scans(source.bundle, source.files, source.named)
+        captures = find_captures(source.bundle, source.files)
+        others = set(source.files).difference(*(each.files for each in captures))
+        candidates, errors = find_scans(source.bundle, others, source.named, bool(captures))
         yield from errors
         folder = f"scans/{intake.key}" + bool(number) * f"-{number}"
         importer = Importer(intake.project, intake.author, scene, details, intake.report, folder)
-        for scan in importer.run(source.bundle, candidates):
+        reconstructed = import_captures(importer, source, captures, intake.job)
+        for scan in chain(importer.run(source.bundle, candidates), reconstructed):
             yield _described(scan) if isinstance(scan, Scan) else scan
 
 

@@ -39,6 +39,11 @@ NEEDS = {
         "POST /api/scans/{id}/move/",
         "DELETE /api/manuals/{id}/",
         "POST /api/manuals/{id}/restore/",
+        "DELETE /api/captures/{id}/",
+        "GET /api/captures/{id}/files/{number}/",
+        "GET /api/projects/{id}/upload-addresses/",
+        "POST /api/projects/{id}/upload-addresses/",
+        "DELETE /api/upload-addresses/{id}/",
     ],
     "verifier": ["GET /api/documents/{id}/agreement/", "GET /api/documents/{id}/differences/"],
 }
@@ -62,6 +67,8 @@ def ids(lab, scan):
         "comments": lab.colleague.ok("post", f"documents/{scan['document']}/comments/", {"text": "Look."})[
             "id"
         ],
+        "captures": lab.admin.upload({"cut.depth.zlib": b"x"})["result"]["captures"][0],
+        "upload-addresses": lab.project.upload_addresses.create(name="phone").pk,
         "scenes": scan["scene"],
         "documents": scan["document"],
         "jobs": lab.project.jobs.get(kind="export").pk,

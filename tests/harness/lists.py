@@ -3,6 +3,7 @@ def list_paths(project_id):
     views = ("all", "recent", "assigned", "queue", "copies", "bin")
     filtered = ["scans/?", "scans/?search=7&", "scans/?status=open&", "scans/facets/?", "scenes/?", "jobs/?"]
     filtered += ["manuals/?", "manuals/?search=7&", "work/?search=7&", "work/?assignee=-&"]
+    filtered += ["captures/?"]
     filtered += [f"work/?view={view}&" for view in views]
     own = [f"projects/{project_id}/{what}/" for what in ("members", "vocabulary", "dashboard")]
     return ["projects/", *(f"{path}project={project_id}" for path in filtered), *own]

@@ -7,6 +7,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from annotator.projects.storage import delete_folder, open_stream, read_file, walk, write_file
+from tests.harness.captures import Y_UP, drawn_shots, folder_files, phone_files
 from tests.harness.exports import MultiScan, export, unzipped
 from tests.harness.manuals import main_data, stool
 from tests.harness.meshes import cuboid, ply_bytes
@@ -68,3 +69,8 @@ def test_a_scan_and_a_manual_go_in_and_come_out(lab):
         hashlib.sha256(archive).hexdigest() == lab.admin.ok("get", f"jobs/{job['id']}/")["result"]["sha256"]
     )
     assert main_data(unzipped(archive))[0]["assembly_tree"] == main_data(stool(True))[0]["assembly_tree"]
+
+
+@pytest.mark.parametrize("files_of", [phone_files, folder_files])
+def test_a_capture_is_kept_and_reconstructed(lab, files_of):
+    assert lab.admin.import_scan(files_of(drawn_shots(3).in_world(Y_UP)))["face_count"] > 1000

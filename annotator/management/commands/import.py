@@ -23,9 +23,7 @@ from annotator.scans.models import Scan
 
 
 class Command(JoineryCommand):
-    help = (
-        "Adds scans (meshes, MultiScan folders) and manuals (PDF or SVG with a model, IKEA-Manual folders)."
-    )
+    help = "Adds scans (meshes, captures, MultiScan) and manuals (PDF or SVG with a model, IKEA-Manual)."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")

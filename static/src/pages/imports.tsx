@@ -110,11 +110,13 @@ export function DropTarget({ text = "Drop to import, each as a new scene" }: { t
   ) : null;
 }
 
-export function Imports({ onChange }: { onChange(): void }) {
+/** `hidden` are the jobs that the page shows in another way. */
+export function Imports({ onChange, hidden = [] }: { onChange(): void; hidden?: (string | null)[] }) {
   const [all = [], reload] = useJobs();
   const jobs = all.filter(
     (job) =>
       !["export", "release", "proposal"].includes(job.kind) &&
+      !hidden.includes(job.id) &&
       (isActive(job) || followed.value.includes(job.id)),
   );
   useEffect(() => void (sentCount.value && reload()), [sentCount.value]);
@@ -128,6 +130,11 @@ export function Imports({ onChange }: { onChange(): void }) {
           {job.result.manuals?.length === 1 && (
             <a class="button" href={`/manuals/${job.result.manuals[0]}/`}>
               Open
+            </a>
+          )}
+          {job.result.captures && (
+            <a class="button" href={`/projects/${context.project.id}/captures/`}>
+              {isActive(job) ? "Preview" : "Captures"}
             </a>
           )}
           {!isActive(job) && <IconButton icon={X} name="Dismiss" onClick={() => dismiss(job)} />}

@@ -18,6 +18,7 @@ export interface Job {
     notices?: string[];
     left_out?: string[];
     manuals?: number[];
+    captures?: number[];
     sha256?: string;
     statistics?: Record<string, number>;
     splits?: Record<string, number>;
@@ -51,7 +52,16 @@ export function useJobs(filter = ""): [Job[] | undefined, () => void] {
   return [page?.results, reload];
 }
 
-export function JobRow({ job, children }: { job: Job; children?: ComponentChildren }) {
+/** `details` go under its text, and `children` beside it. */
+export function JobRow({
+  job,
+  details,
+  children,
+}: {
+  job: Job;
+  details?: ComponentChildren;
+  children?: ComponentChildren;
+}) {
   const { errors = [], notices = [], left_out = [] } = job.result;
   const hasFailed = job.status === "failed" || errors.length > 0;
   return (
@@ -77,6 +87,7 @@ export function JobRow({ job, children }: { job: Job; children?: ComponentChildr
             {text}
           </p>
         ))}
+        {details}
       </div>
       {children}
     </li>

@@ -4,6 +4,7 @@ import { sendAbandoned } from "../document/connection";
 import { show, ThemeButton } from "../ui/app";
 import { Empty, IconButton } from "../ui/controls";
 import { AccountPage } from "./account";
+import { CapturesPage } from "./captures";
 import { DashboardPage } from "./dashboard";
 import { ExportPage } from "./export";
 import { ManualsPage } from "./manuals";
@@ -18,6 +19,7 @@ const PAGES = {
   projects: ProjectsPage,
   account: AccountPage,
   scans: ScansPage,
+  captures: CapturesPage,
   manuals: ManualsPage,
   work: WorkPage,
   dashboard: DashboardPage,
@@ -28,6 +30,7 @@ const PAGES = {
 };
 const TABS = {
   scans: ["Scans", ""],
+  captures: ["Captures", "captures/"],
   manuals: ["Manuals", "manuals/"],
   work: ["Work", "work/"],
   dashboard: ["Dashboard", "dashboard/"],

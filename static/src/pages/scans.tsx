@@ -73,7 +73,8 @@ export function ScansPage() {
         <Empty icon={Upload} title="Drop scans here">
           <p>PLY, OBJ with its textures, glTF, GLB or STL; zip archives of them; or MultiScan folders.</p>
           <p>
-            Assembly manuals are under <a href="manuals/">Manuals</a>.
+            Phones send their frames to <a href="captures/">Captures</a>, and assembly manuals are under{" "}
+            <a href="manuals/">Manuals</a>.
           </p>
         </Empty>
       )}

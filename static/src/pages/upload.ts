@@ -10,8 +10,7 @@ export interface Picked {
 
 const MAX_BYTES = 2 * 1024 ** 3;
 const MAX_FILES = 900;
-/** A MultiScan folder's raw capture, which is large and is not needed to paint it. */
-const CAPTURE = /\.(mp4|zlib|jsonl)$/i;
+const CAPTURE = /\.(mp4|\w+\.zlib|jsonl)$/i;
 
 export function fromPicker(files: FileList | null): Picked[] {
   return [...(files ?? [])].map((file) => ({ file, path: file.webkitRelativePath || file.name }));
@@ -42,8 +41,9 @@ export function upload(
   scene: number | undefined,
   onProgress: (share: number) => void,
 ) {
-  const wanted = all.filter(({ path }) => !CAPTURE.test(path));
-  const picked = wanted.length ? wanted : all;
+  // A raw capture is large, and is not needed where its finished mesh comes along.
+  const paths = new Set(all.map(({ path }) => path));
+  const picked = all.filter(({ path }) => !(CAPTURE.test(path) && paths.has(path.replace(CAPTURE, ".ply"))));
   return new Promise<{ id: string }>((resolve, reject) => {
     if (picked.length > MAX_FILES)
       throw new Error(`An upload can hold ${MAX_FILES} files. Zip these, or send fewer.`);

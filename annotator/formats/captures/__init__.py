@@ -1,0 +1,1 @@
+"""RGB-D captures, read frame by frame."""

@@ -1,0 +1,226 @@
+"""What MultiScan's iOS and Android apps record."""
+
+import codecs
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import repeat
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+
+from annotator.geometry.captures.cameras import Camera
+
+from ..bundle import Bundle
+from ..errors import MAX_STREAM_BYTES, FormatError
+from ..multiscan_reader import read_json
+from .frames import (
+    MAX_DEPTH_SIDE,
+    MAX_PHOTO_SIDE,
+    Frames,
+    check_count,
+    check_size,
+    fits,
+    pixels,
+)
+from .video import PIECE, Video
+
+METADATA, CAMERAS, VIDEO, DEPTH, CONFIDENCE = ENDINGS = (
+    ".json",
+    ".jsonl",
+    ".mp4",
+    ".depth.zlib",
+    ".confidence.zlib",
+)
+TO_OPENCV = np.array([1, -1, -1, 1])
+MAX_LINE = 1 << 16
+FRAME_KEYS = {"timestamp", "exposure_duration", "intrinsics", "transform"}
+FRAME_KEYS |= {"quaternion", "rotationQuaternion", "euler_angles"}
+
+
+class Stream(msgspec.Struct, omit_defaults=True):
+    number_of_frames: Annotated[int, msgspec.Meta(ge=0)]
+    resolution: Annotated[list[int], msgspec.Meta(max_length=2)] | None = None  # height, width
+    type: str | None = None
+    encoding: str | None = None
+    frequency: float | None = None
+    file_extension: str | None = None
+    intrinsics: list[float] | msgspec.UnsetType | None = msgspec.UNSET
+    extrinsics: list[float] | msgspec.UnsetType | None = msgspec.UNSET
+
+
+class Room(msgspec.Struct):
+    type: str | None = None
+    description: str | None = None
+
+
+class Metadata(msgspec.Struct):
+    """Only what is named here is read, so nothing else can reach an export."""
+
+    streams: Annotated[list[Stream], msgspec.Meta(min_length=2)]  # colour, depth, confidence, cameras
+    depth_unit: Literal["m", "mm"]
+    scene: Room | None = None
+    number_of_files: int = len(ENDINGS)
+    depth_confidence_value_range: tuple[float, float] | None = None
+    depth_confidence_avaliable: bool | msgspec.UnsetType = msgspec.UNSET  # as iOS spells it
+    depth_confidence_available: bool | msgspec.UnsetType = msgspec.UNSET
+    camera_orientation_quaternion_format: str | None = None
+    camera_orientation_euler_angles_format: str | None = None
+
+
+def read_metadata(bundle: Bundle, file: str) -> Metadata:
+    try:
+        return msgspec.convert(read_json(bundle, file), Metadata, strict=False)
+    except msgspec.ValidationError as error:
+        raise FormatError(file, f"it is not the metadata of a MultiScan capture: {error}.") from error
+
+
+class PhoneFrames(Frames):
+    up = np.array([0.0, 1.0, 0.0])
+
+    def __init__(self, bundle: Bundle, stem: str) -> None:
+        self._bundle, self._stem = bundle, stem
+        self._metadata = metadata = read_metadata(bundle, self._file(METADATA))
+        flags = (metadata.depth_confidence_avaliable, metadata.depth_confidence_available)
+        self._has_confidence = True in flags or (False not in flags and stem + CONFIDENCE in bundle.members)
+        self._photo_size = self._declared_size(0, MAX_PHOTO_SIDE)
+        self._depth_size = self._declared_size(1, MAX_DEPTH_SIDE)
+        declared = [stream.number_of_frames for stream in metadata.streams]
+        self._counts = {DEPTH: declared[1], CAMERAS: declared[-1]}
+        if self._has_confidence:
+            self._counts[CONFIDENCE] = declared[min(2, len(declared) - 1)]
+        for ending, count in self._counts.items():
+            self._file(ending)
+            check_count(stem + METADATA, count)
+        self._video = Video(bundle, self._file(VIDEO))
+        self._check_video()
+        count = self._common_count(self._counts | {VIDEO: self._video.count})
+        self.poses, self._intrinsics = (each[:count] for each in self._read_cameras())
+
+    def depths(self, numbers: Sequence[int]) -> Iterator[tuple[np.ndarray, Camera]]:
+        """It reads both streams to their ends, so that one that is cut off shows in the first pass."""
+        is_ios = self._metadata.depth_unit == "m"
+        low, high = self._metadata.depth_confidence_value_range or (0, 2 if is_ios else 255)
+        streams = [self._inflated(DEPTH, "<f2" if is_ios else "<u2")]
+        streams += [self._inflated(CONFIDENCE, "u1")] if self._has_confidence else []
+        wanted = set(numbers)
+        for number, (raw, *confidence) in enumerate(zip(*streams, strict=False)):
+            if number in wanted:
+                depth = raw.astype(np.float32) / (1 if is_ios else 1000)
+                is_sure = np.isfinite(depth) & (depth > 0)
+                if confidence:
+                    is_sure &= confidence[0] > (low + high) / 2
+                yield np.where(is_sure, depth, 0), self.photo_camera(number).resized(self._depth_size)
+        for stream in streams:
+            for _ in stream:
+                pass
+
+    def photo_camera(self, number: int) -> Camera:
+        return Camera(self.poses[number], self._intrinsics[number], self._photo_size).resized(
+            self._video.size
+        )
+
+    def photos(self, numbers: Sequence[int]) -> Iterator[np.ndarray]:
+        return self._video.frames(numbers)
+
+    def anonymous_files(self, name: str) -> Iterator[tuple[str, bytes]]:
+        room = Room((self._metadata.scene or Room()).type, "")  # a description may name anyone
+        yield name + METADATA, msgspec.json.encode(msgspec.structs.replace(self._metadata, scene=room))
+        for _, frame in self._camera_lines():
+            yield (
+                name + CAMERAS,
+                json.dumps({k: v for k, v in frame.items() if k in FRAME_KEYS}).encode() + b"\n",
+            )
+        yield from zip(repeat(name + VIDEO), self._video.without_metadata())
+        for ending in (DEPTH, CONFIDENCE)[: 1 + self._has_confidence]:
+            with self._bundle.open(self._stem + ending, MAX_STREAM_BYTES) as stream:
+                while piece := stream.read(PIECE):
+                    yield name + ending, piece
+
+    def _file(self, ending: str) -> str:
+        if self._stem + ending not in self._bundle.members:
+            raise FormatError(self._stem + ending, "it is missing. Send all of a capture's files together.")
+        return self._stem + ending
+
+    def _declared_size(self, stream: int, longest: int) -> tuple[int, int]:
+        height, width, *_ = [*(self._metadata.streams[stream].resolution or []), 0, 0]
+        check_size(self._stem + METADATA, (width, height), longest)
+        return width, height
+
+    def _check_video(self) -> None:
+        size, declared = self._video.size, self._photo_size
+        check_size(self._stem + VIDEO, size, MAX_PHOTO_SIDE)
+        if abs(size[0] / size[1] * declared[1] / declared[0] - 1) > 0.02:
+            cause = f"it has {pixels(size)}, but the metadata says {pixels(declared)}. The two do not match."
+            raise FormatError(self._stem + VIDEO, cause)
+
+    def _common_count(self, counts: dict[str, int]) -> int:
+        """The apps stop their streams a moment apart. A greater difference is a mismatch."""
+        shortest, longest = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
+        least, most = counts[shortest], counts[longest]
+        if most - least > 1 + most // 100 or least < 1:
+            cause = f"it has {least:,} frames, but the {longest} file has {most:,}. The two do not match."
+            raise FormatError(self._stem + shortest, cause)
+        self.notices = [f"Its streams have {least:,} to {most:,} frames; the first {least:,} are used."]
+        self.notices *= least < most
+        return least
+
+    def _check_length(self, ending: str, count: int) -> None:
+        declared = self._counts[ending]
+        if count < declared:
+            cause = f"it is cut short: it ends after {count:,} of {declared:,} frames. Send it again."
+            raise FormatError(self._stem + ending, cause)
+        if count > declared:
+            cause = f"it holds more than the {declared:,} frames of the metadata. The two do not match."
+            raise FormatError(self._stem + ending, cause)
+
+    def _camera_lines(self) -> Iterator[tuple[int, Any]]:
+        with self._bundle.open(self._stem + CAMERAS) as stream:
+            for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE), b""), 1):
+                try:
+                    if line.strip():  # unlike msgspec, json reads the NaN of a lost frame
+                        yield number, json.loads(line.removeprefix(codecs.BOM_UTF8))
+                except (ValueError, RecursionError) as error:
+                    cause = f"line {number} is cut short, or is not valid JSON in UTF-8."
+                    raise FormatError(self._stem + CAMERAS, cause) from error
+
+    def _read_cameras(self) -> tuple[np.ndarray, np.ndarray]:
+        count, declared = 0, self._counts[CAMERAS]
+        poses, intrinsics = np.empty((declared, 4, 4)), np.empty((declared, 3, 3))
+        for count, (line, frame) in enumerate(self._camera_lines(), 1):
+            if count > declared:
+                break
+            try:
+                for matrix, key in ((poses[count - 1], "transform"), (intrinsics[count - 1], "intrinsics")):
+                    given = frame[key]
+                    matrix[:] = np.array(given, float).reshape(matrix.shape).T if given else np.nan
+            except (KeyError, TypeError, ValueError, OverflowError) as error:
+                cause = f"line {line} needs a transform of 16 numbers and intrinsics of 9."
+                raise FormatError(self._stem + CAMERAS, cause) from error
+        self._check_length(CAMERAS, count)
+        is_sound = fits(intrinsics, self._photo_size)
+        if not is_sound.any():
+            cause = f"its intrinsics are not for {pixels(self._photo_size)}. It does not match the metadata."
+            raise FormatError(self._stem + CAMERAS, cause)
+        poses[~is_sound] = np.nan
+        return poses * TO_OPENCV, intrinsics
+
+    def _inflated(self, ending: str, dtype: str) -> Iterator[np.ndarray]:
+        (width, height), count = self._depth_size, 0
+        size, frame, inflater = width * height * np.dtype(dtype).itemsize, b"", zlib.decompressobj(-15)
+        with self._bundle.open(self._stem + ending, MAX_STREAM_BYTES) as stream:
+            while not inflater.eof and count <= self._counts[ending]:
+                packed = inflater.unconsumed_tail or stream.read(1 << 16)
+                try:
+                    more = inflater.decompress(packed, size - len(frame))
+                except zlib.error as error:
+                    cause = f"it is damaged after {count:,} frames, or is no raw DEFLATE stream."
+                    raise FormatError(self._stem + ending, cause) from error
+                if not (packed or more):
+                    break
+                frame += more
+                if len(frame) == size:
+                    yield np.frombuffer(frame, dtype).reshape(height, width)
+                    frame, count = b"", count + 1
+        self._check_length(ending, count + (count == self._counts[ending] and bool(frame)))

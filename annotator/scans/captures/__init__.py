@@ -1,0 +1,1 @@
+"""Captures: taking them in, keeping them, and making scans of them."""

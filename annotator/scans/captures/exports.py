@@ -1,0 +1,29 @@
+"""The one export that holds raw frames."""
+
+from annotator.projects.exports import Export, Files, Format
+
+from ..exports import multiscan, private_faces
+from .store import open_frames
+
+
+def with_captures(export: Export) -> Files:
+    yield from multiscan(export)
+    captures = {each.scan_folder: each for each in export.project.captures.filter(is_done=True)}
+    for done, (name, (scan, _)) in enumerate(export.taken.items()):
+        if scan.folder not in captures:
+            export.notices.append(f"{name} has no stored capture.")
+        elif private_faces(scan, export.state_of(scan)).any():
+            export.notices.append(f"{name} has private faces, so its capture is left out.")
+        else:
+            export.report(done / len(export.taken), f"Writing the capture of {name}")
+            with open_frames(captures[scan.folder]) as frames:
+                yield from ((f"{name}/{path}", data) for path, data in frames.anonymous_files(name))
+
+
+FORMATS = {
+    "multiscan-raw": Format(
+        "MultiScan with raw video",
+        "Adds each capture's video, depth and cameras. The video shows all that was filmed.",
+        with_captures,
+    )
+}
