@@ -10,6 +10,8 @@ usage: joinery COMMAND [OPTIONS]
   serve    run the web server and the job workers
   import   add scans or manuals to a project
   export   write a project's dataset
+  score    score a model's predictions against approved work
+  propose  offer a model's predictions to annotators
   link     print a one-time link that signs someone in
   backup   write the whole installation to one file
   restore  fill a new installation from such a file

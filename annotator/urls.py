@@ -14,7 +14,17 @@ urlpatterns = [
     path("projects/<int:pk>/", pages.project_page, {"page": "scans"}, name="project"),
     *(
         path(f"projects/<int:pk>/{page}/", pages.project_page, {"page": page})
-        for page in ("captures", "manuals", "work", "dashboard", "people", "vocabulary", "export", "settings")
+        for page in (
+            "captures",
+            "manuals",
+            "work",
+            "dashboard",
+            "people",
+            "vocabulary",
+            "export",
+            "models",
+            "settings",
+        )
     ),
     path("manuals/<int:pk>/", manuals.workspace, name="manual"),
     path("scans/<int:pk>/", scans.workspace, name="scan"),

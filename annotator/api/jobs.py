@@ -1,5 +1,8 @@
 """Starting imports and exports, and following them."""
 
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse, Http404
 from django.utils.text import slugify
 from drf_spectacular.utils import extend_schema
@@ -31,13 +34,25 @@ class JobFilter(serializers.Serializer):
     kind = serializers.CharField(required=False)
 
 
-class ImportSerializer(serializers.ModelSerializer):
+class UploadSerializer(serializers.Serializer):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), allow_empty=False)
     paths = serializers.ListField(
         child=serializers.CharField(max_length=1000),
         required=False,
         help_text="Each file's name with its folders.",
     )
+
+
+def named_files(given: dict[str, Any]) -> list[tuple[str, UploadedFile]]:
+    """Takes an UploadSerializer's fields out of `given`."""
+    files = given.pop("files")
+    paths = given.pop("paths", None) or [file.name for file in files]
+    if len(paths) != len(files):
+        raise Refused("Give one path for each file, or none.")
+    return list(zip(paths, files, strict=True))
+
+
+class ImportSerializer(UploadSerializer, serializers.ModelSerializer):
     scene = serializers.IntegerField(
         required=False, max_value=2**62, help_text="Adds the scans to this scene."
     )
@@ -92,10 +107,7 @@ class StartViewSet(MemberViewSet):
     def imports(self, request: Request, pk: str) -> Response:
         """Uploads scans or manuals, loose or zipped. The job lists scans, manuals, errors and notices."""
         project, given = self.get_object(), self.valid(ImportSerializer)
-        files = given.pop("files")
-        paths = given.pop("paths", None) or [file.name for file in files]
-        if len(paths) != len(files):
-            raise Refused("Give one path for each file, or none.")
+        files = named_files(given)
         scene = (
             project.scenes.exclude(number=None).filter(pk=given["scene"]).first()
             if "scene" in given
@@ -103,9 +115,7 @@ class StartViewSet(MemberViewSet):
         )
         if given.pop("scene", None) is not None and scene is None:
             raise Refused("This project has no such scene.")
-        job = start_import(
-            project, self.user, list(zip(paths, files, strict=True)), scene and scene.pk, given
-        )
+        job = start_import(project, self.user, files, scene and scene.pk, given)
         return Response(JobSerializer(job).data, 202)
 
     @extend_schema(responses=FormatSerializer(many=True))

@@ -13,6 +13,7 @@ from . import (
     manual_tools,
     manuals,
     plumbing,
+    predictions,
     projects,
     review,
     scan_motion,
@@ -45,6 +46,8 @@ router.register("upload-addresses", captures.UploadAddressViewSet)
 router.register("manuals", manuals.ManualViewSet, "api-manual")
 router.register("manuals", manual_tools.ManualToolViewSet, "manual-tool")
 router.register("scans", assist.AssistViewSet, "assist")
+router.register("projects", predictions.PredictionViewSet, "prediction")
+router.register("manuals", predictions.ManualPredictionViewSet, "manual-prediction")
 router.register("proposals", assist.ProposalViewSet, "proposal")
 
 docs = login_required(SpectacularSwaggerSplitView.as_view(url_name="schema"))

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from annotator.geometry import Mesh
+from annotator.geometry.plans import Tree
 from annotator.geometry.strokes import Strokes, flatten
 
 from . import svg
@@ -26,7 +27,6 @@ Row3 = tuple[float, float, float]
 Row4 = tuple[float, float, float, float]
 Intrinsic = tuple[Row3, Row3, Row3]
 Extrinsic = tuple[Row4, Row4, Row4, Row4]
-Tree = int | list[Any]
 STYLE = (
     "fill:none;stroke:{};stroke-width:{:.6g};stroke-linecap:round;stroke-linejoin:round;"
     "stroke-miterlimit:10;stroke-dasharray:none;stroke-opacity:1;visibility:visible"
@@ -129,19 +129,19 @@ def decode_mask(file: str, rle: Rle) -> np.ndarray:
     return np.repeat(np.arange(len(counts)) % 2 == 1, counts).reshape(width, height).T
 
 
-def _hue(position: int) -> np.ndarray:
+def hue(position: int) -> np.ndarray:
     return np.array(colorsys.hsv_to_rgb(position * 137.508 % 360 / 360, 1, 1)) * 255
 
 
 def stroke_color(position: int) -> str:
-    code = "#" + bytes(np.floor(_hue(position) + 0.5).astype(np.uint8)).hex()
+    code = "#" + bytes(np.floor(hue(position) + 0.5).astype(np.uint8)).hex()
     return {"#ff0000": "red", "#ff5500": "#f50"}.get(code, code)
 
 
 def write_mask_picture(masks: np.ndarray, count: int) -> bytes:
     """`masks` holds each pixel's position in the step, plus one."""
     picture = Image.fromarray(masks.astype(np.uint8), "P")
-    picture.putpalette(bytes(np.array([(0, 0, 0), *map(_hue, range(count))]).astype(np.uint8)))
+    picture.putpalette(bytes(np.array([(0, 0, 0), *map(hue, range(count))]).astype(np.uint8)))
     out = io.BytesIO()
     picture.convert("RGB").save(out, "PNG", compress_level=3)
     return out.getvalue()

@@ -7,6 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from annotator.errors import Refused
+from annotator.projects.models import Project
 
 
 class JoineryCommand(BaseCommand):
@@ -28,6 +29,14 @@ class JoineryCommand(BaseCommand):
             raise CommandError(f"Cannot use the database: {error}") from error
         except OSError as error:
             raise CommandError(error) from error
+
+
+def project_named(name: str) -> Project:
+    projects = Project.objects.filter(deleted_at=None).order_by("name")
+    if found := projects.filter(name=name.strip()).first():
+        return found
+    names = ", ".join(projects.values_list("name", flat=True)) or "none"
+    raise CommandError(f'There is no project "{name}". The projects are: {names}.')
 
 
 def _migrate() -> None:

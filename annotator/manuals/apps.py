@@ -7,15 +7,17 @@ class ManualsConfig(AppConfig):
     def ready(self) -> None:
         """Tells the core about this workbench."""
         from annotator.documents.schema import SCHEMAS
+        from annotator.projects import predictions
         from annotator.projects.exports import FORMATS
         from annotator.projects.imports import WORKBENCHES, Workbench
         from annotator.team.procedure import PROCEDURES
 
-        from . import exports, importing
+        from . import exports, importing, scoring
         from .procedure import ManualProcedure
         from .schema import ManualSchema
 
         PROCEDURES["manual"] = ManualProcedure()
         SCHEMAS["manual"] = ManualSchema()
         WORKBENCHES["manual"] = Workbench(importing.import_manuals, importing.clean_up)
+        predictions.WORKBENCHES["manual"] = predictions.Workbench(scoring.score, scoring.checked)
         FORMATS.update(exports.FORMATS)

@@ -106,7 +106,7 @@ def dataset_ops(
         original.steps[key] = page, step.page_id, step.step_id_global
         fields = {
             "page": page,
-            "box": _box(masks, lines),
+            "box": box_around(masks, lines),
             "order": position,
             "split": step.part_segmentation_split,
         }
@@ -178,7 +178,7 @@ def _page_for(
     return len(sheets) - 1, fits
 
 
-def _box(masks: np.ndarray, lines: ikea.LineSeg | None) -> list[float]:
+def box_around(masks: np.ndarray, lines: ikea.LineSeg | None) -> list[float]:
     points = np.argwhere(masks)[:, ::-1]
     points = np.concatenate([points, lines.strokes.points]) if lines else points
     size = masks.shape[::-1]

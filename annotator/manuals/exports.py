@@ -108,11 +108,13 @@ def coco(export: Export) -> Files:
     yield "annotations.json", json.dumps(msgspec.to_builtins(dataset)).encode()
 
 
-def finished_manuals(export: Export) -> Iterator[tuple[Manual, Plan]]:
-    rows = live_manuals().filter(project=export.project)
+def finished_manuals(
+    export: Export, among: list[Manual] | None = None, doing: str = "Writing"
+) -> Iterator[tuple[Manual, Plan]]:
+    rows = live_manuals().filter(project=export.project) if among is None else among
     manuals = export.choose(sorted(rows, key=lambda each: (each.category, each.name)))
     for done, manual in enumerate(manuals):
-        export.report(done / len(manuals), f"Writing {manual.export_id}")
+        export.report(done / len(manuals), f"{doing} {manual.export_id}")
         state = export.state_of(manual)
         manual.refresh_from_db(fields=["meshes"])  # a part may have been added meanwhile
         plan = Plan(manual, state)

@@ -84,12 +84,24 @@ class Plan:
             joins = self._pairs("join", {piece.id: position for position, piece in enumerate(own)})
             self.steps.append(Step(key, record, manual.pages[record.page], own, joins))
 
+    @property
+    def joining_steps(self) -> list[Step]:
+        """Those that an export holds, by step_id."""
+        return [step for step in self.steps if step.joins]
+
     def masks(self, step: Step) -> np.ndarray:
         """Each pixel's position among the step's pieces, plus one."""
         height, width = step.page.shape
         return self._positions(step, pixels_array(step.record.page, step.id), height * width).reshape(
             height, width
         )
+
+    def mask_pixels(self, step: Step) -> dict[str, np.ndarray]:
+        """The numbers of each piece's pixels, by its name."""
+        masks = self.masks(step).ravel()
+        return {
+            piece.name: np.flatnonzero(masks == position) for position, piece in enumerate(step.pieces, 1)
+        }
 
     def strokes(self, step: Step) -> np.ndarray:
         """The same for each bit of the page's strokes."""

@@ -11,12 +11,14 @@ from annotator.documents.log import commit
 from annotator.documents.models import Document
 from annotator.documents.patch import Delete, Op, Paint, Patch, Set
 from annotator.documents.state import State, read_state
-from annotator.geometry.agreement import LEGEND, difference_colors, f1
+from annotator.geometry.agreement import LEGEND, difference_colors
+from annotator.geometry.measures import ious_by_key
+from annotator.geometry.plans import plan_hits
 from annotator.team.procedure import Comparison, Finding, Item, Procedure, Threshold
 
 from . import store
 from .models import Manual
-from .plan import Plan, Step, groups_of
+from .plan import Plan
 from .records import FACES
 
 PHASES = dict.fromkeys(("part", "connection", "twin", FACES), "parts")
@@ -80,26 +82,19 @@ class ManualProcedure(Procedure):
         ]
         numbers: dict[tuple[int, str], int] = {}
         ours, theirs = (_pages(plan, numbers) for plan in plans)
-        both, either = np.zeros(len(numbers) + 1), np.zeros(len(numbers) + 1)
-        pictures: list[np.ndarray] = []
-        for page in sorted(ours.keys() | theirs.keys()):
+        pictures = []
+        for page in sorted(ours.keys() | theirs.keys())[:PICTURED_PAGES]:
             blank = np.full(first.manual.pages[page].shape, -1)
             a, b = ours.get(page, blank), theirs.get(page, blank)
-            both += np.bincount(a[a == b] + 1, minlength=len(both))
-            either += np.bincount(a.ravel() + 1, minlength=len(both)) + np.bincount(
-                b[a != b] + 1, minlength=len(both)
+            colors = np.where(((a >= 0) | (b >= 0))[..., None], difference_colors(a, b), 255)
+            pictures.append(
+                (colors * (store.draw_page(first.manual, first.manual.pages[page]) / 255)).astype(np.uint8)
             )
-            if len(pictures) < PICTURED_PAGES:
-                colors = np.where(((a >= 0) | (b >= 0))[..., None], difference_colors(a, b), 255)
-                pictures.append(
-                    (colors * (store.draw_page(first.manual, first.manual.pages[page]) / 255)).astype(
-                        np.uint8
-                    )
-                )
-        ious = both[1:] / np.maximum(either[1:], 1)
+        ious = ious_by_key(*map(_pixels, plans[::-1]))
+        _, joins = plan_hits(plans[1].tree()[0], plans[0].tree()[0], plans[0].twins)
         scores = {
-            "F1 of the plan's joins": f1(*map(_joins, plans)),
-            "Mean IoU of masks": float(ious.mean()) if len(ious) else 1.0,
+            "F1 of the plan's joins": joins.f1,
+            "Mean IoU of masks": float(np.mean(ious)) if ious else 1.0,
         }
         return Comparison(scores, _side_by_side(pictures), LEGEND)
 
@@ -128,11 +123,12 @@ def _plan_faults(plan: Plan) -> Iterator[Finding]:
         yield Finding(f"tree-{number}", "steps", f"The plan is not sound: {fault}.", blocks=True)
 
 
-def _joins(plan: Plan) -> set[frozenset[str]]:
-    def joined(step: Step) -> list[list[int]]:
-        return [group for group in groups_of(range(len(step.pieces)), step.joins) if len(group) > 1]
-
-    return {frozenset(step.pieces[i].name for i in group) for step in plan.steps for group in joined(step)}
+def _pixels(plan: Plan) -> dict[tuple[int, str], np.ndarray]:
+    return {
+        (step.record.page, name): pixels
+        for step in plan.steps
+        for name, pixels in plan.mask_pixels(step).items()
+    }
 
 
 def _pages(plan: Plan, numbers: dict[tuple[int, str], int]) -> dict[int, np.ndarray]:

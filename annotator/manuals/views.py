@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from annotator.projects.predictions import has_kept
 from annotator.projects.views import app_page
 
 from .models import live_manuals
@@ -14,5 +15,5 @@ def workspace(request: HttpRequest, pk: int) -> HttpResponse:
         "exportId": manual.export_id,
         "pages": manual.page_list,
     }
-    about |= {"document": manual.document_id, "notices": manual.notices}
+    about |= {"document": manual.document_id, "notices": manual.notices, "hasPredictions": has_kept(manual)}
     return app_page(request, "manual.html", manual.export_id, manual.project, manual=about)

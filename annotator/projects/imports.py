@@ -85,14 +85,19 @@ def start_import(
     scene: int | None,
     details: dict[str, str],
 ) -> Job:
+    arguments = {"scene": scene, "details": details}
+    return start_with_files(Job(project=project, author=author, kind="import", arguments=arguments), files)
+
+
+def start_with_files(job: Job, files: list[tuple[str, UploadedFile]]) -> Job:
+    """The job is named after the files, and reads them with `uploaded_files`."""
     names = [clean_name(name) or "unnamed" for name, _ in files]
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise Refused(f"{twice}: two files have this name. Send them in their folders, or one at a time.")
     tops = list(dict.fromkeys(name.split("/")[0] for name in names))
-    title = tops[0][:150] + (f" and {len(tops) - 1} more" if len(tops) > 1 else "")
-    arguments = {"names": names, "scene": scene, "details": details}
-    job = Job(project=project, author=author, kind="import", title=title, arguments=arguments)
+    job.title = tops[0][:150] + (f" and {len(tops) - 1} more" if len(tops) > 1 else "")
+    job.arguments["names"] = names
     try:
         for number, (_, file) in enumerate(files):
             default_storage.save(f"{job.folder}/{number}", file)
@@ -102,23 +107,27 @@ def start_import(
         raise
 
 
+def uploaded_files(job: Job, archives: ExitStack) -> tuple[Bundle, list[FormatError]]:
+    members: dict[str, Member] = {}
+    errors = []
+    for number, name in enumerate(job.arguments["names"]):
+        stored = f"{job.folder}/{number}"
+        if suffix(name) != ".zip":
+            members[name] = Member(default_storage.size(stored), partial(default_storage.open, stored))
+            continue
+        try:
+            members |= unzip(name, archives.enter_context(default_storage.open(stored)))
+        except FormatError as error:
+            errors.append(error)
+    if sum(member.size for member in members.values()) > MAX_BYTES:
+        raise Refused(f"{job.title}: {TOO_LARGE}")
+    return Bundle(members), errors
+
+
 def _run_job(job: Job, report: jobs.Report) -> str:
     with ExitStack() as archives:
-        members: dict[str, Member] = {}
-        errors = []
-        for number, name in enumerate(job.arguments["names"]):
-            stored = f"{job.folder}/{number}"
-            if suffix(name) != ".zip":
-                members[name] = Member(default_storage.size(stored), partial(default_storage.open, stored))
-                continue
-            try:
-                members |= unzip(name, archives.enter_context(default_storage.open(stored)))
-            except FormatError as error:
-                errors.append(error)
-        if sum(member.size for member in members.values()) > MAX_BYTES:
-            raise Refused(f"{job.title}: {TOO_LARGE}")
-        bundle = Bundle(members)
-        source = Source(bundle, list(bundle.members), [name for name in members if "/" not in name])
+        bundle, errors = uploaded_files(job, archives)
+        source = Source(bundle, list(bundle.members), [name for name in bundle.members if "/" not in name])
         details, scene = job.arguments["details"], job.arguments["scene"]
         outcomes = [
             *errors,

@@ -126,11 +126,17 @@ def export_csv(project: Project, layout: str) -> str:
         parts = ((name, *entry) for name, entry in project.part_classes.items())
         return write_table([("partName", "partSemanticName", "partSemanticId"), *parts])
     classed = [each for each in categories if each.benchmark_class]
-    ids = {each.benchmark_class: each.benchmark_id for each in classed if each.benchmark_id is not None}
-    for each in classed:
-        ids.setdefault(each.benchmark_class, max(ids.values(), default=0) + 1)
+    ids = numbered_classes([(each.benchmark_class, each.benchmark_id) for each in classed])
     objects = ((each.name, each.benchmark_class, ids[each.benchmark_class]) for each in classed)
     return write_table([("objectName", "objectSemanticName", "objectSemanticId"), *objects])
+
+
+def numbered_classes(classes: list[tuple[str, int | None]]) -> dict[str, int]:
+    """Each one's id. Those that were given none get the next free ones."""
+    ids = {name: number for name, number in classes if name and number is not None}
+    for name in (name for name, _ in classes if name):
+        ids.setdefault(name, max(ids.values(), default=0) + 1)
+    return ids
 
 
 def _part_class(row: Row) -> tuple[str, list[Any]]:

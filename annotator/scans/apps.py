@@ -7,12 +7,13 @@ class ScansConfig(AppConfig):
     def ready(self) -> None:
         """Tells the core about this workbench."""
         from annotator.documents.schema import SCHEMAS
+        from annotator.projects import predictions
         from annotator.projects.exports import FORMATS
         from annotator.projects.imports import WORKBENCHES, Workbench
         from annotator.projects.jobs import KINDS, JobKind
         from annotator.team.procedure import PROCEDURES
 
-        from . import exports, motion_exports, uploads
+        from . import exports, motion_exports, points, scoring, uploads
         from .assist import tasks
         from .captures import exports as capture_exports
         from .captures import processing
@@ -26,4 +27,5 @@ class ScansConfig(AppConfig):
         WORKBENCHES["scan"] = Workbench(uploads.import_scans, uploads.clean_up)
         KINDS[tasks.KIND] = JobKind(tasks.run)
         KINDS[processing.KIND] = JobKind(processing.run_job, processing.clean_up)
-        FORMATS.update(exports.FORMATS | capture_exports.FORMATS | motion_exports.FORMATS)
+        predictions.WORKBENCHES["scan"] = predictions.Workbench(scoring.score, scoring.checked)
+        FORMATS.update(exports.FORMATS | capture_exports.FORMATS | motion_exports.FORMATS | points.FORMATS)

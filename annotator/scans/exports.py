@@ -63,11 +63,13 @@ def _static_joints(export: Export, finished: Finished) -> list[str]:
     ] * bool(names)
 
 
-def finished_scans(export: Export) -> Iterator[Finished]:
-    scans = export.choose(live_scans().filter(scene__project=export.project))
+def finished_scans(
+    export: Export, among: list[Scan] | None = None, doing: str = "Writing"
+) -> Iterator[Finished]:
+    scans = export.choose(live_scans().filter(scene__project=export.project) if among is None else among)
     defaults = Defaults.of(export.project)
     for done, scan in enumerate(scans):
-        export.report(done / len(scans), f"Writing {scan.export_id}")
+        export.report(done / len(scans), f"{doing} {scan.export_id}")
         state = export.state_of(scan)
         frame = frame_in(state).matrix()
         surface = redacted(store.load_surface(scan.folder), private_faces(scan, state))

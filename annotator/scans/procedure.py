@@ -9,14 +9,18 @@ from django.db.models import Count, QuerySet
 from annotator.documents.arrays import slots_in
 from annotator.documents.models import Document, Record
 from annotator.documents.patch import Delete, Op, Set
+from annotator.documents.runs import by_value
 from annotator.documents.state import State, read_state
 from annotator.formats.annotation import Annotation
-from annotator.geometry.agreement import LEGEND, difference_colors, matched_ious
+from annotator.geometry import Mesh
+from annotator.geometry.agreement import LEGEND, difference_colors
+from annotator.geometry.joint_measures import LEVELS, Mobility, MovingPart
+from annotator.geometry.measures import overlap, pair_up
 from annotator.geometry.raster import dollhouse
 from annotator.team.procedure import Comparison, Finding, Item, Procedure
 
 from . import checks
-from .annotations import annotation_in
+from .annotations import annotation_in, frame_of
 from .filing import blank_copy
 from .records import FACES
 from .tools import upright_mesh
@@ -54,14 +58,20 @@ class ScanProcedure(Procedure):
     def compare(self, first: Document, revision: int | None, second: Document) -> Comparison:
         """Numbers do not count: objects and parts are paired by how they overlap."""
         mesh = upright_mesh(first.scan)
-        ours, theirs = annotation_in(read_state(first, revision)), annotation_in(read_state(second))
+        ours, theirs = (
+            annotation_in(state).transformed(frame_of(first.scan).matrix())
+            for state in (read_state(first, revision), read_state(second))
+        )
         categories = list({label.category for label in (*ours.labels, *theirs.labels)})
         (objects, parts, kinds), (their_objects, their_parts, their_kinds) = (
             _views(each, categories) for each in (ours, theirs)
         )
-        object_ious, _ = matched_ious(objects, their_objects, mesh.areas)
-        part_ious, _ = matched_ious(parts, their_parts, mesh.areas)
-        _, partners = matched_ious(ours.face_labels, theirs.face_labels, mesh.areas)
+        object_ious, part_ious = (
+            _matched_ious(mesh, objects, their_objects),
+            _matched_ious(mesh, parts, their_parts),
+        )
+        ious = _ious(mesh, ours.face_labels, theirs.face_labels)
+        partners = dict(pair_up(ious))
         either = (kinds >= 0) | (their_kinds >= 0)
         scores = {
             "Area in the same category": np.average(kinds == their_kinds, weights=mesh.areas * either)
@@ -71,6 +81,8 @@ class ScanProcedure(Procedure):
         }
         if len(part_ious):
             scores["Mean IoU of parts"] = part_ious.mean()
+        if any(label.joint for label in (*ours.labels, *theirs.labels)):
+            scores["F1 of joints"] = _joint_f1(mesh, ours, theirs, ious)
         paired = np.array([partners.get(i, len(ours.labels)) for i in range(len(theirs.labels))] + [-1])[
             theirs.face_labels
         ]
@@ -98,6 +110,40 @@ class ScanProcedure(Procedure):
             "faces": len(annotation.face_labels),
             "labelled_faces": int((annotation.face_labels >= 0).sum()),
         }
+
+
+def _ious(mesh: Mesh, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """By area, with a row for each of the second's labels. The second annotator is scored as a model is."""
+    faces = dict(by_value(np.arange(len(second)), second))
+    found = [faces.get(label, np.zeros(0, np.int64)) for label in range(second.max() + 1)]
+    return overlap(found, first, first.max() + 1, mesh.areas).ious
+
+
+def _matched_ious(mesh: Mesh, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """One for each pair, and a 0 for each label left over."""
+    ious = _ious(mesh, first, second)
+    matched = [ious[pair] for pair in pair_up(ious)]
+    count = sum(len(np.unique(each[each >= 0])) for each in (first, second))
+    return np.array(matched + [0.0] * (count - 2 * len(matched)))
+
+
+def _joint_f1(mesh: Mesh, ours: Annotation, theirs: Annotation, ious: np.ndarray) -> float:
+    true, found = (
+        {i: joint for i in np.flatnonzero(each.face_counts()).tolist() if (joint := each.labels[i].joint)}
+        for each in (ours, theirs)
+    )
+    truth = []
+    for part, joint in true.items():
+        owner = ours.labels[part].parent
+        whole = mesh.centroids[ours.faces_of(ours.members(part if owner is None else owner))]
+        truth.append(
+            MovingPart(
+                joint, mesh.centroids[ours.face_labels == part], float(np.linalg.norm(np.ptp(whole, axis=0)))
+            )
+        )
+    mobility = Mobility()
+    mobility.add(ious[list(found)][:, list(true)], list(found.values()), truth)
+    return mobility.hits()[LEVELS[-1]].f1
 
 
 def _views(annotation: Annotation, categories: list[str]) -> list[np.ndarray]:

@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from annotator.projects.predictions import has_kept
 from annotator.projects.views import app_page
 
 from .models import live_scans
@@ -9,5 +10,5 @@ from .models import live_scans
 def workspace(request: HttpRequest, pk: int) -> HttpResponse:
     scan = get_object_or_404(live_scans().visible_to(request.user), pk=pk)
     about = {"id": scan.pk, "name": scan.name, "exportId": scan.export_id, "document": scan.document_id}
-    about |= {"notices": scan.notices}
+    about |= {"notices": scan.notices, "hasPredictions": has_kept(scan)}
     return app_page(request, "scan.html", scan.name, scan.scene.project, scan=about)

@@ -14,7 +14,14 @@ interface Context {
   user: { id: number; username: string; siteAdmin: boolean };
   project: Project;
   manual: Context["scan"] & { pages: { width: number; height: number; bits: number }[] };
-  scan: { id: number; name: string; exportId: string; document: string; notices: string[] };
+  scan: {
+    id: number;
+    name: string;
+    exportId: string;
+    document: string;
+    notices: string[];
+    hasPredictions: boolean;
+  };
 }
 
 export const context: Context = JSON.parse(document.getElementById("context")?.textContent ?? "{}");

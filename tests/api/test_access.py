@@ -19,6 +19,7 @@ NEEDS = {
         "PATCH /api/projects/{id}/",
         "POST /api/projects/{id}/invitations/",
         "POST /api/projects/{id}/exports/",
+        "POST /api/projects/{id}/predictions/",
         "DELETE /api/projects/{id}/",
         "DELETE /api/categories/{id}/",
         "POST /api/memberships/{id}/password-link/",

@@ -4,9 +4,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from annotator.management.base import JoineryCommand
+from annotator.management.base import JoineryCommand, project_named
 from annotator.projects.exports import FORMATS, Export, write_folder
-from annotator.projects.models import Project
 
 
 class Command(JoineryCommand):
@@ -21,16 +20,9 @@ class Command(JoineryCommand):
         )
 
     def handle(self, *, project: str, format: str, out: Path, include_unapproved: bool, **_: Any) -> None:
-        found = Project.objects.filter(name=project.strip(), deleted_at=None).first()
-        if found is None:
-            names = (
-                ", ".join(
-                    Project.objects.filter(deleted_at=None).order_by("name").values_list("name", flat=True)
-                )
-                or "none"
-            )
-            raise CommandError(f'There is no project "{project}". The projects are: {names}.')
-        export = Export(found, format, include_unapproved, lambda _, message: self.stdout.write(message))
+        export = Export(
+            project_named(project), format, include_unapproved, lambda _, message: self.stdout.write(message)
+        )
         try:
             write_folder(export, out)
         except OSError as error:

@@ -14,6 +14,7 @@ from annotator.projects.storage import delete_folder, write_file
 
 from ..models import Scan, live_scans
 from . import one_scan, two_scans
+from .predicted import predicted
 from .proposal import Proposal, Subject
 
 KIND = "proposal"
@@ -40,6 +41,10 @@ class FindRepeats(Task, tag="repeats"):
     label: UUID
 
 
+class TakePredictions(Task, tag="predictions"):
+    """What a model has predicted for this scan."""
+
+
 class Comparison(Task, kw_only=True):
     source: Annotated[int, msgspec.Meta(ge=0, lt=2**62, description="Another scan of the scene.")]
     pairs: Annotated[list[tuple[Vector, Vector]], msgspec.Meta(max_length=20, description=PAIRS)] = []
@@ -55,7 +60,7 @@ class FitJoint(Comparison, tag="joint"):
     label: UUID
 
 
-AnyTask = FindStructure | Tidy | FindRepeats | CarryOver | FitJoint
+AnyTask = FindStructure | Tidy | FindRepeats | TakePredictions | CarryOver | FitJoint
 
 
 def start(scan: Scan, author: User, task: AnyTask) -> Job:
@@ -98,6 +103,8 @@ def _work_out(subject: Subject, author: User, task: AnyTask, report: jobs.Report
             return two_scans.joint_between(subject, source, task.label, pairs, report)
         return two_scans.rescan(subject, source, pairs, report)
     report(0.3, "Looking over the scan")
+    if isinstance(task, TakePredictions):
+        return predicted(subject)
     if isinstance(task, FindRepeats):
         return one_scan.repeats(subject, task.label)
     return one_scan.tidying(subject, task.locked) if isinstance(task, Tidy) else one_scan.structure(subject)

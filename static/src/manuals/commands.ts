@@ -4,6 +4,7 @@ import { signal } from "@preact/signals";
 import * as icons from "lucide-preact";
 import type { Command } from "../ui/shortcuts";
 import { PAGES } from "./manual";
+import { showPredictions } from "./predictions";
 import type { Workspace } from "./workspace";
 
 export const showsHelp = signal(false);
@@ -75,6 +76,12 @@ export function commandsOf(workspace: Workspace) {
     },
     smaller: { name: "Smaller brush", keys: ["["], run: resizing(-1) },
     larger: { name: "Larger brush", keys: ["]"], run: resizing(1) },
+    predictions: {
+      name: "Go through a model's predictions",
+      keys: ["Shift+I"],
+      icon: icons.BrainCircuit,
+      run: () => showPredictions(manual),
+    },
     undo: { name: "Undo", keys: ["Ctrl+Z"], icon: icons.Undo2, ...reverting(history.undoable) },
     redo: {
       name: "Redo",

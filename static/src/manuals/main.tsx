@@ -9,9 +9,11 @@ import { SaveStatus } from "../ui/saving";
 import { ShortcutSheet } from "../ui/shortcut-sheet";
 import { type Command, listenForShortcuts } from "../ui/shortcuts";
 import { Tabs } from "../ui/tabs";
+import { toastError } from "../ui/toasts";
 import { WorkspaceBar } from "../ui/workspace-bar";
 import { type Commands, commandsOf, showsHelp } from "./commands";
 import { Stage } from "./panels/stage";
+import { announcePredictions, PredictionDialog } from "./predictions";
 import { reviewing } from "./reviewing";
 import { masksTab } from "./tabs/masks";
 import { partsTab } from "./tabs/parts";
@@ -64,7 +66,12 @@ function Page(props: Props) {
         list="manuals/"
         desk={props.desk}
         tabs={tabs.commands}
-        buttons={[commands.undo, commands.redo, commands.help]}
+        buttons={[
+          ...(context.manual.hasPredictions ? [commands.predictions] : []),
+          commands.undo,
+          commands.redo,
+          commands.help,
+        ]}
       />
       <div class="toolbar" role="toolbar" aria-label="Tools" aria-orientation="vertical">
         {groups.Tools.map((command) => (
@@ -76,6 +83,7 @@ function Page(props: Props) {
         <tab.Sidebar />
       </aside>
       <StatusBar {...props} />
+      <PredictionDialog manual={workspace.manual} />
       {showsHelp.value && (
         <ShortcutSheet
           groups={{ Pointer: [...POINTER, ...(tab.gestures ?? [])], ...groups }}
@@ -127,6 +135,7 @@ try {
   });
   listenForShortcuts(() => Object.values(commandGroups(props)).flat());
   show(<Page {...props} />);
+  if (context.manual.hasPredictions) announcePredictions(workspace.manual).catch(toastError);
   void sendAbandoned(context.manual.document);
 } catch (error) {
   show(

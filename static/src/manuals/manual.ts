@@ -158,7 +158,7 @@ export class Manual {
   async ask<T>(tool: string, body?: unknown): Promise<T> {
     await this.document.sync.flush();
     if (this.document.sync.unsaved.value) throw new Error("This needs the server, which cannot be reached.");
-    return api<T>(body ? "POST" : "GET", `${PATH}${tool}/`, body);
+    return api<T>(body ? "POST" : "GET", PATH + tool.replace(/\?|$/, "/$&"), body);
   }
 
   private get version(): number {

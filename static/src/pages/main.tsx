@@ -8,6 +8,7 @@ import { CapturesPage } from "./captures";
 import { DashboardPage } from "./dashboard";
 import { ExportPage } from "./export";
 import { ManualsPage } from "./manuals";
+import { ModelsPage } from "./models";
 import { PeoplePage } from "./people";
 import { ProjectsPage } from "./projects";
 import { ScansPage } from "./scans";
@@ -27,6 +28,7 @@ const PAGES = {
   vocabulary: VocabularyPage,
   settings: SettingsPage,
   export: ExportPage,
+  models: ModelsPage,
 };
 const TABS = {
   scans: ["Scans", ""],
@@ -37,9 +39,10 @@ const TABS = {
   people: ["People", "people/"],
   vocabulary: ["Vocabulary", "vocabulary/"],
   export: ["Export", "export/"],
+  models: ["Models", "models/"],
   settings: ["Settings", "settings/"],
 };
-const FOR_ADMINS = ["dashboard", "export", "settings"];
+const FOR_ADMINS = ["dashboard", "export", "models", "settings"];
 
 const { project, user, page } = context;
 const Content = PAGES[page as keyof typeof PAGES];

@@ -35,6 +35,20 @@ async function filesIn(entry: FileSystemEntry): Promise<Picked[]> {
   }
 }
 
+/** Adds the files to the form, or throws if they are too much for one upload. */
+export function formOf(picked: Picked[], body = new FormData()): FormData {
+  if (picked.length > MAX_FILES)
+    throw new Error(`An upload can hold ${MAX_FILES} files. Zip these, or send fewer.`);
+  if (picked.reduce((sum, { file }) => sum + file.size, 0) > MAX_BYTES) {
+    throw new Error("An upload can hold 2 GB. Send these in smaller groups.");
+  }
+  for (const { file, path } of picked) {
+    body.append("files", file);
+    body.append("paths", path);
+  }
+  return body;
+}
+
 export function upload(
   project: number,
   all: Picked[],
@@ -45,16 +59,7 @@ export function upload(
   const paths = new Set(all.map(({ path }) => path));
   const picked = all.filter(({ path }) => !(CAPTURE.test(path) && paths.has(path.replace(CAPTURE, ".ply"))));
   return new Promise<{ id: string }>((resolve, reject) => {
-    if (picked.length > MAX_FILES)
-      throw new Error(`An upload can hold ${MAX_FILES} files. Zip these, or send fewer.`);
-    if (picked.reduce((sum, { file }) => sum + file.size, 0) > MAX_BYTES) {
-      throw new Error("An upload can hold 2 GB. Send these in smaller groups.");
-    }
-    const body = new FormData();
-    for (const { file, path } of picked) {
-      body.append("files", file);
-      body.append("paths", path);
-    }
+    const body = formOf(picked);
     if (scene !== undefined) body.append("scene", String(scene));
     const request = new XMLHttpRequest(); // fetch cannot report an upload's progress
     request.open("POST", `/api/projects/${project}/imports/`);

@@ -1,9 +1,11 @@
 /** Adds smart select's keys and the one-scan proposals to the Labels tab. */
 
 import { effect, signal, untracked } from "@preact/signals";
-import { Check, CopyPlus, Frame, Sparkles, X } from "lucide-preact";
+import { BrainCircuit, Check, CopyPlus, Frame, Sparkles, X } from "lucide-preact";
+import { context } from "../../context";
 import { CommandButton, IconButton, Slider } from "../../ui/controls";
 import type { Command } from "../../ui/shortcuts";
+import { toast } from "../../ui/toasts";
 import { clicking } from "../../viewport/tools/clicking";
 import type { Panel } from "../commands";
 import type { Tab } from "../tab";
@@ -139,6 +141,23 @@ export function assisted(makeTab: (panel: Panel) => Tab): (panel: Panel) => Tab 
 
 function proposingCommands({ scan, display }: Workspace, review: Review): Command[] {
   const locked = () => scan.labels.value.all.filter((label) => display.isLocked(label)).map(({ id }) => id);
+  const predictions: Command = {
+    name: "Propose what a model has predicted",
+    keys: ["6"],
+    icon: BrainCircuit,
+    run: () => review.ask("A model's predictions", { task: "predictions" }),
+  };
+  if (context.scan.hasPredictions && !scan.labels.value.all.some((label) => scan.isPainted(label))) {
+    toast("A model has made predictions for this scan.", {
+      action: {
+        name: "Show",
+        run: () => {
+          location.hash = "#labels";
+          predictions.run();
+        },
+      },
+    });
+  }
   return [
     {
       name: "Propose the floor, ceiling and walls",
@@ -159,6 +178,7 @@ function proposingCommands({ scan, display }: Workspace, review: Review): Comman
       icon: Sparkles,
       run: () => review.ask("Tidying", { task: "tidy", locked: locked() }),
     },
+    ...(context.scan.hasPredictions ? [predictions] : []),
   ];
 }
 

@@ -1,0 +1,99 @@
+"""A model's predictions for a scan, as a proposal."""
+
+import numpy as np
+
+from annotator.formats.annotation import REMOVE, parse_name
+from annotator.formats.predictions import Instance, ScanPrediction
+from annotator.projects.predictions import kept
+
+from ..points import STATIC, Classes
+from .proposal import Proposal, ProposedItem, Subject, area_text, counted
+
+SURE_SCORE = 0.5
+LEAST_FREE = 0.5  # of an instance's area; with less, it repeats a better prediction or someone's work
+
+
+def predicted(subject: Subject) -> Proposal:
+    given, project = kept(subject.scan, ScanPrediction), subject.scan.scene.project
+    draft = _Draft(subject)
+    objects, parts = Classes.of_objects(project), Classes.of_parts(project)
+    for each in sorted(given.objects or [], key=lambda each: -each.score):
+        if (category := _category(each, objects)) != REMOVE:
+            draft.add_object(each, category)
+    for each in sorted(given.parts or [], key=lambda each: -each.score):
+        if (category := _category(each, parts)) not in (STATIC, REMOVE):
+            draft.add_part(each, category)
+    items = draft.finished()
+    summary = f"The model proposes {counted(len(items), 'object')}."
+    return subject.proposal(summary if items else "The model has nothing to add to what is labelled.", items)
+
+
+def _category(instance: Instance, classes: Classes) -> str:
+    """A class that is not itself a category, such as tv_monitor, stands for the first that belongs to it."""
+    if instance.kind is None:
+        return "door" if instance.joint and instance.joint.type == "rotation" else "drawer"
+    own = parse_name(instance.kind.lower())[0] if isinstance(instance.kind, str) else None
+    name = classes.meant_by(instance.kind) or own or "unknown"
+    members = [category for category, each in classes.of_category.items() if each == name]
+    return own if own and own in members else name if name in members or not members else members[0]
+
+
+class _Draft:
+    """The scan's labels as they would be, with an item for each object that changes."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject, self.labels = subject, subject.face_labels.copy()
+        self.items: dict[int, ProposedItem] = {}
+
+    def add_object(self, instance: Instance, category: str) -> None:
+        if len(faces := self._free(self._faces(instance), 0)):
+            label, made = self.subject.new_label(category)
+            self.labels[faces] = label
+            self._note(label, instance, area_text(self.subject.mesh.areas[faces].sum())).records.append(made)
+
+    def add_part(self, instance: Instance, category: str) -> None:
+        """It is cut from the object that it mostly lies on."""
+        subject, faces = self.subject, self._faces(instance)
+        owner = int(np.bincount(self.labels[faces], subject.mesh.areas[faces], 1).argmax())
+        if not owner or owner in subject.kinship.owners or subject.labels[owner].category == REMOVE:
+            return
+        if len(faces := self._free(faces, owner)):
+            label, made = subject.new_label(category, owner)
+            self.labels[faces] = label
+            joint = (
+                instance.joint.joint(subject.mesh.centroids[faces].mean(axis=0)) if instance.joint else None
+            )
+            moves = f" with a {'hinge' if joint.kind == 'rotation' else 'slide'}" if joint else ""
+            item = self._note(owner, instance, subject.labels[label].name + moves)
+            item.records += [made, *subject.records(label, None, joint)]
+
+    def finished(self) -> list[ProposedItem]:
+        subject = self.subject
+        changed = np.flatnonzero(self.labels != subject.face_labels)
+        owners = np.array([subject.kinship.owners.get(each, each) for each in range(len(subject.ids) + 1)])[
+            self.labels[changed]
+        ]
+        for owner, item in self.items.items():
+            faces = changed[owners == owner]
+            item.paints, item.place = subject.paints(faces, self.labels[faces]), subject.place(faces)
+        return list(self.items.values())
+
+    def _faces(self, instance: Instance) -> np.ndarray:
+        """Those with two or three corners among its points."""
+        chosen = np.zeros(len(self.subject.mesh.vertices), np.uint8)
+        chosen[instance.points] = 1
+        a, b, c = chosen[self.subject.mesh.faces.T]
+        return np.flatnonzero(a + b + c > 1)
+
+    def _free(self, faces: np.ndarray, label: int) -> np.ndarray:
+        free, areas = faces[self.labels[faces] == label], self.subject.mesh.areas
+        return free if areas[free].sum() > LEAST_FREE * areas[faces].sum() else free[:0]
+
+    def _note(self, owner: int, instance: Instance, text: str) -> ProposedItem:
+        item = self.items.setdefault(
+            owner, ProposedItem(self.subject.name_of(owner), label=self.subject.id_of(owner))
+        )
+        item.notes.append(f"{text}, score {instance.score:.2f}")
+        if instance.score < SURE_SCORE:
+            item.standing = "unsure"
+        return item
