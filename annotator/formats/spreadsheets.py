@@ -52,7 +52,8 @@ def read_table(
     for line, cells in lines:
         if any(cells[len(names) :]):
             raise FormatError(file, f"line {line} has more cells than the header.")
-        if any(cells) and [known.get(_key(cell)) for cell in cells] != names:
+        is_blank = not any(cells) or cells[0].startswith("```")  # the fence of a table pasted from a chat
+        if not is_blank and [known.get(_key(cell)) for cell in cells] != names:
             values = (re.sub(rf"^'(?={FORMULA})", "", cell) for cell in [*cells, *[""] * len(names)])
             rows.append(Row(line, {name: value for name, value in zip(names, values, strict=False) if name}))
     if len(rows) > MAX_ROWS:

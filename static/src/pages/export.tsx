@@ -94,9 +94,9 @@ function Built({ title, jobs }: { title: string; jobs?: Job[] }) {
 function contents({ result: { statistics, splits, machine_made, sha256 } }: Job): string {
   const list = (counts = {}) =>
     Object.entries(counts)
-      .map(([name, count]) => `${Number(count).toLocaleString("en")} ${name.replace("_", " ")}`)
+      .map(([name, count]) => `${name.replace("_", " ")} ${Number(count).toLocaleString("en")}`)
       .join(", ");
   return machine_made
-    ? `${list(statistics)}. ${list(splits)}. ${percent(machine_made.elements)} machine-made. SHA-256 ${sha256}`
+    ? `Holds ${list(statistics)}. Splits: ${list(splits)}. ${percent(machine_made.elements)} machine-made. SHA-256 ${sha256}`
     : "";
 }

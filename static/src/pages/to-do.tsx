@@ -17,7 +17,7 @@ export function ToDo() {
   const titles = (phases: Phase[]) => phases.map(({ title }) => title).join(", ");
   return (
     <div class="to-do halves">
-      <Group title="Continue" rows={recent?.results} detail={(row) => `${percent(row.progress)} done`} />
+      <Group title="Continue" rows={recent?.results} detail={(row) => `${percent(row.progress)} labelled`} />
       <Group
         title="Came back"
         rows={assigned?.results.filter((row) => sentBack(row).length)}

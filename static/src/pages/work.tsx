@@ -111,7 +111,7 @@ export function WorkPage() {
               )}
               <th style="width: 28%">Name</th>
               <th>Phases</th>
-              <th class="tight">{view === "copies" ? "Agreement" : "Done"}</th>
+              <th class="tight">{view === "copies" ? "Agreement" : "Labelled"}</th>
             </tr>
           </thead>
           <tbody>

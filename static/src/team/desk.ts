@@ -212,7 +212,7 @@ export class Desk {
       // Mending something lowers its risk, but a walk that has begun keeps its order.
       const order = this.stopId.value ? (this.checks.value?.walk.map(({ id }) => id) ?? []) : [];
       if (order.length) checks.walk.sort((a, b) => (order.indexOf(a.id) >>> 0) - (order.indexOf(b.id) >>> 0));
-      if (asked === this.lastCheck) this.checks.value = checks;
+      if (asked === this.lastCheck || !this.checks.value) this.checks.value = checks;
     } finally {
       if (asked === this.lastCheck) this.isChecking.value = false;
     }
