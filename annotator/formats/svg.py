@@ -39,7 +39,10 @@ def parse(file: str, data: bytes) -> Any:
             for rule in root.get("style", "").split(";")
             if rule.partition(":")[0].strip() not in ("width", "height")
         )
-        return SVG.parse(io.BytesIO(ElementTree.tostring(root)), reify=False, ppi=96)
+        drawing = SVG.parse(io.BytesIO(ElementTree.tostring(root)), reify=False, ppi=96)
+        if not isinstance(drawing, SVG):
+            raise ValueError("its root is hidden, or in another namespace")
+        return drawing
     except (
         ElementTree.ParseError,
         ValueError,

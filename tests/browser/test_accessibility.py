@@ -45,3 +45,5 @@ def test_pages_and_workspaces(admin, project, open_page, theme):
         workspace.press("?")
         check("shortcuts")
     assert found == {}
+    page.evaluate("document.querySelector('dialog').append(document.createElement('button'))")
+    assert "button-name: <button></button>" in page.evaluate(SERIOUS)

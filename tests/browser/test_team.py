@@ -128,6 +128,7 @@ def test_from_invitation_through_rejection_and_approval_to_a_release(admin, proj
     scanner.locator(".pin").click()
     expect(scanner.locator(".thread")).to_contain_text("<b>Label</b> the mirror too.")
     say(scanner, "Reply", "Done.")
+    expect(scanner.get_by_role("textbox", name="Reply")).to_have_value("")
     button(scanner, "Resolve").click()
     expect(checker.locator(".pin")).to_have_count(0)
     painter.press("Control+Enter")

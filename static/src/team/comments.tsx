@@ -91,7 +91,7 @@ export function Pins({ desk }: { desk: Desk }) {
           key={text}
           class="pin"
           aria-label={`Comment ${text}`}
-          style={{ left: point.x, top: point.y }}
+          style={{ left: `${point.x}px`, top: `${point.y}px` }}
           onClick={onClick}
         >
           {text}

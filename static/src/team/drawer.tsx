@@ -1,5 +1,6 @@
 /** The team's part of a workspace: a few things in its top bar, and a drawer beside its outline. */
 
+import { MessageSquare } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
 import { context } from "../context";
 import { CommandButton, keepFocus } from "../ui/controls";
@@ -30,10 +31,22 @@ export function TeamButtons({ desk }: { desk: Desk }) {
           ))}
         </ul>
       )}
+      {unresolved > 0 && (
+        <button
+          type="button"
+          class="icon-button with-text"
+          aria-label={`Open comments: ${unresolved}`}
+          data-tip="Open comments"
+          onMouseDown={keepFocus}
+          onClick={() => desk.open("Comments")}
+        >
+          <MessageSquare /> {unresolved}
+        </button>
+      )}
       {status && status !== "open" && <StatusBadge status={status} />}
       <CommandButton
         command={desk.commands.toggle}
-        text={`${desk.mainAction === "submit" ? "Submit" : "Review"}${unresolved ? ` (${unresolved})` : ""}`}
+        text={desk.mainAction === "submit" ? "Submit" : "Review"}
       />
     </>
   );

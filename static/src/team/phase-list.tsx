@@ -40,9 +40,10 @@ export function PhaseList({ desk }: { desk: Desk }) {
 
 function PhaseCard({ desk, phase }: { desk: Desk; phase: Phase }) {
   const [returning, showsAll] = [useSignal(false), useSignal(false)];
-  const findings = isDone(phase)
-    ? []
-    : (desk.checks.value?.findings.filter((each) => each.phase === phase.name) ?? []);
+  // An approved phase can gain findings: a new object has no confirmed front.
+  const findings = (desk.checks.value?.findings ?? []).filter(
+    (each) => each.phase === phase.name && phase.status !== "skipped" && !(isDone(phase) && each.waiver),
+  );
   const isMine = phase.assignee === context.user.username;
   const verifies = desk.mayVerify && (!isMine || context.project.role === "admin");
   const button = (text: string, action: Action, kind = "") => (

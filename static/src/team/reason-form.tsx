@@ -14,7 +14,11 @@ interface Props {
 export function ReasonForm({ name, button, onSubmit, onCancel, takesFocus = true }: Props) {
   const field = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => void (takesFocus && field.current?.focus()), [takesFocus]);
-  const send = withFields(({ text }) => onSubmit(text).then(() => field.current?.form?.reset(), toastError));
+  const finish = () => {
+    field.current?.form?.reset();
+    field.current?.blur(); // so that keys reach the workspace again
+  };
+  const send = withFields(({ text }) => onSubmit(text).then(finish, toastError));
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key === "Escape") {
       field.current?.blur();
