@@ -1,10 +1,13 @@
 """Who may reach what. Every queryset that a request can touch goes through `visible_to`."""
 
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from django.apps import apps
 from django.core.exceptions import PermissionDenied
 from django.db import models
+
+from .prepared import prepared
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import AbstractUser, AnonymousUser
@@ -36,17 +39,32 @@ class MemberQuerySet(models.QuerySet[M]):
         projects = apps.get_model("projects.Project").objects.filter(deleted_at__isnull=not binned)
         if not user.is_superuser:  # a site admin is an admin of every project
             roles = Role.values[Role.values.index(role) :]
-            projects = projects.filter(memberships__user=user, memberships__role__in=roles)
+            projects = projects.filter(memberships__user=user.pk, memberships__role__in=roles)
         rows = self.filter(**{f"{model.project_path}__in": projects.values("pk")})
         if hasattr(model, "document_path") and role != Role.ADMIN:
             # A second annotator must not see what the first one did.
-            copies = apps.get_model("documents.Document").objects.filter(blind_user=user, deleted_at=None)
+            copies = apps.get_model("documents.Document").objects.filter(blind_user=user.pk, deleted_at=None)
             rows = rows.exclude(**{f"{model.document_path}__in": copies.values("original")})
         return rows
 
 
 def has_role(user: "AbstractUser | AnonymousUser", role: Role, row: Any) -> bool:
-    return MemberQuerySet(type(row)).visible_to(user, role).filter(pk=row.pk).exists()
+    return bool(user.is_active and _visible(type(row), True, row.pk, user.pk, user.is_superuser, role))
+
+
+def find_visible(model: type[M], pk: Any, user: "AbstractUser") -> M | None:
+    """The same as through `visible_to`, for where it must be quick."""
+    rows = user.is_active and _visible(model, False, pk, user.pk, user.is_superuser, Role.ANNOTATOR)
+    return rows[0] if rows else None
+
+
+@prepared
+def _visible(
+    model: Any, only_pk: bool, pk: Any, user_id: Any, is_superuser: bool, role: Role
+) -> models.QuerySet:
+    user: Any = SimpleNamespace(pk=user_id, is_active=True, is_superuser=is_superuser)
+    rows: Any = MemberQuerySet(model).visible_to(user, role).filter(pk=pk)
+    return rows.values_list("pk") if only_pk else rows
 
 
 def require_role(user: "AbstractUser | AnonymousUser", role: Role, row: models.Model) -> None:

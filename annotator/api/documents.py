@@ -1,26 +1,30 @@
 """The edit log over REST."""
 
-from typing import Any
 from uuid import UUID
 
 import msgspec
-from django.http import HttpResponse
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponse
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 
+from annotator.access import find_visible
 from annotator.documents.arrays import slots_elsewhere
-from annotator.documents.conflicts import entries_of, seen_from
-from annotator.documents.log import commit
+from annotator.documents.conflicts import entries_under, seen_from
+from annotator.documents.log import commit, head_of
 from annotator.documents.models import Document, Entry
 from annotator.documents.patch import Op, Patch, unpack
 from annotator.documents.schema import SCHEMAS
 from annotator.documents.state import read_state
+from annotator.prepared import prepared
+from annotator.projects.models import User
 
 from . import structs
 from .plumbing import MemberViewSet
 
 PAGE = 500
+SHOWN = ("revision", "uuid", "document_id", "origin", "created_at", "undoes", "effects", "held", "notices")
 
 
 class Snapshot(msgspec.Struct):
@@ -73,9 +77,19 @@ class At(serializers.Serializer):
     )
 
 
+def live_document(pk: UUID, user: User) -> Document | None:
+    document = find_visible(Document, pk, user)
+    return document if document and document.parent_id and not document.deleted_at else None
+
+
 class DocumentViewSet(MemberViewSet):
     queryset = Document.objects.filter(deleted_at=None).exclude(parent=None)
-    lookup_value_regex = "[0-9a-f-]{36}"
+    lookup_value_regex = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
+    def get_object(self) -> Document:
+        if document := live_document(UUID(self.kwargs["pk"]), self.user):
+            return document
+        raise Http404("There is no such document.")
 
     @structs.described(None, Snapshot, parameters=[At])
     def retrieve(self, request: Request, pk: str) -> HttpResponse:
@@ -100,7 +114,7 @@ class DocumentViewSet(MemberViewSet):
         """What happened after a revision."""
         document = self.get_object()
         after = self.valid(After, request.query_params).get("after", 0)
-        return structs.reply(_log(document, after, Document.objects.get(pk=document.root_id).revision))
+        return structs.reply(_log(document, after, head_of(document)))
 
     @structs.described(Patch, Receipt, parameters=[After])
     @action(detail=True, methods=["post"])
@@ -113,15 +127,15 @@ class DocumentViewSet(MemberViewSet):
         return structs.reply(Receipt(_shown(document, entry, self.user.username), log))
 
 
+@prepared
+def _entries(root: UUID, document: UUID, after: int, until: int) -> QuerySet:
+    entries = entries_under(root, document, after).filter(revision__lte=until)
+    return entries.values_list("author__username", *SHOWN)[:PAGE]
+
+
 def _log(document: Document, after: int, until: int) -> Log:
-    rows: Any = (
-        entries_of(document, after).filter(revision__lte=until).select_related("author").defer("replaced")
-    )
-    entries = (
-        [_shown(document, row, row.author and row.author.username) for row in rows[:PAGE]]
-        if after < until
-        else []
-    )
+    rows = _entries(document.root_id, document.id, after, until) if after < until else []
+    entries = [_shown(document, Entry(**dict(zip(SHOWN, row, strict=True))), author) for author, *row in rows]
     more = len(entries) == PAGE
     return Log(entries[-1].revision if more else until, more, entries)
 

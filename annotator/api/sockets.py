@@ -6,7 +6,7 @@ from contextlib import suppress
 from types import SimpleNamespace
 from typing import Annotated, Any
 from urllib.parse import urlsplit
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import msgspec
 from channels.db import database_sync_to_async
@@ -19,12 +19,13 @@ from django.db import transaction
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
-from annotator.documents.log import committed
+from annotator.documents.log import committed, head_of
 from annotator.documents.models import Document, Entry
 from annotator.projects.models import Membership, Project, User
 from annotator.team.workflow import stirred
 
 from . import relay
+from .documents import live_document
 
 HEARTBEAT_SECONDS = 2  # also how soon anything is noticed whose notice did not arrive
 SHORTEST_GAP_SECONDS = 0.03
@@ -114,13 +115,12 @@ class DocumentConsumer(AsyncJsonWebsocketConsumer):
     def look(self) -> bool:
         """Reads the document's counters, if the person is still signed in and may still see it."""
         request: Any = SimpleNamespace(session=SessionStore(self.scope["session"].session_key))
-        with suppress(DatabaseFault, Document.DoesNotExist):
-            user = get_user(request)
-            documents = Document.objects.visible_to(user).filter(deleted_at=None).exclude(parent=None)
-            counters = documents.values_list("parent", "parent__revision", "activity")
-            root, revision, self.activity = counters.get(pk=self.document)
-            self.root, self.name, self.revision = str(root), user.username, max(self.revision, revision)
-            return True
+        with suppress(DatabaseFault):
+            user: Any = get_user(request)
+            if document := live_document(UUID(self.document), user):
+                self.root, self.name, self.activity = str(document.root_id), user.username, document.activity
+                self.revision = max(self.revision, head_of(document))
+                return True
         return False
 
 

@@ -7,6 +7,8 @@ from uuid import UUID
 import numpy as np
 from django.db.models import QuerySet
 
+from annotator.prepared import prepared
+
 from .models import Chunk, Document
 
 CHUNK = 16_384
@@ -33,12 +35,19 @@ def slots_elsewhere(document: Document) -> set[int]:
     return slots_in(Chunk.objects.filter(document__parent=document.root_id).exclude(document=document.id))
 
 
+@prepared
+def _chunks(document: UUID, array: str, numbers: list[int]) -> QuerySet:
+    return Chunk.objects.filter(document=document, array=array, number__in=numbers).values_list(
+        "number", "data"
+    )
+
+
 class ArrayDraft:
     """One array with unsaved changes. Indices given to it must rise."""
 
     def __init__(self, document_id: UUID, name: str) -> None:
+        self._key = document_id, name
         self._owner = {"document_id": document_id, "array": name}
-        self._stored = Chunk.objects.filter(**self._owner)
         self._before: dict[int, np.ndarray] = {}
         self._after: dict[int, np.ndarray] = {}
         self._directory: dict[int, np.ndarray] | None = None
@@ -54,7 +63,7 @@ class ArrayDraft:
 
     def find(self, slot: int) -> np.ndarray:
         if self._directory is None:
-            rows = self._stored.values_list("number", "slots")
+            rows = Chunk.objects.filter(**self._owner).values_list("number", "slots")
             self._directory = {number: np.frombuffer(slots, SLOT) for number, slots in rows}
         self._load([number for number, slots in self._directory.items() if slot in slots])
         found = (
@@ -85,7 +94,7 @@ class ArrayDraft:
 
     def _load(self, numbers: list[int]) -> None:
         if missing := [number for number in numbers if number not in self._after]:
-            stored = dict(self._stored.filter(number__in=missing).values_list("number", "data"))
+            stored = dict(_chunks(*self._key, missing))
             for number in missing:
                 self._before[number] = decode(stored[number]) if number in stored else np.zeros(CHUNK, SLOT)
                 self._after[number] = self._before[number].copy()

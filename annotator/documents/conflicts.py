@@ -7,6 +7,8 @@ from uuid import UUID
 import numpy as np
 from django.db.models import Q, QuerySet
 
+from annotator.prepared import prepared
+
 from .models import Document, Entry
 from .patch import Delete, Key, Op, Paint, Set, unpack
 from .schema import Schema
@@ -14,8 +16,12 @@ from .schema import Schema
 
 def entries_of(document: Document, after: int) -> QuerySet[Entry]:
     """The entries that changed what the document shows."""
-    entries = Entry.objects.filter(root=document.root_id, revision__gt=after)
-    return entries.filter(Q(document=document.id) | Q(shared=True)).order_by("revision")
+    return entries_under(document.root_id, document.id, after)
+
+
+def entries_under(root: UUID, document: UUID, after: int) -> QuerySet[Entry]:
+    entries = Entry.objects.filter(root=root, revision__gt=after)
+    return entries.filter(Q(document=document) | Q(shared=True)).order_by("revision")
 
 
 def seen_from(document: Document, schema: Schema, source: UUID, packed: bytes | memoryview) -> list[Op]:
@@ -56,8 +62,13 @@ def written_by_others(
     document: Document, schema: Schema, base: int, author: int | None, client: str
 ) -> Written:
     """Since `base`. The author's other devices count as others: they may have seen what this one has not."""
-    entries = entries_of(document, base).exclude(author=author, client=client)
-    return Written(document, schema, entries.values_list("document", "effects").iterator())
+    return Written(document, schema, _by_others(document.root_id, document.id, base, author, client))
+
+
+@prepared
+def _by_others(root: UUID, document: UUID, base: int, author: int | None, client: str) -> QuerySet:
+    entries = entries_under(root, document, base).exclude(author=author, client=client)
+    return entries.values_list("document", "effects")
 
 
 def written_after(document: Document, schema: Schema, target: Entry) -> Written:

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Case, F, QuerySet, When
 from django.dispatch import Signal
 from django.utils import timezone
 
 from annotator.access import Role, has_role, require_role
 from annotator.errors import Refused
+from annotator.prepared import Update, prepared
 
 from .conflicts import written_after, written_by_others
 from .draft import Draft
@@ -34,7 +36,30 @@ def locked(document: Document) -> Iterator[int]:
     SQLite ignores the row lock, but there every transaction starts by taking the write lock.
     """
     with transaction.atomic():
-        yield Document.objects.select_for_update().values_list("revision", flat=True).get(pk=document.root_id)
+        yield _head(document.root_id, True)[0][0]
+
+
+def head_of(document: Document) -> int:
+    """The latest revision of the document and its siblings."""
+    return _head(document.root_id, False)[0][0]
+
+
+@prepared
+def _head(root: UUID, locking: bool) -> QuerySet:
+    documents = Document.objects.select_for_update(no_key=True) if locking else Document.objects.all()
+    return documents.filter(pk=root).values_list("revision")
+
+
+@prepared
+def _logged(document: UUID, patch: UUID) -> QuerySet:
+    return Entry.objects.filter(document=document, uuid=patch)
+
+
+@prepared
+def _advance(documents: list[UUID], edited: UUID, revision: int, at: datetime, progress: float) -> Update:
+    gain = Case(When(pk=edited, then=progress), default=0.0)
+    changes = {"revision": revision, "edited_at": at, "progress": F("progress") + gain}
+    return Document.objects.filter(pk__in=documents), changes
 
 
 def commit(document: Document, author: "AbstractUser | None", patch: Patch, imported: bool = False) -> Entry:
@@ -50,7 +75,7 @@ def commit(document: Document, author: "AbstractUser | None", patch: Patch, impo
     schema = SCHEMAS[document.kind]
     specs = schema.arrays(document)
     with locked(document) as head:
-        if earlier := document.entries.filter(uuid=patch.id).first():
+        for earlier in _logged(document.id, patch.id):
             if earlier.author_id != author_id:
                 raise Refused("Someone else's patch has this id.")
             return earlier
@@ -68,7 +93,7 @@ def commit(document: Document, author: "AbstractUser | None", patch: Patch, impo
                 document,
                 schema,
                 specs,
-                written_by_others(document, schema, patch.base, author_id, patch.client),
+                written_by_others(document, schema, min(patch.base, head), author_id, patch.client),
             )
         outcome = draft.apply(ops)
         if undoes and draft.held:
@@ -89,9 +114,9 @@ def commit(document: Document, author: "AbstractUser | None", patch: Patch, impo
             replaced=pack(outcome.replaced),
             held=pack([] if undoes else draft.held),
         )
-        moved = {"revision": entry.revision, "edited_at": timezone.now()}
-        Document.objects.filter(pk=document.id).update(**moved, progress=F("progress") + outcome.progress)
-        Document.objects.filter(pk=document.root_id).update(**moved)
+        _advance(
+            [document.id, document.root_id], document.id, entry.revision, timezone.now(), outcome.progress
+        )
         applying.send(
             Entry, document=document, entry=entry, effects=outcome.effects, replaced=outcome.replaced
         )

@@ -8,6 +8,7 @@ import numpy as np
 from django.db.models import Max, Q, QuerySet
 
 from annotator.errors import Refused
+from annotator.prepared import prepared
 
 from .arrays import SLOT
 from .models import Document, Record
@@ -20,6 +21,16 @@ MAX_LABELS = int(np.iinfo(SLOT).max)
 def records_of(document: Document) -> QuerySet[Record]:
     """Its own and those that it shares, deleted ones too, oldest first."""
     return Record.objects.filter(Q(document=document.id) | Q(document=document.root_id)).order_by("id")
+
+
+@prepared
+def _record(document: UUID, kind: str, uuid: UUID) -> QuerySet:
+    return Record.objects.filter(document=document, kind=kind, uuid=uuid)
+
+
+@prepared
+def _slots(document: UUID, slots: list[int]) -> QuerySet:
+    return Record.objects.filter(document=document, slot__in=slots).values_list("slot", "uuid")
 
 
 class RecordDraft:
@@ -35,7 +46,7 @@ class RecordDraft:
     def get(self, key: Key) -> Record | None:
         """The record, even if it is deleted."""
         if key not in self._rows and key[0] not in self._whole_kinds:
-            self._load(self._stored(key[0]).filter(uuid=key[1]))
+            self._load(_record(self._owner(key[0]), *key))
         return self._rows.get(key)
 
     def live(self, kind: str) -> dict[UUID, Fields]:
@@ -53,7 +64,7 @@ class RecordDraft:
     def ids_of_slots(self, slots: Iterable[int]) -> dict[int, UUID | None]:
         known: dict[Any, UUID | None] = {row.slot: row.uuid for row in self._rows.values() if row.slot}
         if missing := set(slots) - {0, *known}:
-            known |= self._labels().filter(slot__in=missing).values_list("slot", "uuid")
+            known |= _slots(self._owner(self._schema.label_kinds[0]), list(missing))
         return known | {0: None}
 
     def put(self, key: Key, fields: Fields) -> None:
@@ -90,7 +101,7 @@ class RecordDraft:
         kinds = self._schema.label_kinds
         return Record.objects.filter(document=self._owner(kinds[0]), kind__in=kinds)
 
-    def _load(self, rows: QuerySet[Record]) -> None:
+    def _load(self, rows: Iterable[Record]) -> None:
         for row in rows:
             if (key := (row.kind, row.uuid)) not in self._rows:
                 self._rows[key], self._old_successors[key] = row, row.successor

@@ -14,6 +14,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import Count
 
+from annotator.documents.log import head_of
 from annotator.documents.models import Document
 from annotator.documents.state import State, read_state
 from annotator.errors import Refused
@@ -44,9 +45,7 @@ class Export:
         for row in (row for row in rows if not row.document.original_id):
             document = row.document
             latest = self.include_unapproved and document.status != "rejected"
-            revision = (
-                Document.objects.get(pk=document.root_id).revision if latest else document.approved_revision
-            )
+            revision = head_of(document) if latest else document.approved_revision
             if revision is None:
                 self.left_out.append(row.export_id)
                 continue

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from annotator.documents.log import commit
+from annotator.documents.log import commit, head_of
 from annotator.documents.models import Document
 from annotator.documents.patch import Op, Paint, Patch, Set
 from annotator.documents.runs import to_runs
@@ -82,7 +82,7 @@ def file_scan(
     if annotation:
         labels = scene.document.records.filter(kind="label", deleted=False).values_list("uuid", "fields")
         ops += annotation_ops(annotation, dict(labels))
-    head = Document.objects.get(pk=scene.document_id).revision
+    head = head_of(scan.document)
     commit(scan.document, author, Patch(uuid4(), head, ops), imported=True)
     scan.document.refresh_from_db()
 

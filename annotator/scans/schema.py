@@ -3,12 +3,15 @@
 from collections import defaultdict
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from annotator.documents.draft import Draft
 from annotator.documents.models import Document
 from annotator.documents.patch import Fields, Key
 from annotator.documents.schema import ArraySpec, RecordKind, Schema
 from annotator.errors import Refused
 from annotator.formats.annotation import MAX_NUMBER, REMOVE
+from annotator.prepared import prepared
 
 from . import records, store
 from .models import Scan
@@ -28,7 +31,7 @@ class ScanSchema(Schema):
     never_restored = ("mark", records.PRIVATE)
 
     def arrays(self, document: Document) -> dict[str, ArraySpec]:
-        shares = store.area_shares(Scan.objects.values_list("folder", flat=True).get(document=document))
+        shares = store.area_shares(_folder(document.id)[0][0])
         return {
             records.FACES: ArraySpec(len(shares), shares, "label"),
             records.PRIVATE: ArraySpec(len(shares), label_kind="mark"),
@@ -54,6 +57,11 @@ class ScanSchema(Schema):
                 raise Refused("A scan's frame can be changed, but not deleted.")
             if kind in ("box", "joint", "traits") and not draft.records.get(("label", uuid)):
                 raise Refused(f"A {kind} record must have the id of its label.")
+
+
+@prepared
+def _folder(document: UUID) -> QuerySet:
+    return Scan.objects.filter(document=document).values_list("folder")
 
 
 def _name(fields: Fields) -> str:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from uuid import UUID
 
 from annotator.documents.history import machine_made, touched_since
+from annotator.documents.log import head_of
 from annotator.documents.models import Document
 from annotator.documents.state import State, read_state
 
@@ -34,7 +35,7 @@ class Stop:
 
 
 def inspect(document: Document) -> Report:
-    project, head = document.project, Document.objects.get(pk=document.root_id).revision
+    project, head = document.project, head_of(document)
     return _inspect(document, head, project.vocabulary_version, tuple(limits_of(project).items()))
 
 

@@ -1,7 +1,10 @@
 """Keeps phases in step with edits, documents and memberships."""
 
+from datetime import datetime
 from typing import Any
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
@@ -9,6 +12,7 @@ from annotator.access import Role, has_role
 from annotator.documents.log import applying
 from annotator.documents.models import Document, Entry
 from annotator.documents.patch import Op
+from annotator.prepared import Update, prepared
 from annotator.projects.models import Membership
 
 from .models import DONE, TO_DO, Effort, Phase
@@ -39,9 +43,10 @@ def follow_edit(document: Document, entry: Entry, effects: list[Op], replaced: l
     procedure = PROCEDURES[document.kind]
     names = {name for op in effects if (name := procedure.phase_of(op))}
     siblings = procedure.affected_siblings(document, replaced) if entry.shared else []
-    touched = Phase.objects.filter(document__in=[document.id, *siblings], name__in=names)
-    phases = list(touched)
-    touched.update(edited_revision=entry.revision)
+    if not names:
+        return
+    phases = _phases([document.id, *siblings], list(names))
+    _mark_edited([phase.pk for phase in phases], entry.revision)
     own = [phase for phase in phases if phase.document_id == document.id]
     reviewing = any(phase.status not in TO_DO for phase in phases) and bool(
         entry.author and has_role(entry.author, Role.VERIFIER, document)
@@ -58,13 +63,33 @@ def follow_edit(document: Document, entry: Entry, effects: list[Op], replaced: l
 
 
 def _count_effort(entry: Entry, phases: list[Phase], reviewing: bool) -> None:
-    efforts = Effort.objects.filter(phase__document=entry.document_id, user=entry.author_id)
-    known = {effort.phase_id: effort for effort in efforts}
+    assert entry.author_id
+    known = {effort.phase_id: effort for effort in _efforts(entry.document_id, entry.author_id)}
     pause = min(((entry.created_at - each.last_at).total_seconds() for each in known.values()), default=None)
     seconds = FIRST_EDIT if pause is None or pause > LONGEST_PAUSE else pause
     for phase in phases:
-        effort = known.get(phase.pk) or Effort(phase=phase, user=entry.author)
-        effort.seconds += seconds / len(phases)
-        effort.last_at = entry.created_at
-        effort.authored |= phase.status in TO_DO or not reviewing
-        effort.save()
+        effort = known.get(phase.pk) or Effort.objects.create(
+            phase=phase, user_id=entry.author_id, last_at=entry.created_at
+        )
+        authored = effort.authored or phase.status in TO_DO or not reviewing
+        _add_effort(effort.pk, effort.seconds + seconds / len(phases), entry.created_at, authored)
+
+
+@prepared
+def _phases(documents: list[UUID], names: list[str]) -> QuerySet:
+    return Phase.objects.filter(document__in=Document.objects.filter(pk__in=documents), name__in=names)
+
+
+@prepared
+def _mark_edited(phases: list[int], revision: int) -> Update:
+    return Phase.objects.filter(pk__in=phases), {"edited_revision": revision}
+
+
+@prepared
+def _efforts(document: UUID, user: int) -> QuerySet:
+    return Effort.objects.filter(phase__document=document, user=user)
+
+
+@prepared
+def _add_effort(effort: int, seconds: float, at: datetime, authored: bool) -> Update:
+    return Effort.objects.filter(pk=effort), {"seconds": seconds, "last_at": at, "authored": authored}

@@ -1,5 +1,11 @@
+from collections import Counter
+
 from playwright.sync_api import expect
 
+from tests.harness.browser import Workspace
+from tests.harness.installation import CABINET
+from tests.harness.manual_browser import ManualWorkspace
+from tests.harness.manuals import TINY_MANUAL
 from tests.harness.meshes import sheet
 
 
@@ -20,3 +26,20 @@ def test_tabs_keep_camera_and_selection_and_only_labels_paints(workspace_of):
     workspace.press("Shift+J")
     workspace.reload()
     expect(page.get_by_role("tab", selected=True)).to_have_text("Motion")
+
+
+def test_no_key_has_two_meanings_in_a_tab(admin, project, open_page):
+    page, clashes = open_page(admin), []
+    scan = admin.import_scan(project, CABINET)
+    manual = admin.get(f"manuals/{admin.upload(project, TINY_MANUAL)['result']['manuals'][0]}/")
+    for workspace in (Workspace(page, admin, scan), ManualWorkspace(page, admin, manual)):
+        workspace.open()
+        for tab in page.locator(".top-bar").get_by_role("tab").all():
+            tab.click()
+            workspace.press("?")
+            expect(page.locator(".sheet")).to_contain_text("Pin a comment")
+            keys = Counter(page.locator(".sheet kbd").all_inner_texts())
+            clashes += [(tab.inner_text(), key) for key in keys if keys[key] > 1]
+            workspace.press("Escape")
+            expect(page.locator(".sheet")).to_have_count(0)
+    assert clashes == []

@@ -23,11 +23,12 @@ export function keyName(keys: string): string {
 }
 
 /** Whether the key is meant for a field, a list or a dialog. */
-export function isTyping({ target, key }: KeyboardEvent): boolean {
+export function isTyping({ target, key, ctrlKey, metaKey }: KeyboardEvent): boolean {
   if (!(target instanceof HTMLElement)) return false;
   if (target.closest("dialog")) return true;
   if (target.matches("input[type=range], input[type=checkbox]")) return /^(Arrow|Page|Home|End)/.test(key);
-  return target.matches("input, textarea, select") || (key === "Enter" && target.matches("button, a"));
+  const activates = key === "Enter" && !ctrlKey && !metaKey;
+  return target.matches("input, textarea, select") || (activates && target.matches("button, a"));
 }
 
 function spelling(event: KeyboardEvent): string {
