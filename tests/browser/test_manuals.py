@@ -119,7 +119,7 @@ def test_changing_a_part_or_the_order_keeps_later_work_and_flags_it(manual_of):
     expect(desk.page.get_by_label("Parts 1,2,3 changed after it was annotated.")).to_be_visible()
     desk.button("They are right").click()
     expect(desk.page.get_by_label("Part 3 changed after it was annotated.")).to_have_count(0)
-    desk.press("Alt+ArrowDown")
+    desk.press("Control+ArrowDown")
     expect(desk.page.get_by_label("No earlier step builds 1,2,3.")).to_be_visible()
     assert len(desk.records("mask")) == len(desk.records("pose")) == 5
 

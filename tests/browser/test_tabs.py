@@ -37,7 +37,7 @@ def test_no_key_has_two_meanings_in_a_tab(admin, project, open_page):
         for tab in page.locator(".top-bar").get_by_role("tab").all():
             tab.click()
             workspace.press("?")
-            expect(page.locator(".sheet")).to_contain_text("Pin a comment")
+            expect(page.locator(".sheet").get_by_text("Pin a comment")).to_be_visible()
             keys = Counter(page.locator(".sheet kbd").all_inner_texts())
             clashes += [(tab.inner_text(), key) for key in keys if keys[key] > 1]
             workspace.press("Escape")

@@ -141,13 +141,13 @@ export function stepsTab(workspace: Workspace): Tab {
   const changing: Command[] = [
     {
       name: "Make the step earlier",
-      keys: ["Alt+ArrowUp"],
+      keys: ["Ctrl+ArrowUp"],
       icon: icons.ArrowUp,
       ...onStep((step) => edits.moveStep(manual, step, -1)),
     },
     {
       name: "Make the step later",
-      keys: ["Alt+ArrowDown"],
+      keys: ["Ctrl+ArrowDown"],
       icon: icons.ArrowDown,
       ...onStep((step) => edits.moveStep(manual, step, 1)),
     },
