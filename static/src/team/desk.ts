@@ -106,7 +106,7 @@ export class Desk {
       finish: {
         name: "Submit all, or approve all",
         keys: ["Ctrl+Enter"],
-        run: () => this.mainAction && this.act(this.mainAction),
+        run: () => this.finish().catch(toastError),
       },
     } satisfies Record<string, Command>;
   }
@@ -181,6 +181,12 @@ export class Desk {
     if (thread.spot) this.workspace.visit(thread.spot);
   }
 
+  private async finish(): Promise<void> {
+    await this.load();
+    if (this.mainAction) await this.act(this.mainAction);
+    else toast("You have nothing to submit or approve here.");
+  }
+
   private aim(): void {
     this.open("Comments");
     this.newSpot.value = this.newSpot.value ? null : "aiming";
@@ -201,7 +207,8 @@ export class Desk {
       api<typeof this.review.value>("GET", `${this.path}review/`),
       api<Page<Comment>>("GET", `${this.path}comments/?page_size=1000`),
     ]);
-    if (asked === this.lastLoad) [this.review.value, this.comments.value] = [review, comments.results];
+    if (asked === this.lastLoad || !this.review.value)
+      [this.review.value, this.comments.value] = [review, comments.results];
   }
 
   private async check(): Promise<void> {
