@@ -205,6 +205,7 @@ def test_a_damaged_capture_names_its_file_and_the_cause_and_is_kept(lab, file, d
     [
         (lambda shots: replace(shots, poses=shots.poses * 0), "no frame has a usable pose"),
         (lambda shots: replace(shots, depths=[each * 10 for each in shots.depths]), "gives no surface"),
+        (lambda shots: replace(shots, depths=[np.pad([[1.0]], ((8, 87), (8, 119)))] * 8), "gives no surface"),
     ],
 )
 def test_a_capture_that_gives_nothing_says_why(lab, change, cause):

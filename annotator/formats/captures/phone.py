@@ -107,11 +107,12 @@ class PhoneFrames(Frames):
         wanted = set(numbers)
         for number, (raw, *confidence) in enumerate(zip(*streams, strict=False)):
             if number in wanted:
-                depth = raw.astype(np.float32) / (1 if is_ios else 1000)
+                depth = raw.astype(np.float32)
                 is_sure = np.isfinite(depth) & (depth > 0)
                 if confidence:
                     is_sure &= confidence[0] > (low + high) / 2
-                yield np.where(is_sure, depth, 0), self.photo_camera(number).resized(self._depth_size)
+                metres = np.where(is_sure, depth, 0) / (1 if is_ios else 1000)
+                yield metres, self.photo_camera(number).resized(self._depth_size)
         for stream in streams:
             for _ in stream:
                 pass

@@ -53,11 +53,14 @@ class Volume:
 
     def mesh(self) -> Mesh:
         """Without debris. The more frames there are, the more of them must have seen a surface."""
-        if not self.frames:
+        try:
+            found = self._grid.extract_triangle_mesh(0.5 + (self.frames >= 50) + (self.frames >= 500))
+        except RuntimeError as error:
+            if self.frames and "shape {0}" not in str(error):  # Open3D cannot return an empty mesh
+                raise
             return Mesh(np.zeros((0, 3)), np.zeros((0, 3)))
-        found = self._grid.extract_triangle_mesh(0.5 + (self.frames >= 50) + (self.frames >= 500))
         mesh = Mesh(found.vertex.positions.numpy(), found.triangle.indices.numpy())
-        return _in_order(mesh, _is_substantial(mesh)) if len(mesh.faces) else mesh
+        return _in_order(mesh, _is_substantial(mesh))
 
 
 def _is_substantial(mesh: Mesh) -> np.ndarray:

@@ -62,7 +62,7 @@ def _sight(mesh: Mesh, normals: np.ndarray, camera: Camera) -> tuple[np.ndarray,
     is_clear = centres[:, 2] < cv2.erode(depths, np.ones((9, 9), np.uint8))[pixels] + 0.12 * centres[:, 2]
     off_centre = ((centres[:, :2] / (width, height) - 0.5) ** 2).sum(axis=1)
     merits = facing / np.maximum(centres[:, 2], 0.5) * (1 - off_centre) * np.where(is_clear, 1, 0.1)
-    return faces[is_seen], merits[is_seen].astype(np.float32)
+    return faces[is_seen], merits[is_seen].astype(np.float16)
 
 
 @njit(cache=True, nogil=True)

@@ -60,9 +60,12 @@ class Command(JoineryCommand):
         failures = 0
         with ExitStack() as archives:
             found = list(self._sources(paths, archives))
-            intake = Intake(target, details=details | naming, scene=room.pk if room else None)
+            intake = Intake(
+                target, details=details | naming, scene=room.pk if room else None, report=self._show
+            )
             outcomes = imports.run(intake, [each for each in found if isinstance(each, Source)])
             for outcome in chain((each for each in found if isinstance(each, FormatError)), outcomes):
+                self._show(1, "")
                 if isinstance(outcome, Skipped):
                     self.stdout.write(f"Skipped {outcome}")
                 elif isinstance(outcome, FormatError):
@@ -76,6 +79,12 @@ class Command(JoineryCommand):
             target.delete()
         if failures:
             raise CommandError(f"{failures} file{'s' * (failures > 1)} could not be imported.")
+
+    def _show(self, progress: float, message: str) -> None:
+        """On one line of a terminal, since a capture takes minutes. An empty message clears it."""
+        if self.stdout.isatty():
+            self.stdout.write(f"\r\x1b[K{message and f'{progress:4.0%} {message[:70]}'}", ending="")
+            self.stdout.flush()
 
     def _sources(self, paths: list[Path], archives: ExitStack) -> Iterator[Source | FormatError]:
         files: dict[Path, list[str]] = {}

@@ -88,7 +88,7 @@ function Row({ capture, reload, onErase }: { capture: Capture; reload(): void; o
     arriving: `Arriving: ${counted(files.length, "file")} so far`,
     running: message || (capture.job ? "" : "Being reconstructed"),
     done: scan ? "Ready to paint." : "Its scan is in the bin.",
-    failed: "Its files are kept. Send it again, or try once more.",
+    failed: "No scan was made. Its files are kept.",
   };
   const job = {
     id: String(id),
@@ -118,7 +118,7 @@ function Row({ capture, reload, onErase }: { capture: Capture; reload(): void; o
               {file.ending.slice(1)}
             </a>
           ))}
-          {(files.reduce((sum, { size }) => sum + size, 0) / 1024 ** 2).toFixed(1)} MB
+          {Math.ceil(files.reduce((sum, { size }) => sum + size, 0) / 1024 ** 2)} MB
         </p>
       )}
     </>

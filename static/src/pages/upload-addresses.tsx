@@ -49,7 +49,7 @@ export function UploadAddresses() {
       {made.value && IS_LOCAL && (
         <p class="notice">
           A phone cannot reach {location.hostname}. Put this machine's network address in its place, and serve
-          with --host 0.0.0.0.
+          with <code style="white-space: nowrap">--host 0.0.0.0</code>.
         </p>
       )}
       <ul class="lines">
