@@ -1,6 +1,6 @@
 """Handing work out and following it, across scans and manuals."""
 
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.db.models import Exists, Max, OuterRef, Prefetch, Q, QuerySet, Subquery
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -16,7 +16,7 @@ from annotator.formats.spreadsheets import write_table
 from annotator.projects import jobs
 from annotator.projects.models import Job, Project, User
 from annotator.team import dashboard, workflow
-from annotator.team.models import TO_DO, Effort, Phase
+from annotator.team.models import TO_DO, Phase
 from annotator.team.procedure import PROCEDURES, subject, workable
 from annotator.team.releases import start_release
 from annotator.team.second_opinions import hand_out_copy
@@ -96,14 +96,15 @@ class WorkViewSet(MemberViewSet):
     def list(self, request: Request) -> Response:
         """Scans and manuals with their phases."""
         wanted = self.valid(WorkFilter, request.query_params)
-        documents, phases = self._view(wanted.pop("view")), Phase.objects.filter(document=OuterRef("pk"))
+        documents = self._view(wanted.pop("view"))
         if assignee := wanted.pop("assignee", ""):
-            taken = Exists(
-                phases.exclude(assignee=None)
-                if assignee == "-"
-                else phases.filter(assignee__username=assignee)
-            )
-            documents = documents.filter(~taken if assignee == "-" else taken)
+            taken = Phase.objects.exclude(assignee=None)
+            if assignee == "-":
+                documents = documents.exclude(pk__in=taken.values("document"))
+            else:
+                documents = documents.filter(
+                    pk__in=taken.filter(assignee__username=assignee).values("document")
+                )
         if search := wanted.pop("search", ""):
             documents = documents.filter(
                 Q(*((f"{kind}__name__icontains", search) for kind in PROCEDURES), _connector=Q.OR)
@@ -115,13 +116,12 @@ class WorkViewSet(MemberViewSet):
         everything = Document.objects.visible_to(self.user, role).order_by("created_at")
         live, phases = everything.filter(deleted_at=None), Phase.objects.filter(document=OuterRef("pk"))
         if view == "recent":
-            mine = Effort.objects.filter(user=self.user)
-            latest = mine.filter(phase__document=OuterRef("pk")).order_by("-last_at").values("last_at")[:1]
-            return live.filter(pk__in=mine.values("phase__document")).order_by(Subquery(latest).desc())
+            mine = live.filter(phases__efforts__user=self.user)
+            return mine.annotate(latest=Max("phases__efforts__last_at")).order_by("-latest")
         if view == "assigned":
-            return live.filter(Exists(phases.filter(assignee=self.user, status__in=TO_DO))).exclude(
-                status="rejected"
-            )
+            # Not as Exists: SQLite would then go through all of the user's phases for each document.
+            to_do = Phase.objects.filter(assignee=self.user, status__in=TO_DO).values("document")
+            return live.filter(pk__in=to_do).exclude(status="rejected")
         if view == "queue":
             waiting = phases.filter(status=Phase.Status.SUBMITTED)
             is_admin = Q(project__in=Project.objects.visible_to(self.user, Role.ADMIN))

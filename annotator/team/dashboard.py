@@ -1,9 +1,10 @@
 """How a project is getting on."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Count, QuerySet, Sum
 
 from annotator.documents.models import Document
 from annotator.projects.models import Project
@@ -12,33 +13,37 @@ from .models import Effort, Phase
 from .procedure import PROCEDURES, subject, workable
 
 MOST_CATEGORIES = 30
+IN_DATASET: dict[str, Any] = {"kind__in": PROCEDURES, "deleted_at": None, "original": None}
 
 
 def dataset_of(project: Project) -> QuerySet[Document]:
-    return project.documents.filter(kind__in=PROCEDURES, deleted_at=None, original=None)
+    return project.documents.filter(**IN_DATASET)
 
 
 def summary(project: Project) -> dict[str, Any]:
     documents = dataset_of(project)
-    phases = Phase.objects.filter(document__in=documents).order_by()
-    efforts = Effort.objects.filter(phase__document__in=documents)
-    counts = {status: Count("pk", filter=Q(status=status)) for status in Phase.Status.values}
-    verdicts = {"passed": Sum("approvals"), "sent_back": Sum("returns")}
-    time = {"minutes": Sum("seconds") / 60, "documents": Count("phase__document", distinct=True)}
-
-    by_phase = {
-        (row["kind"], row["name"]): row
-        for row in phases.values("name", kind=F("document__kind")).annotate(**counts, **verdicts)
-    }
-    for row in efforts.values(kind=F("phase__document__kind"), name=F("phase__name")).annotate(**time):
-        by_phase[row["kind"], row["name"]] |= row
-    people = (
-        phases.exclude(assignee=None).values(title=F("assignee__username")).annotate(**counts, **verdicts)
+    by_phase: dict[tuple[str, str], Counter] = defaultdict(Counter)
+    by_person: dict[str, Counter] = defaultdict(Counter)
+    own = {f"document__{key}": value for key, value in (IN_DATASET | {"project": project}).items()}
+    groups = (
+        Phase.objects.filter(**own)
+        .order_by()
+        .values_list("document__kind", "name", "assignee__username", "status")
     )
-    by_person = {row["title"]: row for row in people}
-    for row in efforts.values(title=F("user__username")).annotate(**time):
-        by_person[row["title"]] = by_person.get(row["title"], {}) | row
-    blank = dict.fromkeys([*counts, *verdicts, *time], 0)
+    for kind, name, person, status, count, passed, sent_back in groups.annotate(
+        Count("pk"), Sum("approvals"), Sum("returns")
+    ):
+        for tally in (by_phase[kind, name], *([by_person[person]] if person else [])):
+            tally.update({status: count, "passed": passed, "sent_back": sent_back})
+    efforts = Effort.objects.filter(**{f"phase__{key}": value for key, value in own.items()})
+    time = Sum("seconds"), Count("phase__document", distinct=True)
+    for kind, name, seconds, count in efforts.values_list("phase__document__kind", "phase__name").annotate(
+        *time
+    ):
+        by_phase[kind, name].update(minutes=seconds / 60, documents=count)
+    for person, seconds, count in efforts.values_list("user__username").annotate(*time):
+        by_person[person].update(minutes=seconds / 60, documents=count)
+    blank = dict.fromkeys([*Phase.Status.values, "passed", "sent_back", "minutes", "documents"], 0)
     categories = [
         {"kind": kind, "name": name, "count": count}
         for kind, procedure in PROCEDURES.items()
@@ -50,12 +55,12 @@ def summary(project: Project) -> dict[str, Any]:
         "documents": documents.count(),
         "approved": documents.filter(status="approved").count(),
         "phases": [
-            blank | by_phase[kind, name] | {"title": title}
+            {**blank, **by_phase[kind, name], "kind": kind, "name": name, "title": title}
             for kind, procedure in PROCEDURES.items()
             for name, title in procedure.phases.items()
             if (kind, name) in by_phase
         ],
-        "people": [blank | row for _, row in sorted(by_person.items())],
+        "people": [{**blank, **by_person[name], "title": name} for name in sorted(by_person)],
         "categories": categories,
     }
 
