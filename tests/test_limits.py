@@ -76,7 +76,7 @@ UPLOADS = [
     ("1,024 materials", lambda: {"a.obj": TRIANGLE + MATERIALS}),
     ("100,000 primitives", lambda: gltf(100_001, 3)),
     ("2 GB", claiming_3_gb),
-    ("10,000 files", lambda: zipped({f"{i}.txt": "" for i in range(10_001)})),
+    ("100,000 files", lambda: zipped({f"{i}.txt": "" for i in range(100_001)})),
     ("64 MB", lambda: annotations(" " * (65 << 20))),
     ("10000", lambda: annotations(json.dumps({"objects": OBJECTS, "parts": []}))),
     ("recursion depth", lambda: annotations('{"objects":' + "[" * 100_000)),
