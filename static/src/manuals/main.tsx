@@ -1,10 +1,10 @@
 import { effect, untracked } from "@preact/signals";
-import { LoaderCircle, TriangleAlert } from "lucide-preact";
 import { context } from "../context";
 import { sendAbandoned } from "../document/connection";
 import { Desk } from "../team/desk";
 import { show } from "../ui/app";
-import { CommandButton, Empty } from "../ui/controls";
+import { CommandButton } from "../ui/controls";
+import { opening } from "../ui/opening";
 import { SaveStatus } from "../ui/saving";
 import { ShortcutSheet } from "../ui/shortcut-sheet";
 import { type Command, listenForShortcuts } from "../ui/shortcuts";
@@ -109,14 +109,7 @@ function StatusBar({ workspace, tabs }: Props) {
   );
 }
 
-show(
-  <div class="empty whole-page" role="status">
-    <LoaderCircle class="spin" />
-    Opening {context.manual.name}…
-  </div>,
-);
-
-try {
+await opening(context.manual.name, async () => {
   const workspace = await Workspace.open();
   const { page, model } = workspace;
   const commands = commandsOf(workspace);
@@ -137,13 +130,4 @@ try {
   show(<Page {...props} />);
   if (context.manual.hasPredictions) announcePredictions(workspace.manual).catch(toastError);
   void sendAbandoned(context.manual.document);
-} catch (error) {
-  show(
-    <Empty icon={TriangleAlert} title={`${context.manual.name} could not be opened`}>
-      <p>{(error as Error).message}</p>
-      <a class="button" href={location.href}>
-        Try again
-      </a>
-    </Empty>,
-  );
-}
+});

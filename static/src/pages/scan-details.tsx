@@ -1,28 +1,16 @@
 import { api, type Page } from "../api";
 import { context } from "../context";
 import type { Frame } from "../scans/frame";
-import type { Status } from "../team/phases";
-import { Dialog, withFields } from "../ui/controls";
 import { useLoaded } from "../ui/loading";
-import { toast, toastError } from "../ui/toasts";
+import { toast } from "../ui/toasts";
+import { DetailsDialog, type Listed } from "./listed";
 
-export interface ScanRow {
-  id: number;
-  document: string;
+export interface ScanRow extends Listed {
   scene: number;
   scene_name: string;
-  export_id: string;
-  name: string;
   room_type: string;
-  source: string;
-  licence: string;
-  notes: string;
   face_count: number;
-  progress: number;
-  status: Status;
   frame: Frame;
-  files: string[];
-  notices: string[];
 }
 
 export const FACETS = { room_type: "Room type", source: "Source", licence: "Licence" } as const;
@@ -41,87 +29,49 @@ export function ScanDetails({ scan, facets, onClose }: { scan: ScanRow; facets?:
       const moved = await api<ScanRow>("POST", `${path}move/`, { scene: Number(scene) || null });
       toast(`Moved. It is now ${moved.export_id}.`);
     }
-    onClose();
-  };
-  const remove = async () => {
-    await api("DELETE", path);
-    const run = () => api("POST", `${path}restore/`).then(onClose, toastError);
-    toast(`Deleted ${scan.name}.`, { action: { name: "Undo", run } });
-    onClose();
   };
   return (
-    <Dialog title={scan.export_id} onClose={onClose}>
-      <form class="form" onSubmit={withFields((fields) => save(fields).catch(toastError))}>
-        <div class="columns">
-          <label class="field">
-            <span>Name</span>
-            <input name="name" defaultValue={scan.name} required maxLength={200} />
-          </label>
-          <label class="field">
-            <span>Scene name</span>
-            <input name="scene_name" defaultValue={scan.scene_name} required maxLength={200} />
-          </label>
-          {Object.entries(FACETS).map(([name, title]) => (
-            <label class="field" key={name}>
-              <span>{title}</span>
-              <input
-                name={name}
-                defaultValue={scan[name as keyof Facets]}
-                list={`known-${name}`}
-                autocomplete="off"
-              />
-              <datalist id={`known-${name}`}>
-                {facets?.[name as keyof Facets].map((value) => (
-                  <option key={value} value={value} />
-                ))}
-              </datalist>
-            </label>
-          ))}
-          {isAdmin && (
-            <label class="field">
-              <span>Move (gives a new export id)</span>
-              <select name="scene">
-                <option value={scan.scene}>Stay in this scene</option>
-                <option value="">To a new scene</option>
-                {scenes?.results
-                  .filter(({ id }) => id !== scan.scene)
-                  .map(({ id, name }) => (
-                    <option key={id} value={id}>
-                      To {name}
-                    </option>
-                  ))}
-              </select>
-            </label>
-          )}
-        </div>
-        <label class="field">
-          <span>Notes</span>
-          <textarea name="notes" rows={3} defaultValue={scan.notes} />
+    <DetailsDialog row={scan} path={path} onSave={save} onClose={onClose}>
+      <label class="field">
+        <span>Name</span>
+        <input name="name" defaultValue={scan.name} required maxLength={200} />
+      </label>
+      <label class="field">
+        <span>Scene name</span>
+        <input name="scene_name" defaultValue={scan.scene_name} required maxLength={200} />
+      </label>
+      {Object.entries(FACETS).map(([name, title]) => (
+        <label class="field" key={name}>
+          <span>{title}</span>
+          <input
+            name={name}
+            defaultValue={scan[name as keyof Facets]}
+            list={`known-${name}`}
+            autocomplete="off"
+          />
+          <datalist id={`known-${name}`}>
+            {facets?.[name as keyof Facets].map((value) => (
+              <option key={value} value={value} />
+            ))}
+          </datalist>
         </label>
-        {scan.notices.map((text) => (
-          <p class="notice" key={text}>
-            {text}
-          </p>
-        ))}
-        <p class="muted files">
-          Made from{" "}
-          {scan.files.map((name, i) => (
-            <a key={name} href={`/api/${path}files/${i}/`}>
-              {name.split("/").at(-1)}
-            </a>
-          ))}
-        </p>
-        <div class="actions">
-          {isAdmin && (
-            <button type="button" class="button danger" onClick={() => remove().catch(toastError)}>
-              Delete
-            </button>
-          )}
-          <button type="submit" class="button primary push">
-            Save
-          </button>
-        </div>
-      </form>
-    </Dialog>
+      ))}
+      {isAdmin && (
+        <label class="field">
+          <span>Move (gives a new export id)</span>
+          <select name="scene">
+            <option value={scan.scene}>Stay in this scene</option>
+            <option value="">To a new scene</option>
+            {scenes?.results
+              .filter(({ id }) => id !== scan.scene)
+              .map(({ id, name }) => (
+                <option key={id} value={id}>
+                  To {name}
+                </option>
+              ))}
+          </select>
+        </label>
+      )}
+    </DetailsDialog>
   );
 }

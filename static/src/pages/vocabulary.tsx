@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import { Download, Pencil, Plus, Search } from "lucide-preact";
+import { Download, Pencil, Plus } from "lucide-preact";
 import { api } from "../api";
 import { context } from "../context";
 import { Dialog, IconButton, withFields } from "../ui/controls";
@@ -7,6 +7,7 @@ import { counted } from "../ui/format";
 import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
 import { CsvButton } from "./csv-button";
+import { SearchField } from "./filters";
 import { finished, type Job } from "./job-list";
 
 interface Category {
@@ -52,15 +53,7 @@ export function VocabularyPage() {
   return (
     <div class="stack">
       <div class="filters">
-        <label class="search">
-          <Search />
-          <input
-            type="search"
-            aria-label="Search"
-            placeholder="Search"
-            onInput={(event) => (query.value = event.currentTarget.value)}
-          />
-        </label>
+        <SearchField value={query.value} onInput={(text) => (query.value = text)} />
         <span class="push" />
         {Object.entries(LAYOUTS).map(([layout, name]) => (
           <a key={layout} class="button plain" href={`/api/projects/${id}/vocabulary-csv/?layout=${layout}`}>

@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import { CheckCheck, Hand, ListChecks, Search } from "lucide-preact";
+import { CheckCheck, Hand, ListChecks } from "lucide-preact";
 import { api, type Page } from "../api";
 import { context } from "../context";
 import { STATUS_NAMES, StatusBadge } from "../team/phases";
@@ -8,14 +8,13 @@ import { Dialog, Empty, Select } from "../ui/controls";
 import { percent } from "../ui/format";
 import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
+import { useFilters } from "./filters";
 import { finished, type Job } from "./job-list";
-import { Pager } from "./pager";
 import { useWork, type WorkRow } from "./work-rows";
 
 export function WorkPage() {
   const { id, role } = context.project;
-  const filters = useSignal<Record<string, string>>({ view: "all" });
-  const query = new URLSearchParams(Object.entries(filters.value).filter(([, value]) => value));
+  const { query, values, search, choice, pager } = useFilters();
   const [work, reload] = useWork(`project=${id}&${query}`);
   const [members] = useLoaded<Page<{ username: string }>>(`projects/${id}/members/?page_size=1000`);
   const [chosen, comparing] = [useSignal<string[]>([]), useSignal<WorkRow | null>(null)];
@@ -24,23 +23,13 @@ export function WorkPage() {
   ];
   const rows = work?.results ?? [];
   const selected = rows.filter((row) => chosen.value.includes(row.id));
-  const filter = (name: string, value: string) =>
-    (filters.value = { ...filters.value, page: "", [name]: value });
-  const choices = (name: string, title: string, options: [string, string][]) => (
-    <Select
-      name={title}
-      value={filters.value[name] ?? ""}
-      options={options}
-      onChange={(value) => filter(name, value)}
-    />
-  );
   const take = () =>
     api<WorkRow>("POST", `projects/${id}/next/`).then(({ path }) => location.assign(`/${path}`), toastError);
   const approveImported = async () => {
     toast((await finished(await api<Job>("POST", `projects/${id}/approve-imported/`))).message);
     reload();
   };
-  const [isAdmin, { view }] = [role === "admin", filters.value];
+  const [isAdmin, { view }] = [role === "admin", values];
   const verifierViews: [string, string][] = [
     ["queue", "To review"],
     ["copies", "Second opinions"],
@@ -48,26 +37,20 @@ export function WorkPage() {
   return (
     <div class="stack">
       <div class="filters">
-        <label class="search">
-          <Search />
-          <input
-            type="search"
-            aria-label="Search"
-            placeholder="Search"
-            onInput={(event) => filter("search", event.currentTarget.value)}
-          />
-        </label>
-        {choices("view", "View", [
-          ["all", "All work"],
-          ["assigned", "Mine"],
-          ...(role === "annotator" ? [] : verifierViews),
-        ])}
-        {choices("status", "Status", [["", "Any status"], ...Object.entries(STATUS_NAMES)])}
-        {choices("assignee", "Assignee", [
-          ["", "Anyone"],
-          ["-", "Nobody"],
-          ...names.map((name): [string, string] => [name, name]),
-        ])}
+        {search}
+        {choice(
+          "view",
+          "View",
+          [["assigned", "Mine"], ...(role === "annotator" ? [] : verifierViews)],
+          "All work",
+        )}
+        {choice("status", "Status", Object.entries(STATUS_NAMES))}
+        {choice(
+          "assignee",
+          "Assignee",
+          [["-", "Nobody"], ...names.map((name): [string, string] => [name, name])],
+          "Anyone",
+        )}
         <span class="push" />
         {isAdmin && (
           <button
@@ -163,11 +146,7 @@ export function WorkPage() {
           </tbody>
         </table>
       )}
-      <Pager
-        count={work?.count ?? 0}
-        page={Number(filters.value.page || 1)}
-        onTurn={(page) => filter("page", String(page))}
-      />
+      {pager(work?.count)}
       {comparing.value && <Agreement row={comparing.value} onClose={() => (comparing.value = null)} />}
     </div>
   );

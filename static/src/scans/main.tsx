@@ -1,9 +1,8 @@
-import { LoaderCircle, TriangleAlert } from "lucide-preact";
 import { context } from "../context";
 import { sendAbandoned } from "../document/connection";
 import { Desk } from "../team/desk";
 import { show } from "../ui/app";
-import { Empty } from "../ui/controls";
+import { opening } from "../ui/opening";
 import { ShortcutSheet } from "../ui/shortcut-sheet";
 import { listenForShortcuts } from "../ui/shortcuts";
 import { Tabs } from "../ui/tabs";
@@ -43,14 +42,7 @@ function Dialogs(panel: TabbedPanel) {
   return prompt.value === "frame" ? <FrameDialog workspace={workspace} /> : null;
 }
 
-show(
-  <div class="empty whole-page" role="status">
-    <LoaderCircle class="spin" />
-    Opening {context.scan.name}…
-  </div>,
-);
-
-try {
+await opening(context.scan.name, async () => {
   const workspace = await Workspace.open();
   const commands = commandsOf(workspace);
   const tabs = new Tabs(TABS.map((make) => make({ workspace, commands })));
@@ -67,13 +59,4 @@ try {
     </div>,
   );
   void sendAbandoned(context.scan.document);
-} catch (error) {
-  show(
-    <Empty icon={TriangleAlert} title={`${context.scan.name} could not be opened`}>
-      <p>{(error as Error).message}</p>
-      <a class="button" href={location.href}>
-        Try again
-      </a>
-    </Empty>,
-  );
-}
+});

@@ -3,6 +3,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { context } from "../../context";
 import { CommandButton, Select, Slider } from "../../ui/controls";
+import { ImportNotices } from "../../ui/import-notices";
 import { SaveBanners } from "../../ui/saving";
 import { stored } from "../../ui/stored";
 import type { Input } from "../../viewport/input";
@@ -17,7 +18,6 @@ interface Props {
 }
 
 const guidesSeen = stored<string[]>("guide.manual", []);
-const noticesSeen = stored(`notices.${context.manual.document}`, false);
 
 export function Stage(props: Props) {
   const { workspace, tab } = props;
@@ -137,18 +137,10 @@ function ModelOptions({ workspace: { model }, tab, commands }: Props) {
 }
 
 function Banners({ workspace: { manual }, tab }: Props) {
-  const { notices } = context.manual;
   return (
     <div class="banners">
       <SaveBanners {...manual.document} noun="element" />
-      {notices.length > 0 && !noticesSeen.value && (
-        <div class="banner" role="status">
-          <span>{notices.slice(0, 3).join(" ")}</span>
-          <button type="button" class="button" onClick={() => (noticesSeen.value = true)}>
-            Dismiss
-          </button>
-        </div>
-      )}
+      <ImportNotices {...context.manual} />
       {!guidesSeen.value.includes(tab.name) && (
         <section class="banner quiet" aria-label="Guide">
           <span>{tab.guide}</span>

@@ -3,6 +3,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { context } from "../../context";
 import { CommandButton, Select, Slider } from "../../ui/controls";
+import { ImportNotices } from "../../ui/import-notices";
 import { SaveBanners } from "../../ui/saving";
 import { stored } from "../../ui/stored";
 import { COLORINGS, MAX_RADIUS, type Panel, SHADINGS } from "../commands";
@@ -11,7 +12,6 @@ import { TOOLS } from "../toolbox";
 import type { Workspace } from "../workspace";
 
 const guideSeen = stored("guide.scan", false);
-const noticesSeen = stored(`notices.${context.scan.document}`, false);
 
 export function Stage({ workspace, commands, tabs }: TabbedPanel) {
   const { Options, Overlay } = tabs.current;
@@ -159,18 +159,10 @@ function ViewOptions({ workspace: { display }, commands: { view } }: Panel) {
 function Banners({ workspace: { scan, display }, commands }: Panel) {
   const hidden = display.hidden.value.filter((id) => scan.labels.value.get(id)).length;
   const only = display.isolatedLabel;
-  const { notices } = context.scan;
   return (
     <div class="banners">
       <SaveBanners {...scan.document} noun="face" />
-      {notices.length > 0 && !noticesSeen.value && (
-        <div class="banner" role="status">
-          <span>{notices.slice(0, 3).join(" ")}</span>
-          <button type="button" class="button" onClick={() => (noticesSeen.value = true)}>
-            Dismiss
-          </button>
-        </div>
-      )}
+      <ImportNotices {...context.scan} />
       {(only || hidden > 0) && (
         <div class="banner quiet">
           <span>{only ? `Showing only ${only.fullName}` : `${hidden} hidden`}</span>
