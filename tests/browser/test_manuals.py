@@ -247,8 +247,7 @@ def test_a_real_bench_is_annotated_from_its_bare_files_through_to_export(manual_
                 piece, lambda points, camera=camera: camera.project(transform_points(to_original, points)), 7
             )
 
-    desk.button("Approve").click()
-    expect(desk.page.locator(".badge.approved")).to_be_visible()
+    admin.post(f"documents/{desk.scan['document']}/review/", {"action": "approve"})
     job = admin.finished(admin.post(f"projects/{project['id']}/exports/", {"format": "ikea-manual"}))
     assert job["result"]["notices"] == []
     files = unzipped(admin.http.get(f"/api/jobs/{job['id']}/download/").content)
@@ -259,6 +258,5 @@ def test_a_real_bench_is_annotated_from_its_bare_files_through_to_export(manual_
         assert (ours["parts"], ours["page_id"]) == (theirs["parts"], theirs["page_id"])
         overlaps = [iou(decoded(a), decoded(b)) for a, b in zip(ours["masks"], theirs["masks"], strict=True)]
         turns = np.abs(np.subtract(ours["extrinsics"], theirs["extrinsics"]))[:, :3, :3].max(axis=(1, 2))
-        print("IoU", overlaps, "turn", turns)
         assert min(overlaps) > 0.85
         assert turns.max() < 0.06

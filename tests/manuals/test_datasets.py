@@ -48,7 +48,7 @@ def test_a_step_finds_its_page_in_another_pdf_or_does_without(lab, manual_of, pd
 
 def test_an_export_holds_the_approved_revision_and_indices_follow_the_parts(lab, manual_of):
     manual = manual_of(stool(True))
-    lab.verifier.ok("post", f"manuals/{manual['id']}/approval/")
+    lab.verifier.ok("post", f"documents/{manual['document']}/review/", {"action": "approve"})
     snapshot = lab.admin.snapshot(manual)
     seat, pose = records_in(snapshot, "part")[0], records_in(snapshot, "pose")[0]
     lab.annotator.edit(

@@ -91,7 +91,8 @@ def test_strokes_are_those_that_show_where_pdfium_draws_them():
 
 
 def test_an_svg_is_redrawn_and_never_served(lab, manual_of):
-    body = f'<script>alert(1)</script><g transform="translate(100 0)">{outline("M10 10h50")}</g><text y="90">Hi</text>'
+    moved = f'<g transform="translate(100 0)">{outline("M10 10h50")}</g>'
+    body = f'<script>alert(1)</script>{moved}<text y="90">Hi</text>'
     manual = manual_of({"a.svg": svg_page(body), "a.obj": TETRAHEDRON})
     path = f"/api/manuals/{manual['id']}"
     served = b"".join(lab.admin.get(f"{path}/files/1/").streaming_content)
