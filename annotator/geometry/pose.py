@@ -6,7 +6,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-FOCAL_RANGE = 300.0, 4000.0
+from .cameras import FOCAL_RANGE, advance, dot, reproject
+
 EPNP_FOCALS = 300.0, 700.0, 1700.0, 4000.0
 TURNS = [  # a tetrahedron's twelve
     np.roll(np.diag([x, y, x * y]), shift, axis=0)
@@ -34,6 +35,18 @@ class Pose:
         seen = (np.asarray(points) @ self.extrinsic[:3, :3].T + self.extrinsic[:3, 3]) @ self.intrinsic.T
         seen[:, :2] /= np.maximum(seen[:, 2:], 1e-12)
         return seen
+
+
+def pose_of(
+    turn: np.ndarray, state: np.ndarray, middle: np.ndarray, centre: np.ndarray, scale: float, rms: float
+) -> Pose:
+    """From a state of a shape that was moved by -`centre` and then shrunk by `scale`."""
+    x, y, zoom, nearness = state
+    intrinsic = np.array([[1 / nearness, 0, middle[0]], [0, 1 / nearness, middle[1]], [0, 0, 1]])
+    extrinsic = np.eye(4)
+    extrinsic[:3, :3] = turn
+    extrinsic[:3, 3] = np.array([x, y, 1 / nearness]) * (scale / zoom) - turn @ centre
+    return Pose(intrinsic, extrinsic, rms)
 
 
 def solve_pose(points3d: ArrayLike, points2d: ArrayLike, size: tuple[float, float]) -> Pose:
@@ -65,12 +78,7 @@ def solve_pose(points3d: ArrayLike, points2d: ArrayLike, size: tuple[float, floa
     turns, states, costs = _search(shape, image, np.ascontiguousarray(axes), np.array(starts).reshape(-1, 10))
 
     def pose(i: int) -> Pose:
-        x, y, zoom, nearness = states[i]
-        intrinsic = np.array([[1 / nearness, 0, middle[0]], [0, 1 / nearness, middle[1]], [0, 0, 1]])
-        extrinsic = np.eye(4)
-        extrinsic[:3, :3] = turns[i]
-        extrinsic[:3, 3] = np.array([x, y, 1 / nearness]) * (scale / zoom) - turns[i] @ centre
-        return Pose(intrinsic, extrinsic, float(np.sqrt(costs[i] / len(points))))
+        return pose_of(turns[i], states[i], middle, centre, scale, float(np.sqrt(costs[i] / len(points))))
 
     first = int(costs.argmin())
     if not np.isfinite(costs[first]):
@@ -128,11 +136,7 @@ def _count_distinct(points: np.ndarray, near: float) -> int:
 def _search(
     shape: np.ndarray, image: np.ndarray, axes: np.ndarray, given: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each start's refined rotation, state and sum of squares.
-
-    A state is the centre's place on the page, the pixels to a unit there, and one over the focal length. In
-    those terms a near-parallel drawing is as easy to fit as any other.
-    """
+    """Each start's refined rotation, state and sum of squares."""
     count = len(given) + 6
     turns, states, costs = np.zeros((count, 3, 3)), np.zeros((count, 4)), np.full(count, np.inf)
     x, y = image[:, 0].mean(), image[:, 1].mean()
@@ -149,18 +153,13 @@ def _search(
             turns[i, 2] *= -1
         seen = drawn = 0.0
         for n in range(len(shape)):
-            seen += _dot(turns[i, 0], shape[n]) ** 2 + _dot(turns[i, 1], shape[n]) ** 2
+            seen += dot(turns[i, 0], shape[n]) ** 2 + dot(turns[i, 1], shape[n]) ** 2
             drawn += (image[n, 0] - x) ** 2 + (image[n, 1] - y) ** 2
         zoom = np.sqrt(drawn / max(seen, 1e-9))
         nearness = max(min(nearness, 0.25 / zoom), 1 / FOCAL_RANGE[1])
         states[i, 0], states[i, 1], states[i, 2], states[i, 3] = x, y, zoom, nearness
         costs[i] = _refine(shape, image, turns[i], states[i])
     return turns, states, costs
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @njit(cache=True, nogil=True)
@@ -171,7 +170,7 @@ def _flat_view(shape: np.ndarray, image: np.ndarray, axes: np.ndarray, side: int
         along = shape[:, 0] * axes[axis, 0] + shape[:, 1] * axes[axis, 1] + shape[:, 2] * axes[axis, 2]
         for k in range(2):
             frame[axis, k] = (along * image[:, k]).sum() / (along * along).sum()
-    a, b, c = _dot(frame[0], frame[0]), _dot(frame[1], frame[1]), _dot(frame[0], frame[1])
+    a, b, c = dot(frame[0], frame[0]), dot(frame[1], frame[1]), dot(frame[0], frame[1])
     squared = (a + b) / 2 + np.hypot((a - b) / 2, c) + 1e-12
     frame[0, 2] = side * np.sqrt(max(squared - a, 0))
     frame[1, 2] = side * np.sqrt(max(squared - b, 0)) * (-1 if c > 0 else 1)
@@ -180,75 +179,15 @@ def _flat_view(shape: np.ndarray, image: np.ndarray, axes: np.ndarray, side: int
     return np.outer(frame[0], axes[0]) + np.outer(frame[1], axes[1]) + np.outer(frame[2], normal)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _measure(
-    shape: np.ndarray, image: np.ndarray, turn: np.ndarray, state: np.ndarray, system: np.ndarray
-) -> float:
-    """The sum of squares. Fills `system` with the normal equations; the last column is their right side."""
-    system[:] = 0
-    row, cost = np.empty(8), 0.0
-    zoom, nearness = state[2], state[3]
-    for n in range(len(shape)):
-        x, y, z = _dot(turn[0], shape[n]), _dot(turn[1], shape[n]), _dot(turn[2], shape[n])
-        depth = 1 + zoom * nearness * z
-        if depth < 0.02 or zoom <= 0:
-            return np.inf
-        for axis in range(2):
-            along = y if axis else x
-            at = (state[axis] + zoom * along) / depth
-            gx, gy, gz = (1 - axis) * zoom / depth, axis * zoom / depth, -at * zoom * nearness / depth
-            row[0], row[1], row[2] = y * gz - z * gy, z * gx - x * gz, x * gy - y * gx
-            row[3], row[4] = (1 - axis) / depth, axis / depth
-            row[5], row[6] = (along - at * nearness * z) / depth, -at * zoom * z / depth
-            row[7] = image[n, axis] - at
-            cost += row[7] ** 2
-            for i in range(7):
-                for j in range(8):
-                    system[i, j] += row[i] * row[j]
-    return cost
-
-
-@njit(cache=True, nogil=True)
-def _solve(system: np.ndarray, count: int, damping: float, work: np.ndarray, step: np.ndarray) -> None:
-    """For the first `count` unknowns, with the rest of `step` as it is."""
-    for i in range(count):
-        for j in range(8):
-            work[i, j] = system[i, j]
-        work[i, i] += damping * system[i, i] + 1e-12
-        for k in range(i):
-            factor = work[i, k] / work[k, k]
-            for j in range(k, 8):
-                work[i, j] -= factor * work[k, j]
-    for i in range(count - 1, -1, -1):
-        total = work[i, 7]
-        for j in range(i + 1, 7):
-            total -= work[i, j] * step[j]
-        step[i] = total / work[i, i]
-
-
 @njit(cache=True, nogil=True)
 def _refine(shape: np.ndarray, image: np.ndarray, turn: np.ndarray, state: np.ndarray) -> float:
     """Levenberg-Marquardt, in place, with the focal length kept in its range."""
-    system, tried_system, work = np.empty((7, 8)), np.empty((7, 8)), np.empty((7, 8))
-    tried_turn, tried_state, step = np.empty((3, 3)), np.empty(4), np.empty(7)
-    cost, damping = _measure(shape, image, turn, state, system), 1e-3
+    system, tried_system, work = np.empty((7, 8)), np.empty((7, 8)), np.empty((8, 8))
+    tried_turn, tried_state = np.empty((3, 3)), np.empty(4)
+    cost, damping = reproject(shape, image, turn, state, system), 1e-3
     for _ in range(60 if np.isfinite(cost) else 0):
-        _solve(system, 7, damping, work, step)
-        allowed = min(max(state[3] + step[6], 1 / FOCAL_RANGE[1]), 1 / FOCAL_RANGE[0])
-        if allowed != state[3] + step[6]:
-            step[6] = allowed - state[3]
-            _solve(system, 6, damping, work, step)
-        a, b, c = step[0] / 2, step[1] / 2, step[2] / 2
-        gain = 2 / (1 + a * a + b * b + c * c)  # Cayley's form of a rotation
-        for k in range(3):
-            x, y, z = turn[0, k], turn[1, k], turn[2, k]
-            u, v, w = b * z - c * y, c * x - a * z, a * y - b * x
-            tried_turn[0, k] = x + gain * (u + b * w - c * v)
-            tried_turn[1, k] = y + gain * (v + c * u - a * w)
-            tried_turn[2, k] = z + gain * (w + a * v - b * u)
-            tried_state[k] = state[k] + step[3 + k]
-        tried_state[3] = allowed
-        tried = _measure(shape, image, tried_turn, tried_state, tried_system)
+        advance(system, damping, turn, state, tried_turn, tried_state, work)
+        tried = reproject(shape, image, tried_turn, tried_state, tried_system)
         settled = abs(cost - tried) <= 1e-7 * cost + 1e-18
         if tried < cost:
             turn[:], state[:], cost = tried_turn, tried_state, tried

@@ -6,30 +6,54 @@ from numpy.typing import ArrayLike
 
 from .mesh import Mesh, unit
 
+SEAM = 1e-9  # rounding must not open a crack between two faces
+
 
 @njit(cache=True, nogil=True)
 def draw_faces(points: np.ndarray, faces: np.ndarray, width: int, height: int) -> np.ndarray:
     """The nearest face at each pixel's centre, or -1. `points` are column, row and depth."""
-    nearest = np.full((height, width), np.inf)
     picture = np.full((height, width), -1, np.int32)
-    for f in range(len(faces)):
-        a, b, c = points[faces[f, 0]], points[faces[f, 1]], points[faces[f, 2]]
-        area = (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
-        if area == 0:
-            continue
-        left, right = max(min(a[0], b[0], c[0]) - 0.5, 0), min(max(a[0], b[0], c[0]) - 0.5, width - 1)
-        top, bottom = max(min(a[1], b[1], c[1]) - 0.5, 0), min(max(a[1], b[1], c[1]) - 0.5, height - 1)
-        if left > right or top > bottom:
-            continue
-        for row in range(int(np.ceil(top)), int(bottom) + 1):
-            for column in range(int(np.ceil(left)), int(right) + 1):
-                x, y = column + 0.5 - a[0], row + 0.5 - a[1]
-                u = (x * (c[1] - a[1]) - y * (c[0] - a[0])) / area
-                v = (y * (b[0] - a[0]) - x * (b[1] - a[1])) / area
-                depth = a[2] + u * (b[2] - a[2]) + v * (c[2] - a[2])
-                if u >= 0 and v >= 0 and u + v <= 1 and depth < nearest[row, column]:
-                    nearest[row, column], picture[row, column] = depth, f
+    draw_over(points, faces, np.full((height, width), np.inf), picture, np.zeros((height, 2), np.int32))
     return picture
+
+
+@njit(cache=True, nogil=True)
+def draw_over(
+    points: np.ndarray, faces: np.ndarray, nearest: np.ndarray, picture: np.ndarray, spans: np.ndarray
+) -> None:
+    """Draws in place, and widens each row's span (first column, last column plus one) to what it drew."""
+    height, width = picture.shape
+    for f in range(len(faces)):
+        a, b, c = faces[f, 0], faces[f, 1], faces[f, 2]
+        if points[a, 1] > points[b, 1]:
+            a, b = b, a
+        if points[b, 1] > points[c, 1]:
+            b, c = c, b
+        if points[a, 1] > points[b, 1]:
+            a, b = b, a
+        x, y, z = points[a, 0] - 0.5, points[a, 1] - 0.5, points[a, 2]
+        top, bottom = np.ceil(max(y, 0.0)), min(points[c, 1] - 0.5, height - 1.0)
+        if not top <= bottom:
+            continue
+        bx, by, bz = points[b, 0] - 0.5 - x, points[b, 1] - 0.5 - y, points[b, 2] - z
+        cx, cy, cz = points[c, 0] - 0.5 - x, points[c, 1] - 0.5 - y, points[c, 2] - z
+        area = bx * cy - by * cx
+        if not abs(area) > 0:
+            continue
+        across, down = (bz * cy - by * cz) / area, (bx * cz - bz * cx) / area
+        long, upper, lower = cx / cy, bx / by if by else 0.0, (cx - bx) / (cy - by) if cy > by else 0.0
+        for row in range(int(top), int(bottom) + 1):
+            v = row - y
+            one, other = x + v * long, x + (v * upper if v < by else bx + (v - by) * lower)
+            left, right = np.ceil(max(min(one, other) - SEAM, 0.0)), min(max(one, other) + SEAM, width - 1.0)
+            if not left <= right:
+                continue
+            first, end = int(left), int(right) + 1
+            spans[row, 0], spans[row, 1] = min(spans[row, 0], first), max(spans[row, 1], end)
+            for column in range(np.uint32(first), np.uint32(end)):
+                depth = z + v * down + (column - x) * across
+                if depth < nearest[row, column]:
+                    nearest[row, column], picture[row, column] = depth, f
 
 
 def dollhouse(

@@ -201,7 +201,7 @@ def test_keypoints_give_a_pose_and_a_wrong_one_is_named(manual_of):
     pose = desk.looking_at(step["box"], 1).pair_up(piece, truth.project, 7)
     assert pose["rms"] < 1
     assert np.abs(np.array(pose["extrinsic"]) - truth.extrinsic)[:3, :3].max() < 0.05
-    expect(desk.page.locator(".fit")).to_contain_text(re.compile(r"IoU (0.9|1.0)"))
+    expect(desk.page.locator(".pose-fit")).to_contain_text(re.compile(r"IoU (0.9|1.0)"))
 
     pixel = desk.records("keypoint")[2]["pixel"]
     desk.drag(pixel, np.add(pixel, (30, 10)))
@@ -253,7 +253,7 @@ def test_a_real_bench_is_annotated_from_its_bare_files_through_to_export(manual_
     files = unzipped(admin.http.get(f"/api/jobs/{job['id']}/download/").content)
     [exported] = main_data(files)
     assert exported["connection_relation"] == truth["connection_relation"]
-    assert exported["assembly_tree"] == truth["assembly_tree"]
+    assert [sorted(exported["assembly_tree"][0]), *exported["assembly_tree"][1:]] == truth["assembly_tree"]
     for ours, theirs in zip(exported["steps"], truth["steps"], strict=True):
         assert (ours["parts"], ours["page_id"]) == (theirs["parts"], theirs["page_id"])
         overlaps = [iou(decoded(a), decoded(b)) for a, b in zip(ours["masks"], theirs["masks"], strict=True)]

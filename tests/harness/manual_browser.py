@@ -73,7 +73,7 @@ class ManualWorkspace(Workspace):
         pane = self.page.locator(".model-pane")
         picture = cv2.imdecode(np.frombuffer(pane.screenshot(), np.uint8), cv2.IMREAD_COLOR)[2:-2, 2:-2]
         solid = (np.abs(picture.astype(int) - picture[0, 0]).max(axis=2) > 40).astype(np.uint8)
-        points = np.argwhere(cv2.erode(solid, np.ones((3, 3), np.uint8)))[:, ::-1]
+        points = np.argwhere(cv2.erode(solid, np.ones((7, 7), np.uint8)))[:, ::-1]
         chosen = [points[points.sum(axis=1).argmin()]]
         while len(chosen) < count:
             chosen.append(

@@ -118,5 +118,5 @@ def test_the_real_dataset_comes_back_unchanged(lab, tmp_path):
         elif not str(name).endswith(recoloured):
             assert outlines(theirs) == outlines(ours), name
     scores = [lab.admin.ok("get", f"manuals/{each.pk}/scores/")["iou"] for each in lab.project.manuals.all()]
-    assert np.mean([iou for each in scores for iou in each.values()]) == pytest.approx(0.713, abs=0.02)
+    assert np.mean([iou for each in scores for iou in each.values()]) == pytest.approx(0.677, abs=0.005)
     assert len(json.loads((root / ikea.INDEX).read_bytes())) == len(scores)

@@ -177,7 +177,7 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
         </ul>
         {solution?.problem && <p class={solution.ids.length < 4 ? "muted" : "notice"}>{solution.problem}</p>}
         {pose && (
-          <p class="fit" role="status">
+          <p class="pose-fit" role="status">
             {[
               pose.iou !== null && `IoU ${pose.iou.toFixed(2)}`,
               pose.rms != null && `error ${pose.rms.toFixed(1)} px`,
