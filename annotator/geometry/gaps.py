@@ -27,27 +27,26 @@ def bridges(lines: np.ndarray, tips: np.ndarray, behind: np.ndarray, ink: np.nda
 @njit(cache=True, nogil=True)
 def _loose(lines: np.ndarray, tips: np.ndarray) -> np.ndarray:
     """Whether only one line leaves the blot that each tip lies in."""
-    reach, side = 4, 9
+    reach, side, widest = 4, 9, 6
     loose, joined = np.zeros(len(tips), np.bool_), np.zeros((side, side), np.bool_)
     pending = np.empty((side * side + 1, 2), np.int64)
     for i in range(len(tips)):
-        joined[:], pending[0], count = False, reach, 1
-        while count:
+        left, top = int(tips[i, 0]) - reach, int(tips[i, 1]) - reach
+        if i and (left, top) == (int(tips[i - 1, 0]) - reach, int(tips[i - 1, 1]) - reach):
+            loose[i] = loose[i - 1]
+            continue
+        joined[:], pending[0], count, exits = False, reach, 1, 0
+        while count and exits <= widest:
             count -= 1
             row, column = pending[count, 0], pending[count, 1]
-            for r in range(max(row - 1, 0), min(row + 2, side)):
-                for c in range(max(column - 1, 0), min(column + 2, side)):
-                    y, x = int(tips[i, 1]) + r - reach, int(tips[i, 0]) + c - reach
-                    if (
-                        not joined[r, c]
-                        and 0 <= y < lines.shape[0]
-                        and 0 <= x < lines.shape[1]
-                        and lines[y, x]
-                    ):
+            for r in range(max(row - 1, 0, -top), min(row + 2, side, lines.shape[0] - top)):
+                for c in range(max(column - 1, 0, -left), min(column + 2, side, lines.shape[1] - left)):
+                    if lines[top + r, left + c] and not joined[r, c]:
                         joined[r, c], pending[count, 0], pending[count, 1] = True, r, c
-                        count += 1
-        rim = np.concatenate((joined[0, :-1], joined[:-1, -1], joined[-1, :0:-1], joined[:0:-1, 0]))
-        loose[i] = rim.sum() <= 6 and (rim & ~np.roll(rim, 1)).sum() <= 1
+                        count, exits = count + 1, exits + (min(r, c) == 0 or max(r, c) == side - 1)
+        if exits <= widest:
+            rim = np.concatenate((joined[0, :-1], joined[:-1, -1], joined[-1, :0:-1], joined[:0:-1, 0]))
+            loose[i] = (rim & ~np.roll(rim, 1)).sum() <= 1
     return loose
 
 
