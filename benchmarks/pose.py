@@ -27,7 +27,7 @@ def the_papers(points: np.ndarray, pixels: np.ndarray, size: tuple[float, float]
 
 
 def measure() -> Iterator[Figure]:
-    random, rows = np.random.default_rng(0), []
+    random, rows = np.random.default_rng(0), list[tuple[float, ...]]()
     with served(FOLDER) as (admin, manuals):
         for manual, entry, step, _, pieces in imported_steps(admin, manuals):
             for name, intrinsic, extrinsic, piece in zip(

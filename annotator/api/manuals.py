@@ -3,6 +3,7 @@
 import posixpath
 from typing import Any
 
+import msgspec
 from django.db.models import Q
 from django.http import FileResponse, Http404, HttpResponse
 from django.utils import timezone
@@ -15,10 +16,12 @@ from rest_framework.response import Response
 from annotator.access import Role
 from annotator.documents.models import Document
 from annotator.formats.packed import pack_arrays
-from annotator.manuals import modelling, store
+from annotator.geometry.step_numbers import step_boxes
+from annotator.manuals import modelling, painting, store
 from annotator.manuals.importing import DETAILS
 from annotator.manuals.models import Manual, Page, folder_name, free_name, live_manuals
 
+from . import structs
 from .plumbing import BINARY, FOR_EVER, ID, MemberViewSet, stored_file
 
 MAX_PICTURE = 4096
@@ -68,6 +71,12 @@ class Window(serializers.Serializer):
         min_value=1, max_value=MAX_PICTURE, required=False, help_text="Of the picture."
     )
     height = serializers.IntegerField(min_value=1, max_value=MAX_PICTURE, required=False)
+
+
+class StepBoxes(msgspec.Struct):
+    """In reading order, each as left, top, right and bottom."""
+
+    boxes: list[tuple[int, int, int, int]]
 
 
 class ManualViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberViewSet):
@@ -122,6 +131,18 @@ class ManualViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberVi
         return stored_file(
             f"{manual.folder}/strokes-{int(number)}", "application/octet-stream", self._cache()
         )
+
+    @extend_schema(responses=BINARY)
+    @action(detail=True, url_path=f"{PAGE}/regions")
+    def regions(self, request: Request, pk: str, number: str) -> HttpResponse:
+        """The regions that a page's lines enclose, as packed runs of its pixels."""
+        return _binary(painting.packed_regions(self._page(number)[0], int(number)))
+
+    @structs.described(None, StepBoxes)
+    @action(detail=True, url_path=f"{PAGE}/steps")
+    def steps(self, request: Request, pk: str, number: str) -> HttpResponse:
+        """Suggests a box for each step number that is printed on a page."""
+        return structs.reply(StepBoxes(step_boxes(store.grey_page(self._page(number)[0], int(number)))))
 
     @extend_schema(responses=BINARY, parameters=[Window])
     @action(detail=True, url_path=f"{PAGE}/picture")

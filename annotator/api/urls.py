@@ -10,6 +10,7 @@ from . import (
     captures,
     documents,
     jobs,
+    manual_assist,
     manual_tools,
     manuals,
     plumbing,
@@ -45,6 +46,7 @@ router.register("projects", captures.ProjectAddressViewSet, "project-address")
 router.register("upload-addresses", captures.UploadAddressViewSet)
 router.register("manuals", manuals.ManualViewSet, "api-manual")
 router.register("manuals", manual_tools.ManualToolViewSet, "manual-tool")
+router.register("manuals", manual_assist.ManualAssistViewSet, "manual-assist")
 router.register("scans", assist.AssistViewSet, "assist")
 router.register("projects", predictions.PredictionViewSet, "prediction")
 router.register("manuals", predictions.ManualPredictionViewSet, "manual-prediction")

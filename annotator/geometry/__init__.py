@@ -6,6 +6,7 @@ from .joint_suggestions import suggest_joints
 from .joints import Joint
 from .mesh import Mesh
 from .pose import Pose, PoseError, solve_pose
+from .posing.search import poses_from_mask, refine_pose
 from .segments import segment
 from .transfer import transfer_labels
 
@@ -16,6 +17,8 @@ __all__ = [
     "Mesh",
     "Pose",
     "PoseError",
+    "poses_from_mask",
+    "refine_pose",
     "segment",
     "solve_pose",
     "suggest_box",

@@ -18,9 +18,7 @@ def dot(a: np.ndarray, b: np.ndarray) -> float:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def linearise(
-    x: float, y: float, z: float, state: np.ndarray, u: float, v: float, row: np.ndarray
-) -> float:
+def linearise(x: float, y: float, z: float, state: np.ndarray, u: float, v: float, row: np.ndarray) -> float:
     """How far along (u, v) a turned point is drawn. Fills `row` with how that follows each unknown."""
     zoom, nearness = state[2], state[3]
     shrink, along = 1 / max(1 + zoom * nearness * z, NEAREST), u * x + v * y

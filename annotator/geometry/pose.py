@@ -29,6 +29,7 @@ class Pose:
     extrinsic: np.ndarray
     rms: float  # of the distances between the given and the projected points, in pixels
     other: "Pose | None" = None  # a differently turned one that fits about as well
+    lead: float | None = None  # from a search: by how much IoU it beats the best that is turned differently
 
     def project(self, points: ArrayLike) -> np.ndarray:
         """Columns, rows and depths."""

@@ -41,16 +41,27 @@ class Strokes:
 
     def keeping(self, wanted: np.ndarray) -> "Strokes":
         """The wanted bits. Strokes break where others are left out, and crumbs of them are dropped."""
+        taken, starts = self.stretches(wanted)
+        owners = self.owners[taken[starts[:-1]]]
+        return Strokes(self.points[taken], starts, self.widths[owners], self.paths[owners])
+
+    def stretches(self, wanted: np.ndarray, ends: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        """The wanted bits less crumbs, and where among them each stretch starts.
+
+        Without `ends`, a stretch keeps its last point only if that is its stroke's.
+        """
         wanted = wanted.copy()
         wanted[self.starts[1:] - 1] = False
         edges = np.diff(wanted.astype(np.int8), prepend=0)
         firsts, lasts = np.flatnonzero(edges == 1), np.flatnonzero(edges == -1)
         owners = self.owners[firsts]
         kept = (lasts - firsts > CRUMB) | (2 * (lasts - firsts) >= np.diff(self.starts)[owners] - 1)
-        firsts, counts, owners = firsts[kept], (lasts - firsts + 1)[kept], owners[kept]
+        firsts, counts = (
+            firsts[kept],
+            (lasts - firsts + (ends | (lasts == self.starts[owners + 1] - 1)))[kept],
+        )
         starts = np.concatenate([[0], np.cumsum(counts)])
-        taken = np.repeat(firsts - starts[:-1], counts) + np.arange(starts[-1])
-        return Strokes(self.points[taken], starts, self.widths[owners], self.paths[owners])
+        return np.repeat(firsts - starts[:-1], counts) + np.arange(starts[-1]), starts
 
     def followed_by(self, other: "Strokes") -> "Strokes":
         return Strokes(

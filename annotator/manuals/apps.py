@@ -10,9 +10,10 @@ class ManualsConfig(AppConfig):
         from annotator.projects import predictions
         from annotator.projects.exports import FORMATS
         from annotator.projects.imports import WORKBENCHES, Workbench
+        from annotator.projects.jobs import KINDS, JobKind
         from annotator.team.procedure import PROCEDURES
 
-        from . import exports, importing, scoring
+        from . import autoposing, exports, importing, scoring
         from .procedure import ManualProcedure
         from .schema import ManualSchema
 
@@ -20,4 +21,5 @@ class ManualsConfig(AppConfig):
         SCHEMAS["manual"] = ManualSchema()
         WORKBENCHES["manual"] = Workbench(importing.import_manuals, importing.clean_up)
         predictions.WORKBENCHES["manual"] = predictions.Workbench(scoring.score, scoring.checked)
+        KINDS[autoposing.KIND] = JobKind(autoposing.run)
         FORMATS.update(exports.FORMATS)

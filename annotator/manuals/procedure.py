@@ -18,8 +18,8 @@ from annotator.team.procedure import Comparison, Finding, Item, Procedure, Thres
 
 from . import store
 from .models import Manual
-from .plan import Plan
-from .records import FACES
+from .plan import Piece, Plan, Step
+from .records import CLOSE_CALL, FACES
 
 PHASES = dict.fromkeys(("part", "connection", "twin", FACES), "parts")
 PHASES |= dict.fromkeys(("step", "piece", "join"), "steps")
@@ -48,7 +48,7 @@ class ManualProcedure(Procedure):
             masked = np.bincount(plan.masks(step).ravel(), minlength=len(step.pieces) + 1)[1:]
             for piece, pixels in zip(step.pieces, masked, strict=True):
                 name, iou = f"Step {number}, piece {piece.name}", ious.get(piece.id)
-                items.append(Item(piece.id, name, [step.id], doubt=1 - (iou or 0)))
+                items.append(_item(piece, name, step, iou))
                 if not pixels:
                     findings.append(Finding("mask", "masks", f"{name} has no mask.", piece.id, blocks=True))
                 if not piece.pose:
@@ -106,6 +106,15 @@ class ManualProcedure(Procedure):
     def statistics(self, state: State) -> dict[str, int]:
         kinds = Counter(kind for kind, _ in state.records)
         return {"manuals": 1} | {f"{kind}s": kinds[kind] for kind in ("part", "step", "piece", "pose")}
+
+
+def _item(piece: Piece, name: str, step: Step, iou: float | None) -> Item:
+    """A found pose was fitted to its IoU, so a high one proves little where another pose came close."""
+    item = Item(piece.id, name, [step.id], doubt=1 - (iou or 0))
+    if piece.pose and piece.pose.lead is not None and piece.pose.lead < CLOSE_CALL:
+        item.doubt = 1 - max(piece.pose.lead, 0) / CLOSE_CALL
+        item.first_because = "Another pose fits about as well."
+    return item
 
 
 def _plan_faults(plan: Plan) -> Iterator[Finding]:

@@ -14,6 +14,8 @@ from annotator.formats.ikea import MAX_PARTS, Extrinsic, Intrinsic, Tree
 ONLY = UUID(int=0)
 FACES = "faces"  # a part for each face of the stored meshes; a face with none is not in the model
 
+CLOSE_CALL = 0.03  # a lead below this means that a person should choose
+
 Number = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
 Coordinate = Annotated[float, msgspec.Meta(ge=-1e5, le=1e5)]
 Pixel = tuple[Coordinate, Coordinate]
@@ -96,7 +98,7 @@ class ClosureRecord(Record):
 class MaskRecord(Record):
     """Only a filled mask follows its strokes."""
 
-    made: Literal["filled", "imported", "retouched"]
+    made: Literal["filled", "imported", "retouched", "painted"]
 
 
 class KeypointRecord(Record):
@@ -107,11 +109,15 @@ class KeypointRecord(Record):
 
 
 class PoseRecord(Record):
-    """An OpenCV camera. An imported one has no `rms`."""
+    """An OpenCV camera. Only one from keypoints has an `rms`.
+
+    One that a search found has its `lead` over the best pose that is turned differently, in IoU.
+    """
 
     intrinsic: Intrinsic
     extrinsic: Extrinsic
     rms: Number | None = None
+    lead: Number | None = None
 
 
 class Original(msgspec.Struct):

@@ -1,7 +1,9 @@
 """A manual's stored files. Each is written once, so what is read from them can be cached."""
 
 import io
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
@@ -23,6 +25,20 @@ from .models import Manual, Page
 
 MAX_FACES = 2_000_000
 THUMBNAIL = (320, 200)
+
+
+@dataclass(frozen=True, eq=False)
+class Keyed:
+    """Lets a cache know large or unhashable arguments by a small key."""
+
+    key: Any
+    value: Any
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Keyed) and self.key == other.key
 
 
 def save_mesh(folder: str, mesh: Mesh) -> tuple[str, int]:
@@ -86,6 +102,17 @@ def draw_page(
         return np.full((height, width, 3), 255, np.uint8)
     pdf = _pdf(manual.folder, page.pdf, page.index)
     return pdf.draw(page.index, scale, left + page.left, top, width, height)[..., :3]
+
+
+def grey_page(manual: Manual, number: int) -> np.ndarray:
+    return _grey_page(Keyed((manual.folder, number), (manual, manual.pages[number])))
+
+
+@lru_cache(maxsize=16)
+def _grey_page(page: Keyed) -> np.ndarray:
+    import cv2
+
+    return cv2.cvtColor(draw_page(*page.value), cv2.COLOR_BGR2GRAY)
 
 
 def png(picture: np.ndarray) -> bytes:

@@ -1,9 +1,7 @@
 """The tools that run on the server. They read what is saved, and only answer: the browser makes the patch."""
 
 import base64
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 from uuid import UUID
 
 import msgspec
@@ -24,6 +22,7 @@ from .records import FACES, Pixel, Point, PoseRecord, StepRecord, pixels_array, 
 
 DARK = 200
 WILD = 0.12  # an error of this share of the points' spread on the page means that they do not belong together
+GONE = "This piece's parts are gone. Choose its parts again under Steps."
 OVERLAY_COLOR = (20, 60, 224)
 
 
@@ -78,6 +77,10 @@ def _one(rows: list[Record], kind: str, key: UUID) -> Record:
     return found
 
 
+def clipped_box(step: StepRecord, page: Page) -> list[int]:
+    return np.clip(np.round(step.box), 0, page.shape[::-1] * 2).astype(int).tolist()
+
+
 def fill(manual: Manual, key: UUID) -> Masks:
     rows = live(manual, "step", "piece", "seed", "closure")
     step = msgspec.convert(_one(rows, "step", key).fields, StepRecord)
@@ -93,8 +96,7 @@ def fill(manual: Manual, key: UUID) -> Masks:
         for row in own["seed"]
         if row.fields.get("piece") in numbers
     ]
-    height, width = page.shape
-    left, top, right, bottom = np.clip(np.round(step.box), 0, (width, height) * 2).astype(int).tolist()
+    width, (left, top, right, bottom) = page.shape[1], clipped_box(step, page)
     if left >= right or top >= bottom:
         return Masks([Mask(row.uuid, []) for row in own["piece"]], [])
     filled = fill_masks(
@@ -103,7 +105,7 @@ def fill(manual: Manual, key: UUID) -> Masks:
         (left, top, right, bottom),
         seeds,
         np.array([(row.fields["start"], row.fields["end"]) for row in own["closure"]]),
-        _ink(_Keyed((manual.folder, step.page), (manual, page)))[top:bottom, left:right],
+        store.grey_page(manual, step.page)[top:bottom, left:right] < DARK,
     )
 
     def runs(picture: np.ndarray) -> list[int]:
@@ -117,32 +119,13 @@ def fill(manual: Manual, key: UUID) -> Masks:
     return Masks(masks, runs(filled.regions == 0))
 
 
-@dataclass(frozen=True, eq=False)
-class _Keyed:
-    """Lets a cache know large or unhashable arguments by a small key."""
-
-    key: Any
-    value: Any
-
-    def __hash__(self) -> int:
-        return hash(self.key)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Keyed) and self.key == other.key
-
-
-@lru_cache(maxsize=16)
-def _ink(page: _Keyed) -> np.ndarray:
-    return store.draw_page(*page.value)[..., 1] < DARK
-
-
 def mesh_of(manual: Manual, faces: np.ndarray) -> Mesh:
     """Cached, since stored faces never change."""
-    return _subset(_Keyed((manual.folder, *to_runs(faces)), (manual, faces)))
+    return _subset(store.Keyed((manual.folder, *to_runs(faces)), (manual, faces)))
 
 
 @lru_cache(maxsize=64)
-def _subset(faces: _Keyed) -> Mesh:
+def _subset(faces: store.Keyed) -> Mesh:
     manual, indices = faces.value
     return store.load_mesh(manual).subset(indices)
 
@@ -174,11 +157,24 @@ class Subject:
         ] = True
         faces = np.flatnonzero(wanted[slots])
         self.mesh = mesh_of(manual, faces) if len(faces) else None
-        self.page: Page = manual.pages[step.fields["page"]]
-        pixels = read_array(
-            manual, pixels_array(step.fields["page"], step.uuid), int(np.prod(self.page.shape))
+        self.manual, self.id, self.slot = manual, key, piece.slot or 0
+        self.step_id, self.step = step.uuid, msgspec.convert(step.fields, StepRecord)
+        self.page: Page = manual.pages[self.step.page]
+        pixels = read_array(manual, pixels_array(self.step.page, step.uuid), int(np.prod(self.page.shape)))
+        self.masks = pixels.reshape(self.page.shape)  # each pixel's slot
+        self.mask = self.masks == piece.slot
+
+    @classmethod
+    def of(cls, manual: Manual, key: UUID) -> "Subject":
+        return cls(
+            manual, live(manual, "part", "step", "piece"), key, read_array(manual, FACES, manual.face_count)
         )
-        self.mask = pixels.reshape(self.page.shape) == piece.slot
+
+    @property
+    def solid(self) -> Mesh:
+        if self.mesh is None:
+            raise Refused(GONE)
+        return self.mesh
 
     def iou(self, pose: Pose) -> float | None:
         if self.mesh is None or not self.mask.any():
@@ -186,8 +182,7 @@ class Subject:
         return projection.iou(projection.silhouette(self.mesh, pose, self.page.shape), self.mask)
 
     def fit(self, pose: Pose, points: np.ndarray, pixels: np.ndarray) -> Fit:
-        assert self.mesh
-        opacities, box = projection.overlay(self.mesh, pose, self.page.shape)
+        opacities, box = projection.overlay(self.solid, pose, self.page.shape)
         picture = base64.b64encode(store.tinted_png(opacities, OVERLAY_COLOR)).decode()
         projected = pose.project(points)[:, :2].clip(-1e5, 1e5)
         errors = np.linalg.norm(projected - pixels, axis=1)
@@ -204,22 +199,40 @@ class Subject:
         )
 
 
-def _as_pose(record: PoseRecord) -> Pose:
-    return Pose(np.array(record.intrinsic), np.array(record.extrinsic), record.rms or 0)
+def as_pose(record: PoseRecord) -> Pose:
+    """Clipped, so that no stored camera can overflow a projection."""
+    return Pose(
+        np.clip(record.intrinsic, -1e12, 1e12), np.clip(record.extrinsic, -1e12, 1e12), record.rms or 0
+    )
+
+
+def sound_pose(record: PoseRecord) -> Pose:
+    pose = as_pose(record)
+    turn = pose.extrinsic[:3, :3]
+    if not (
+        pose.intrinsic[0, 0] > 1
+        and np.allclose(turn @ turn.T, np.eye(3), atol=0.01)
+        and np.linalg.det(turn) > 0
+    ):
+        raise Refused("A camera needs a positive focal length, and a rotation in its extrinsic.")
+    return pose
+
+
+def as_arrays(pairs: list[tuple[Point, Pixel]]) -> tuple[np.ndarray, np.ndarray]:
+    points, pixels = (np.array([pair[i] for pair in pairs]).reshape(-1, 3 - i) for i in (0, 1))
+    return points, pixels
 
 
 def solve(
     manual: Manual, piece: UUID, pairs: list[tuple[Point, Pixel]], camera: PoseRecord | None
 ) -> Solution:
     """With a camera, it is that one which is shown and scored."""
-    subject = Subject(
-        manual, live(manual, "part", "step", "piece"), piece, read_array(manual, FACES, manual.face_count)
-    )
+    subject = Subject.of(manual, piece)
     if subject.mesh is None:
-        return Solution(problem="This piece's parts are gone. Choose its parts again under Steps.")
-    points, pixels = (np.array([pair[i] for pair in pairs]).reshape(-1, 3 - i) for i in (0, 1))
+        return Solution(problem=GONE)
+    points, pixels = as_arrays(pairs)
     size = subject.page.width, subject.page.height
-    answer = Solution(pose=subject.fit(_as_pose(camera), points, pixels) if camera else None)
+    answer = Solution(pose=subject.fit(as_pose(camera), points, pixels) if camera else None)
     try:
         best = solve_pose(points, pixels, size)
     except PoseError as error:
@@ -246,9 +259,7 @@ def scores(manual: Manual) -> dict[UUID, float | None]:
     rows, slots = live(manual, "part", "step", "piece", "pose"), read_array(manual, FACES, manual.face_count)
     pieces = {row.uuid for row in rows if row.kind == "piece"}
     return {
-        row.uuid: Subject(manual, rows, row.uuid, slots).iou(
-            _as_pose(msgspec.convert(row.fields, PoseRecord))
-        )
+        row.uuid: Subject(manual, rows, row.uuid, slots).iou(as_pose(msgspec.convert(row.fields, PoseRecord)))
         for row in rows
         if row.kind == "pose" and row.uuid in pieces
     }

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from annotator.geometry import Mesh, projection, solve_pose
+from annotator.geometry import Mesh, poses_from_mask, projection, solve_pose
+from annotator.geometry.cells import find_cells
 from annotator.geometry.fill import fill_masks
 from annotator.geometry.relations import suggest_connections, suggest_twins
 from annotator.geometry.strokes import flatten
@@ -22,3 +23,6 @@ def warm_tools() -> None:
     projection.overlay(mesh, solve_pose(mesh.vertices, [(9, 5), (5, 1), (2, 8), (5, 5)], (16, 16)), (16, 16))
     suggest_connections([mesh, mesh])
     suggest_twins([mesh, mesh])
+    drawing = np.pad(np.zeros((8, 8), np.uint8), 4, constant_values=255)
+    find_cells(drawing)
+    poses_from_mask(mesh, drawing == 0, drawing)

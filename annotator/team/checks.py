@@ -61,6 +61,9 @@ def walk(document: Document, report: Report) -> list[Stop]:
         ids = {item.id, *item.members}
         reasons = [finding.text for finding in report.findings if finding.target in ids]
         risks[item.id] = round(100 * (2 * len(reasons) + bool(ids & by_machine) + item.doubt))
+        if item.first_because:
+            risks[item.id] = 10**6 + round(100 * item.doubt)
+            reasons.insert(0, item.first_because)
         reasons += ["A machine made some of it."] * bool(ids & by_machine)
         stops.append(Stop(item.id, item.name, reasons, None if changed is None else bool(ids & changed)))
     return sorted(stops, key=lambda stop: -risks[stop.id])

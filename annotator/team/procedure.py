@@ -22,6 +22,7 @@ class Item:
     name: str
     members: list[UUID] = field(default_factory=list)  # the other records that make it up
     doubt: float = 0  # from 0 to 1, beyond what the checks find
+    first_because: str = ""  # why it goes before all that have no such reason
 
 
 @dataclass

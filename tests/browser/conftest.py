@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harness.browser import Workspace, chromium, new_page
+from tests.harness.manual_browser import ManualWorkspace
 from tests.harness.meshes import ply_bytes
 from tests.harness.server import Server
 
@@ -50,5 +51,15 @@ def workspace_of(admin, project, open_page):
     def make(mesh):
         scan = admin.import_scan(project, {"mesh.ply": ply_bytes(mesh), "mesh.align.json": b"{}"})
         return Workspace(open_page(admin), admin, scan)
+
+    return make
+
+
+@pytest.fixture
+def manual_of(admin, project, open_page):
+    def make(files):
+        job = admin.upload(project, files)
+        assert job["status"] == "done", job
+        return ManualWorkspace(open_page(admin), admin, admin.get(f"manuals/{job['result']['manuals'][0]}/"))
 
     return make

@@ -13,7 +13,6 @@ from annotator.geometry.mesh import transform_points
 from annotator.geometry.projection import iou
 from tests.harness.data import DATA, needs_data
 from tests.harness.exports import unzipped
-from tests.harness.manual_browser import ManualWorkspace
 from tests.harness.manuals import (
     TETRAHEDRON,
     decoded,
@@ -24,16 +23,6 @@ from tests.harness.manuals import (
     stool,
     svg_page,
 )
-
-
-@pytest.fixture
-def manual_of(admin, project, open_page):
-    def make(files):
-        job = admin.upload(project, files)
-        assert job["status"] == "done", job
-        return ManualWorkspace(open_page(admin), admin, admin.get(f"manuals/{job['result']['manuals'][0]}/"))
-
-    return make
 
 
 def face_counts(desk):
@@ -172,7 +161,7 @@ def test_masks_take_seeds_lines_and_the_brush(squares):
     desk.drag((5, 5), (80, 80))
     desk.press("ArrowDown")
     desk.click((180, 10))
-    desk.tab("Masks")
+    desk.tab("Masks").press("v")
     desk.click((40, 40))
     assert desk.mask(frame, 0)[[20, 40], 40].tolist() == [True, False]
     assert not desk.mask(box, 0)[30, 130]
@@ -238,7 +227,8 @@ def test_a_real_bench_is_annotated_from_its_bare_files_through_to_export(manual_
         for i in np.argsort([-mask.sum() for mask in masks]):
             desk.page.locator("[aria-label=Pieces] .row-name").nth(i).click()
             desk.lasso(masks[i])
-        desk.tab("Masks").click_holes(pieces, np.any(masks, axis=0), 3)
+        desk.tab("Masks").press("v")
+        desk.click_holes(pieces, np.any(masks, axis=0), 3)
         desk.tab("Pose")
         for i, piece in enumerate(pieces):
             desk.page.locator("[aria-label=Pieces] .row-name").nth(i).click()

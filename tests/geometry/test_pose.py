@@ -6,9 +6,9 @@ from scipy.spatial.transform import Rotation
 
 from annotator.fixtures.stool import part
 from annotator.geometry import Mesh, Pose, PoseError, solve_pose
+from annotator.geometry.mesh import joined
 from annotator.geometry.pose import likely_wrong_pair
 from annotator.geometry.relations import suggest_connections, suggest_twins
-from annotator.manuals.store import joined
 
 SIZE = (794, 1123)
 

@@ -5,9 +5,14 @@ import warnings
 from functools import cache
 
 import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
 
 from annotator.documents.runs import from_runs
 from annotator.formats import ikea
+from annotator.geometry import Pose
+from annotator.geometry.mesh import transform_points
+from annotator.geometry.sampling import sample
 
 TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n"
 
@@ -52,3 +57,19 @@ def decoded(rle):
 
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         return mask.decode(rle | {"counts": rle["counts"].encode()}).astype(bool)
+
+
+def as_pose(record):
+    return Pose(np.array(record["intrinsic"]), np.array(record["extrinsic"]), 0)
+
+
+def turned_apart(mesh, a, b):
+    """The mean distance between a mesh under two poses, in diagonals, once both are centred and their lines
+    of sight lie along +z."""
+    points = sample(mesh, 20_000)[0]
+    centre, seen = points.mean(axis=0), []
+    for pose in (a, b):
+        onto_z = Rotation.align_vectors([0, 0, 1], transform_points(pose.extrinsic, centre))[0]
+        seen.append(onto_z.apply((points - centre) @ pose.extrinsic[:3, :3].T))
+    gaps = [KDTree(one).query(other[::23])[0] for one, other in (seen, seen[::-1])]
+    return np.mean(gaps) / np.linalg.norm(np.ptp(mesh.vertices, axis=0))

@@ -90,11 +90,13 @@ export function commandsOf(workspace: Workspace) {
       ...reverting(history.redoable),
     },
     cancel: {
-      name: "Cancel the gesture, or deselect",
+      name: "Cancel the gesture, dismiss a proposal, or deselect",
       keys: ["Escape"],
       run() {
-        if (!inputs.some((input) => input.isBusy))
-          [manual.selectedIds.value, workspace.filler.proposing.value] = [[], ""];
+        if (!inputs.some((input) => input.isBusy)) {
+          manual.selectedIds.value = [];
+          workspace.dismissProposal();
+        }
         for (const input of inputs) input.cancel();
       },
     },

@@ -43,7 +43,7 @@ function commandGroups({ workspace, tabs, commands, desk }: Props) {
       name,
       icon,
       keys: [key],
-      run: () => workspace.useTool(tab, name),
+      run: () => workspace.useTool(tab.name, name),
       isOn: () => workspace.toolOf(tab).name === name,
     }),
   );
@@ -99,8 +99,9 @@ function StatusBar({ workspace, tabs }: Props) {
   const pieces = manual.steps.flatMap((step) => step.pieces);
   const done = (kind: "mask" | "pose") => pieces.filter((piece) => manual.row(kind, piece.id)).length;
   return (
-    <footer class="status-bar" aria-busy={filler.isBusy}>
+    <footer class="status-bar" aria-busy={filler.isBusy || manual.isBusy}>
       <span class="hint clip">{workspace.toolOf(tabs.current).hint()}</span>
+      {manual.isBusy && <LoaderCircle class="spin" aria-label="Working" />}
       <span class="progress">
         {pieces.length > 0 && `${done("mask")} masks and ${done("pose")} poses of ${pieces.length}`}
       </span>

@@ -25,6 +25,7 @@ export class Manual {
   readonly selectedIds = signal<string[]>([]);
   readonly stepId = stored(`step.${context.manual.document}`, "");
   readonly pieceId = signal("");
+  private readonly tasks = signal(0);
   private readonly watched = new Map<string, ReadonlySignal<unknown>>();
   /** Patches that are undone together with the one before, such as a fill with its stroke. */
   private readonly chained = stored<string[]>(`chained.${context.manual.document}`, []);
@@ -159,6 +160,16 @@ export class Manual {
     await this.document.sync.flush();
     if (this.document.sync.unsaved.value) throw new Error("This needs the server, which cannot be reached.");
     return api<T>(body ? "POST" : "GET", PATH + tool.replace(/\?|$/, "/$&"), body);
+  }
+
+  get isBusy(): boolean {
+    return this.tasks.value > 0;
+  }
+
+  /** Shows that the server is working on something that was asked for. */
+  whileBusy<T>(task: Promise<T>): Promise<T> {
+    this.tasks.value = this.tasks.peek() + 1;
+    return task.finally(() => this.tasks.value--);
   }
 
   private get version(): number {

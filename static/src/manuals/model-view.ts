@@ -1,5 +1,5 @@
 import { computed, effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
-import { Box3, Matrix4, Sphere, Vector3 } from "three";
+import { Box3, Matrix4, Quaternion, Sphere, Vector3 } from "three";
 import { request } from "../api";
 import { toastError } from "../ui/toasts";
 import { type Gesture, Input, type Pointer } from "../viewport/input";
@@ -170,6 +170,14 @@ export class ModelView {
   /** Looks along a camera's line of sight, as nearly as an upright view can. */
   lookAs(extrinsic: number[][]): void {
     this.frame(true, new Vector3().fromArray(extrinsic[2]).negate().applyMatrix4(UPRIGHT));
+  }
+
+  /** From the stored model's frame to that of the view, as an OpenCV camera. */
+  get turn(): Quaternion {
+    const view = this.viewport.rig.camera.quaternion.clone().invert();
+    return new Quaternion(1, 0, 0, 0)
+      .multiply(view)
+      .multiply(new Quaternion().setFromRotationMatrix(UPRIGHT));
   }
 
   partAt(at: Point): Part | undefined {

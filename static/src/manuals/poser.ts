@@ -1,5 +1,6 @@
 import { batch, signal } from "@preact/signals";
 import type { Op } from "../document/patch";
+import { cameraOf } from "./cameras";
 import { keepAsking } from "./latest";
 import type { Manual } from "./manual";
 import { shapeOf } from "./plan";
@@ -33,10 +34,6 @@ export interface Solution {
 
 export type Keypoint = Row<"keypoint">;
 export type Side = { point: Xyz } | { pixel: Pixel };
-
-function cameraOf({ intrinsic, extrinsic, rms }: Camera): Camera {
-  return { intrinsic, extrinsic, rms: rms ?? null };
-}
 
 /** The current piece's keypoints, and the pose that follows from them. */
 export class Poser {

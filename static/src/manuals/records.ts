@@ -7,12 +7,14 @@ export const FACES = "faces";
 export type Pixel = [x: number, y: number];
 export type Xyz = [x: number, y: number, z: number];
 export type Box = [left: number, top: number, right: number, bottom: number];
-export type Made = "filled" | "imported" | "retouched";
+export type Made = "filled" | "imported" | "retouched" | "painted";
 
 export interface Camera {
   intrinsic: number[][];
   extrinsic: number[][];
   rms?: number | null;
+  /** From a search: by how much it beat the best pose that is turned differently. */
+  lead?: number | null;
 }
 
 interface Pair {

@@ -4,9 +4,9 @@ import { v4 as uuid } from "uuid";
 import type { Op } from "../document/patch";
 import type { Manual } from "./manual";
 import { type Part, type Piece, type Step, shapeOf } from "./plan";
-import { add, type Box, links, nextOrder, pixelsOf, remove, set, strokesOf } from "./records";
+import { add, links, nextOrder, pixelsOf, type Row, remove, set, strokesOf } from "./records";
 
-function between(before: Step | undefined, after: Step | undefined): number {
+function between(before?: { order: number }, after?: { order: number }): number {
   return before && after
     ? (before.order + after.order) / 2
     : before
@@ -14,13 +14,18 @@ function between(before: Step | undefined, after: Step | undefined): number {
       : (after?.order ?? 1) - 1;
 }
 
-/** It takes its place in reading order. */
-export function createStep({ steps }: Manual, id: string, page: number, box: Box): Op[] {
-  const comesFirst = ({ page: its, box: [left, top, , bottom] }: Step) =>
-    its < page ||
-    (its === page && ((top + bottom) / 2 < box[1] || (top < (box[1] + box[3]) / 2 && left <= box[0])));
-  const place = steps.findLastIndex(comesFirst);
-  return [set("step", id, { page, box, order: between(steps[place], steps[place + 1]) })];
+/** Each takes its place in reading order. */
+export function createSteps(manual: Manual, added: Omit<Row<"step">, "order">[]): Op[] {
+  const steps: Row<"step">[] = [...manual.steps];
+  return added.map(({ id, page, box }) => {
+    const comesFirst = ({ page: its, box: [left, top, , bottom] }: Row<"step">) =>
+      its < page ||
+      (its === page && ((top + bottom) / 2 < box[1] || (top < (box[1] + box[3]) / 2 && left <= box[0])));
+    const place = steps.findLastIndex(comesFirst);
+    const fields = { page, box, order: between(steps[place], steps[place + 1]) };
+    steps.splice(place + 1, 0, { id, ...fields });
+    return set("step", id, fields);
+  });
 }
 
 export function moveStep({ steps }: Manual, step: Step, by: 1 | -1): Op[] {

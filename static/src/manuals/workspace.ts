@@ -16,6 +16,14 @@ import { loadSurface, ModelView, type Styling } from "./model-view";
 import { StepLayers } from "./page/layers";
 import { type Layer, PageView } from "./page/view";
 import type { Piece, Step } from "./plan";
+import { PoseFinder } from "./pose-finder";
+import type { Box } from "./records";
+import type { Painted } from "./region-painter";
+
+export interface Place {
+  page: number;
+  box: Box;
+}
 
 type View = () => ComponentChildren;
 
@@ -52,6 +60,10 @@ export class Workspace {
   readonly model: ModelView;
   readonly layers: StepLayers;
   readonly filler: Filler;
+  readonly finder: PoseFinder;
+  /** `key` is that of the step's masks when it was asked for. */
+  readonly maskOffer = signal<{ piece: string; key: number; change: Painted } | null>(null);
+  readonly stepOffers = signal<Place[]>([]);
   readonly brushRadius = stored("brush-radius", 22);
   private readonly toolNames = signal<Record<string, string>>({});
 
@@ -70,6 +82,7 @@ export class Workspace {
     this.page = new PageView(manual);
     this.layers = new StepLayers(manual, this.page);
     this.filler = new Filler(manual);
+    this.finder = new PoseFinder(manual);
     this.page.show(manual.step?.page ?? 0);
   }
 
@@ -77,8 +90,13 @@ export class Workspace {
     return tab.tools.find((tool) => tool.name === this.toolNames.value[tab.name]) ?? tab.tools[0];
   }
 
-  useTool(tab: Tab, name: string): void {
-    this.toolNames.value = { ...this.toolNames.value, [tab.name]: name };
+  useTool(tab: string, name: string): void {
+    this.toolNames.value = { ...this.toolNames.value, [tab]: name };
+  }
+
+  dismissProposal(): void {
+    if (!this.maskOffer.value) this.finder.dismiss([this.manual.piece]);
+    [this.filler.proposing.value, this.maskOffer.value, this.stepOffers.value] = ["", null, []];
   }
 
   /** The current step and piece, if the pointer can work on them here. */

@@ -115,7 +115,7 @@ export function Imports({ onChange, hidden = [] }: { onChange(): void; hidden?: 
   const [all = [], reload] = useJobs();
   const jobs = all.filter(
     (job) =>
-      !["export", "release", "proposal"].includes(job.kind) &&
+      !["export", "release", "proposal", "poses"].includes(job.kind) &&
       !hidden.includes(job.id) &&
       (isActive(job) || followed.value.includes(job.id)),
   );

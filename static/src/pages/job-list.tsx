@@ -34,11 +34,12 @@ export function isActive(job: Job): boolean {
 }
 
 /** Waits for its end, and throws if it failed. */
-export async function finished(job: Job): Promise<Job> {
+export async function finished(job: Job, onProgress?: (job: Job) => void): Promise<Job> {
   if (job.status === "failed") throw new Error(job.message);
   if (job.status === "done") return job;
+  onProgress?.(job);
   await new Promise((done) => setTimeout(done, POLL_MS));
-  return finished(await api<Job>("GET", `jobs/${job.id}/`));
+  return finished(await api<Job>("GET", `jobs/${job.id}/`), onProgress);
 }
 
 /** The project's latest jobs, followed while any is at work. */

@@ -25,7 +25,7 @@ const BASE_PIXELS = 2_200_000;
 const [MIN_ZOOM, MAX_ZOOM] = [0.1, 40];
 const LOUPE = { radius: 64, power: 4, offset: 92 };
 
-function fetchPage(page: number, what: string, query = ""): Promise<Response> {
+export function fetchPage(page: number, what: string, query = ""): Promise<Response> {
   return request("GET", `${PATH}pages/${page}/${what}/?v=${context.manual.document}${query}`);
 }
 

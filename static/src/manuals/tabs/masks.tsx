@@ -13,6 +13,7 @@ import { PAGES } from "../manual";
 import { ERASING, tint } from "../page/layers";
 import { nameOf, PartTags, Pieces, Section } from "../panels/pieces";
 import { add, apart, inBox, type Pixel, remove, squaredToLine } from "../records";
+import { RegionPainter } from "../region-painter";
 import type { PointerTool, Tab, Workspace } from "../workspace";
 
 export function proposalCommands({ manual, filler, page }: Workspace) {
@@ -47,7 +48,9 @@ export function Proposal({
   if (accept.isEnabled?.()) {
     return (
       <div class="banner" role="status">
-        <span>This is a proposal. Imported and retouched masks stay as they are until you accept it.</span>
+        <span>
+          This is a proposal. Painted, retouched and imported masks stay as they are until you accept it.
+        </span>
         <CommandButton command={accept} text="Accept" />
         <button
           type="button"
@@ -225,7 +228,19 @@ export function masksTab(workspace: Workspace, shared: Commands): Tab {
         ? "The step is on another page. Press Z to go there."
         : "Mark a step and choose its pieces first.";
   const model = workspace.piecePicker;
+  const painter = new RegionPainter(workspace);
   const tools: PointerTool[] = [
+    {
+      name: "Paint regions",
+      key: "G",
+      icon: icons.Sparkles,
+      hint: hint(
+        (name) =>
+          `Click or drag over the regions of ${name}; Shift erases. ↑ and ↓ change the piece. Space+drag pans.`,
+      ),
+      page: painter,
+      model,
+    },
     {
       name: "Background",
       key: "V",
@@ -285,12 +300,17 @@ export function masksTab(workspace: Workspace, shared: Commands): Tab {
     name: "Masks",
     key: "4",
     guide:
-      "All that a piece's strokes enclose is filled. Click the holes, where the background shows through. If a piece stays empty, its outline has a gap: close it with L.",
+      "Click or drag over each piece's regions; its strokes come along. If you labelled strokes instead, what they enclose is filled: press V and click the holes.",
     tools,
     commands: [refill, proposal.accept],
     layers: () => [proposal.layer.value ?? layers.masks.value, layers.veil.value],
     styling: workspace.stepStyling(Look.hidden),
-    open: () => workspace.followStep(),
+    open() {
+      const stops = [workspace.followStep(), painter.watch()];
+      return () => {
+        for (const stop of stops) stop();
+      };
+    },
     Sidebar: () => (
       <div class="sections">
         <Pieces
@@ -301,8 +321,8 @@ export function masksTab(workspace: Workspace, shared: Commands): Tab {
         {manual.piece && (
           <Section title="Fill">
             <p class="muted">
-              A filled mask follows its strokes and seeds. An imported or retouched one changes only when you
-              accept a proposal.
+              A filled mask follows its strokes and seeds. A painted, retouched or imported one changes only
+              when you accept a proposal.
             </p>
             <CommandButton command={refill} text="Fill again" />
           </Section>

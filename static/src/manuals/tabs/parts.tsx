@@ -138,7 +138,7 @@ export function partsTab(workspace: Workspace): Tab {
       icon: icons.Plus,
       run() {
         create([{ runs: [] }]);
-        if (workspace.toolOf(tab) === tab.tools[0]) workspace.useTool(tab, "Rectangle");
+        if (workspace.toolOf(tab) === tab.tools[0]) workspace.useTool(tab.name, "Rectangle");
       },
     },
     add: {

@@ -8,22 +8,35 @@ import type { Gesture, Pointer, Tool } from "../../viewport/input";
 import { Look } from "../../viewport/palette";
 import type { Point } from "../../viewport/selection";
 import { clickOrDrag } from "../../viewport/tools/clicking";
+import { project } from "../cameras";
 import type { Commands } from "../commands";
 import { NOTHING } from "../page/layers";
 import { ListRow, nameOf, Pieces, Section, warningOf } from "../panels/pieces";
+import { isCloseCall } from "../pose-finder";
 import { type Keypoint, Poser, type Side } from "../poser";
 import type { Pixel, Xyz } from "../records";
 import type { Tab, Workspace } from "../workspace";
+import { poseHelp } from "./pose-help";
 
 const [GRAB_PIXELS, SNAP_PIXELS] = [7, 9];
+const PREDICTED_REACH = 5; // on the page
 
 export function poseTab(workspace: Workspace, shared: Commands): Tab {
-  const { manual, page, model, layers } = workspace;
+  const { manual, page, model, layers, finder } = workspace;
+  const help = poseHelp(workspace);
   const poser = new Poser(manual);
   const [showsOverlay, showsMasks, showsOther] = [signal(true), stored("pose-masks", true), signal(false)];
   /** Where a click would put a keypoint. */
   const aim = signal<Side | null>(null);
   const fit = () => (showsOther.value && poser.solution.value?.other) || poser.solution.value?.pose;
+  const shown = () => (finder.offer ? finder.fit : fit());
+  /** Where the pose draws a point of the piece, or a corner of the drawing close to that. */
+  const predict = (point?: Xyz): Pixel | undefined => {
+    const camera = help.camera();
+    const pixel = point && camera && workspace.target && project(camera, point);
+    return pixel && (page.strokes.value?.corner(pixel, PREDICTED_REACH) ?? pixel);
+  };
+  const predicted = () => predict(poser.keypoints.find(({ pixel }) => !pixel)?.point);
   const positionOf = ({ id }: Keypoint) => poser.solution.value?.ids.indexOf(id) ?? -1;
   const isSuspect = (keypoint: Keypoint) => positionOf(keypoint) === poser.solution.value?.suspect;
   const onPage = (pixel?: Pixel) => pixel && page.toScreen(pixel);
@@ -82,35 +95,45 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
     (start) => (start.shift ? model.navigation.pan(start) : model.navigation.orbit(start)),
   );
 
+  /** A found pose was fitted to its IoU, so close calls come before low ones. */
+  const rankOf = (id: string) => {
+    const pose = manual.row("pose", id);
+    return !pose ? -9 : isCloseCall(pose) ? (pose.lead ?? 0) - 1 : (poser.scores.value[id] ?? 2);
+  };
   const ranked = () =>
     manual.steps
-      .flatMap((step) =>
-        step.pieces.map((piece) => ({
-          step,
-          piece,
-          iou: manual.row("pose", piece.id) ? (poser.scores.value[piece.id] ?? 2) : -1,
-        })),
-      )
-      .sort((a, b) => a.iou - b.iou);
+      .flatMap((step) => step.pieces.map((piece) => ({ step, piece })))
+      .sort((a, b) => rankOf(a.piece.id) - rankOf(b.piece.id));
   const scoreOf = (id: string) => {
     const iou = poser.scores.value[id];
+    if (finder.waiting.some((piece) => piece.id === id)) return "proposed";
     return !manual.row("pose", id)
       ? "no pose"
       : iou === null
         ? "no mask"
         : iou === undefined
           ? ""
-          : `IoU ${iou.toFixed(2)}`;
+          : `${isCloseCall(manual.row("pose", id)) ? "close call · " : ""}IoU ${iou.toFixed(2)}`;
   };
   const commands = {
+    accept: {
+      name: "Accept the proposal, or the predicted keypoint",
+      keys: ["Enter"],
+      icon: icons.Check,
+      run() {
+        const pixel = predicted();
+        if (pixel) poser.place({ pixel });
+        else help.accept();
+      },
+    },
     overlay: { name: "Show the piece over the page", keys: ["O"], icon: icons.Box, ...toggle(showsOverlay) },
     masks: { name: "Show the masks", keys: ["M"], icon: icons.Shapes, ...toggle(showsMasks) },
     look: {
       name: "Look at the piece as the page does",
       keys: ["C"],
       icon: icons.Camera,
-      isEnabled: () => Boolean(fit()),
-      run: () => model.lookAs(fit()?.extrinsic ?? []),
+      isEnabled: () => Boolean(shown()),
+      run: () => model.lookAs(shown()?.extrinsic ?? []),
     },
     other: {
       name: "Use the other pose that fits",
@@ -133,7 +156,7 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
         ),
     },
     worst: {
-      name: "Go to the next piece by lowest IoU",
+      name: "Go to the next piece: close calls, then lowest IoU",
       keys: ["N"],
       icon: icons.ArrowDownWideNarrow,
       run() {
@@ -187,9 +210,7 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
               .join(" · ")}
           </p>
         )}
-        {pose && !keypoints.length && (
-          <p class="muted">This pose came without keypoints. Four pairs replace it.</p>
-        )}
+        {pose && !keypoints.length && <p class="muted">This pose has no keypoints. Four pairs replace it.</p>}
         {other && (
           <div
             onPointerEnter={() => (showsOther.value = true)}
@@ -237,12 +258,15 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
     ) : null;
   }
 
-  function Aim({ at }: { at?: Point | false | null }) {
-    return at ? <circle class="aim" cx={at.x} cy={at.y} r={6} /> : null;
+  function Aim({ at, kind = "" }: { at?: Point | false | null; kind?: string }) {
+    return at ? <circle class={`aim ${kind}`} cx={at.x} cy={at.y} r={6} /> : null;
   }
 
   function OverPage() {
-    const pose = fit();
+    const [pose, guess] = [
+      shown(),
+      predicted() ?? (aim.value && "point" in aim.value ? predict(aim.value.point) : undefined),
+    ];
     if (!workspace.target) return null;
     const [corner, far] = pose
       ? [page.toScreen([pose.box[0], pose.box[1]]), page.toScreen([pose.box[2], pose.box[3]])]
@@ -252,6 +276,7 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
         {pose && corner && far && showsOverlay.value && (
           <image
             class="overlay"
+            transform={help.dragging()}
             href={pose.overlay}
             x={corner.x}
             y={corner.y}
@@ -271,6 +296,7 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
             </g>
           );
         })}
+        <Aim at={onPage(guess)} kind="predicted" />
         <Aim at={aim.value && "pixel" in aim.value && onPage(aim.value.pixel)} />
       </>
     );
@@ -302,6 +328,8 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
       return manual.piece
         ? "The step is on another page. Press Z to go there."
         : "Mark a step and choose its pieces first.";
+    if (predicted())
+      return `Click point ${waiting + 1} on the page, or press Enter to put it on the dashed ring.`;
     if (waiting >= 0)
       return `Click point ${waiting + 1} on the ${poser.keypoints[waiting].point ? "page" : "piece"}.`;
     return "Click a corner on the piece and on the page, in either order. Drag a keypoint to move it; Shift+click deletes it. Ctrl stops snapping.";
@@ -311,14 +339,26 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
     name: "Pose",
     key: "5",
     guide:
-      "Click a corner of the piece, and the same corner on the page. From the fourth pair on, the piece is drawn over the page. Six pairs, far apart, usually do.",
-    tools: [{ name: "Keypoints", key: "V", icon: icons.Crosshair, hint, page: pageTool, model: modelTool }],
-    commands: Object.values(commands),
+      "Press Ctrl+G to find poses from the masks, and Enter to accept each. Or pair keypoints: click a corner of the piece, and the same corner on the page, four times or more.",
+    tools: [
+      { name: "Keypoints", key: "V", icon: icons.Crosshair, hint, page: pageTool, model: modelTool },
+      {
+        name: "Move the piece",
+        key: "T",
+        icon: icons.Move,
+        hint: () =>
+          help.camera()
+            ? "Drag the piece into place; Shift+drag turns and scales it. It snaps when dropped, unless Ctrl is held."
+            : "Turn the model to look like the drawing, and press U to put it on the page.",
+        page: help.mover,
+      },
+    ],
+    commands: Object.values({ ...help.commands, ...commands }),
     gestures: [
       { name: "Delete a keypoint", keys: ["Shift+click"] },
       { name: "Place it without snapping", keys: ["Ctrl+click"] },
     ],
-    layers: () => [showsMasks.value ? layers.masks.value : NOTHING, layers.veil.value],
+    layers: () => [showsMasks.value ? layers.masks.value : NOTHING, help.layer.value, layers.veil.value],
     styling: (part) => ({
       color: manual.piece?.color ?? part.color,
       look: !manual.piece ? Look.bare : manual.piece.members.includes(part) ? Look.tinted : Look.hidden,
@@ -333,6 +373,7 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
       const stops = [
         workspace.followStep(),
         poser.watch(),
+        finder.watch(),
         effect(() => void (id.value && untracked(() => setTimeout(frame)))),
       ];
       return () => {
@@ -342,9 +383,10 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
     Sidebar: () => (
       <div class="sections">
         <Pieces workspace={workspace} commands={shared} note={({ id }) => scoreOf(id)} />
+        {manual.piece && <help.Proposals />}
         {manual.piece && <Keypoints />}
         {manual.piece && (
-          <Section title="Lowest IoU first" actions={<CommandButton command={commands.worst} />}>
+          <Section title="Most doubtful first" actions={<CommandButton command={commands.worst} />}>
             <ul>
               {ranked().map(({ step, piece }) => (
                 <ListRow
@@ -366,8 +408,12 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
         <CommandButton command={commands.overlay} text="Piece" />
         <CommandButton command={commands.masks} text="Masks" />
         <CommandButton command={commands.look} text="Same view" />
+        <CommandButton command={help.commands.view} text="Place" />
+        <CommandButton command={help.commands.refine} text="Snap" />
+        <CommandButton command={help.commands.mask} text="Mask from pose" />
       </>
     ),
+    Banner: () => <help.Banner accepting={{ ...commands.accept, run: help.accept }} />,
     OverPage,
     OverModel,
   };

@@ -18,6 +18,7 @@ import { labelOf, type Node, type Piece, type Step } from "../plan";
 import { apart, type Box, boxBetween, inBox, links, type Pixel, set } from "../records";
 import * as edits from "../step-edits";
 import type { Tab, Workspace } from "../workspace";
+import { stepHelp } from "./step-help";
 
 const STEP_MS = 1400;
 const LEAST_SIDE = 8;
@@ -74,6 +75,7 @@ function playerOf({ manual, model }: Workspace) {
 export function stepsTab(workspace: Workspace): Tab {
   const { manual, page, model, filler, layers } = workspace;
   const player = playerOf(workspace);
+  const help = stepHelp(workspace);
   const drawn = signal<Box | null>(null);
   const onPage = () => manual.steps.filter((step) => step.page === page.page.value);
 
@@ -102,11 +104,16 @@ export function stepsTab(workspace: Workspace): Tab {
         );
       const create = (box: Box) => {
         const id = uuid();
-        manual.edit(edits.createStep(manual, id, page.page.value, box));
+        manual.edit(edits.createSteps(manual, [{ id, page: page.page.value, box }]));
         manual.stepId.value = id;
       };
-      const select = () =>
-        (manual.stepId.value = onPage().findLast(({ box }) => inBox(box, ...at))?.id ?? manual.stepId.value);
+      const select = () => {
+        const [marked, proposed] = [onPage(), help.onPage()].map((all) =>
+          all.findLastIndex(({ box }) => inBox(box, ...at)),
+        );
+        if (marked >= 0) manual.stepId.value = onPage()[marked].id;
+        else if (proposed >= 0) help.accept([help.onPage()[proposed]]);
+      };
       return clickOrDrag(start, select, boxFrom(at, create));
     },
   };
@@ -258,7 +265,9 @@ export function stepsTab(workspace: Workspace): Tab {
           actions={changing.map((command) => <CommandButton key={command.name} command={command} />)}
         >
           {!steps.length && (
-            <p class="muted">Turn to the first step that joins parts, and drag a box around its drawing.</p>
+            <p class="muted">
+              Press G to find the steps by their numbers, or drag a box around a step that joins parts.
+            </p>
           )}
           <ul>
             {steps.map((step) => (
@@ -290,15 +299,15 @@ export function stepsTab(workspace: Workspace): Tab {
     );
   }
 
-  function Frame({ box, name, isCurrent }: { box: Box; name: string; isCurrent: boolean }) {
+  function Frame({ box, name, kind }: { box: Box; name: string; kind: string }) {
     const corners = cornersOf(box).map((corner) => page.toScreen(corner));
     return (
-      <g class={`step-box ${isCurrent ? "current" : ""}`}>
+      <g class={`step-box ${kind}`}>
         <polygon points={corners.map(({ x, y }) => `${x},${y}`).join(" ")} />
         <text x={corners[0].x + 8} y={corners[0].y - 6}>
           {name}
         </text>
-        {isCurrent && corners.map(({ x, y }, i) => <circle key={i} cx={x} cy={y} r={4.5} />)}
+        {kind === "current" && corners.map(({ x, y }, i) => <circle key={i} cx={x} cy={y} r={4.5} />)}
       </g>
     );
   }
@@ -308,7 +317,7 @@ export function stepsTab(workspace: Workspace): Tab {
     name: "Steps",
     key: "2",
     guide:
-      "Drag a box around each drawing in which parts are joined. Then click that step's parts on the model; what an earlier step built comes as one piece.",
+      "Press G to find the steps, or drag a box around each drawing in which parts are joined. Then click that step's parts on the model; what an earlier step built comes as one piece.",
     tools: [
       {
         name: "Mark steps",
@@ -320,7 +329,7 @@ export function stepsTab(workspace: Workspace): Tab {
         model: chooser,
       },
     ],
-    commands: [...changing, play],
+    commands: [...Object.values(help.commands), ...changing, play],
     layers: () => [layers.masks.value],
     styling: (part) => (isPlaying.value ? player.styling : still)(part),
     open() {
@@ -341,8 +350,10 @@ export function stepsTab(workspace: Workspace): Tab {
       };
     },
     Sidebar,
+    Banner: help.Banner,
     Options: () => (
       <>
+        <CommandButton command={help.commands.find} text="Find steps" />
         {manual.step && (
           <Select
             name="Split of the step"
@@ -365,9 +376,22 @@ export function stepsTab(workspace: Workspace): Tab {
     OverPage: () => (
       <>
         {onPage().map((step) => (
-          <Frame key={step.id} box={step.box} name={`Step ${step.number}`} isCurrent={step === manual.step} />
+          <Frame
+            key={step.id}
+            box={step.box}
+            name={`Step ${step.number}`}
+            kind={step === manual.step ? "current" : ""}
+          />
         ))}
-        {drawn.value && <Frame box={drawn.value} name="" isCurrent />}
+        {help.onPage().map((place) => (
+          <Frame
+            key={place.box.join()}
+            box={place.box}
+            name="Proposed"
+            kind={place === help.current() ? "proposed next" : "proposed"}
+          />
+        ))}
+        {drawn.value && <Frame box={drawn.value} name="" kind="current" />}
       </>
     ),
   };

@@ -1,0 +1,113 @@
+"""Finds a page's steps by their numbers: large, bold digits that stand alone.
+
+It reads the picture, since many manuals print their numbers as outlines, or are scans.
+"""
+
+from functools import cache
+
+import numpy as np
+
+HEIGHTS = 15, 70  # of a digit, in pixels
+BOLD = 0.13  # a digit's stroke, as a share of its height
+LIKENESS = 0.55
+GLYPH = 16, 24
+FOOTER = 0.93  # of the page's height
+MARGIN = 10
+
+Box = tuple[int, int, int, int]  # left, top, right, bottom
+
+
+def step_boxes(drawing: np.ndarray) -> list[Box]:
+    """In reading order. A step's drawings are those that lie between its number and the next ones."""
+    import cv2
+
+    numbers = _numbers(drawing)
+    if not len(numbers):
+        return []
+    height, width = drawing.shape
+    blots = cv2.connectedComponentsWithStats((drawing < 200).view(np.uint8))[2][1:]
+    lows, highs = blots[:, :2], blots[:, :2] + blots[:, 2:4]
+    is_rule = (blots[:, 2:4].min(axis=1) < 5) & (blots[:, 2:4].max(axis=1) > width / 2)
+    kept = (lows[:, 1] < FOOTER * height) & ~is_rule
+    lows, highs = lows[kept], highs[kept]
+    x, y = (lows + highs).T / 2
+    slack = np.median(numbers[:, 3] - numbers[:, 1])
+    rows = np.cumsum(np.diff(numbers[:, 1], prepend=0) > 2 * slack)
+    numbers = numbers[np.lexsort((numbers[:, 0], rows))]
+    owners = np.full(len(x), -1)
+    for i, (left, top, _, _) in enumerate(numbers):
+        is_leftmost = not (numbers[rows == rows[i], 0] < left).any() and left < width / 3
+        owners[(y > top - slack / 2) & (is_leftmost | (x > left - slack / 2))] = i
+    boxes = []
+    for own in (owners == i for i in range(len(numbers))):
+        if own.any():
+            low, high = lows[own].min(axis=0) - MARGIN, highs[own].max(axis=0) + MARGIN
+            if (high - low).min() > 3 * slack:
+                left, top, right, bottom = np.clip([*low, *high], 0, (width, height) * 2).tolist()
+                boxes.append((left, top, right, bottom))
+    return boxes
+
+
+def _numbers(drawing: np.ndarray) -> np.ndarray:
+    """Their boxes, from the top down."""
+    import cv2
+
+    ink = (drawing < 110).view(np.uint8)
+    _, blots, stats, _ = cv2.connectedComponentsWithStats(ink)
+    digits = []
+    for i in np.flatnonzero((stats[:, 3] >= HEIGHTS[0]) & (stats[:, 3] <= HEIGHTS[1])).tolist():
+        left, top, width, height, _ = stats[i].tolist()
+        if i and width < height and _is_digit(blots[top : top + height, left : left + width] == i):
+            digits.append((left, top, left + width, top + height))
+    numbers: list[list[int]] = []
+    for left, top, right, bottom in sorted(digits):
+        size = bottom - top
+        before = [each for each in numbers if abs(each[1] - top) < size / 5 and left - each[2] < size / 2]
+        if before:
+            before[0][2] = right
+        else:
+            numbers.append([left, top, right, bottom])
+
+    def stands_alone(left: int, top: int, right: int, bottom: int) -> bool:
+        """A count such as 4x does not, nor does a part's number or a letter in a word."""
+        gap = (bottom - top) // 2
+        beside = ink[top:bottom, max(left - gap, 0) : right + gap].sum() - ink[top:bottom, left:right].sum()
+        return right - left < 2.2 * (bottom - top) and beside < gap
+
+    found = np.array([each for each in numbers if stands_alone(*each)], int).reshape(-1, 4)
+    sizes = found[:, 3] - found[:, 1]
+    found = found[(sizes > 0.85 * sizes.max(initial=0)) & (found[:, 1] < FOOTER * len(ink))]
+    return found[np.argsort(found[:, 1])]
+
+
+def _is_digit(glyph: np.ndarray) -> bool:
+    import cv2
+
+    stroke = 2 * cv2.distanceTransform(np.pad(glyph, 1).view(np.uint8), cv2.DIST_L2, 5).max() - 1
+    *digits, arrow = _models() @ _described(glyph)
+    return BOLD < stroke / len(glyph) < 0.4 and max(digits) > max(LIKENESS, arrow)
+
+
+def _described(glyph: np.ndarray) -> np.ndarray:
+    import cv2
+
+    small = cv2.resize(np.pad(glyph, 1).astype(np.float32), GLYPH, interpolation=cv2.INTER_AREA)
+    values = cv2.GaussianBlur(small, (0, 0), 0.8).ravel()
+    return (values - values.mean()) / max(float(values.std() * np.sqrt(values.size)), 1e-9)
+
+
+@cache
+def _models() -> np.ndarray:
+    """The digits of Pillow's own font at three weights, a 1 that is a bar with a flag, and last an arrow."""
+    from PIL import Image, ImageDraw, ImageFont
+
+    glyphs = []
+    for digit, weight in ((digit, weight) for digit in "0123456789" for weight in (1, 2, 4)):
+        picture = Image.new("L", (90, 90))
+        ImageDraw.Draw(picture).text((15, 5), digit, 255, ImageFont.load_default(60), stroke_width=weight)
+        glyphs.append(np.array(picture.crop(picture.getbbox())) > 127)
+    flagged = np.ones((30, 14), bool)
+    flagged[7:, :6] = False
+    rows, columns = np.abs(np.mgrid[-30:0, -8:9])
+    arrow = np.where(rows > 11, columns < 4, columns < rows * 0.8)
+    return np.array([_described(glyph) for glyph in (*glyphs, flagged, arrow)])

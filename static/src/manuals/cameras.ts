@@ -1,0 +1,70 @@
+/** OpenCV cameras: x right, y down, z forward. */
+
+import { Matrix4, Quaternion, Vector3 } from "three";
+import type { Box, Camera, Pixel, Xyz } from "./records";
+
+const USUAL_FOCAL = 1700;
+
+/** A shift of a drawn piece, after a turn and a scaling about its middle. */
+export interface Nudge {
+  shift: Pixel;
+  angle: number;
+  scale: number;
+}
+
+/** Only what a pose record holds. Null removes a field. */
+export function cameraOf({ intrinsic, extrinsic, rms, lead }: Camera): Camera {
+  return { intrinsic, extrinsic, rms: rms ?? null, lead: lead ?? null };
+}
+
+function matrixOf({ extrinsic }: Camera): Matrix4 {
+  return new Matrix4().fromArray(extrinsic.flat()).transpose();
+}
+
+export function project(camera: Camera, point: Xyz): Pixel {
+  const [{ x, y, z }, [across, down]] = [
+    new Vector3(...point).applyMatrix4(matrixOf(camera)),
+    camera.intrinsic,
+  ];
+  return [(across[0] * x) / z + across[2], (down[1] * y) / z + down[2]];
+}
+
+/** The camera that turns the model so, and draws `centre` at a pixel from a depth. */
+function placed(
+  intrinsic: number[][],
+  turn: Quaternion,
+  centre: Vector3,
+  [x, y]: Pixel,
+  depth: number,
+): Camera {
+  const [[focal, , middleX], [, , middleY]] = intrinsic;
+  const position = new Vector3((x - middleX) / focal, (y - middleY) / focal, 1).multiplyScalar(depth);
+  position.sub(centre.clone().applyQuaternion(turn));
+  const rows = new Matrix4().compose(position, turn, new Vector3(1, 1, 1)).transpose().elements;
+  return { intrinsic, extrinsic: [0, 4, 8, 12].map((first) => rows.slice(first, first + 4)) };
+}
+
+export function nudged(camera: Camera, centre: Vector3, { shift, angle, scale }: Nudge): Camera {
+  const [matrix, [x, y]] = [matrixOf(camera), project(camera, centre.toArray())];
+  const sight = centre.clone().applyMatrix4(matrix);
+  const turn = new Quaternion().setFromAxisAngle(sight.clone().normalize(), angle);
+  turn.multiply(new Quaternion().setFromRotationMatrix(matrix));
+  return placed(camera.intrinsic, turn, centre, [x + shift[0], y + shift[1]], sight.z / scale);
+}
+
+/** Draws a piece of this `diagonal` in a box of the page, turned as a view shows it. */
+export function cameraInto(
+  box: Box,
+  page: Pixel,
+  turn: Quaternion,
+  centre: Vector3,
+  diagonal: number,
+): Camera {
+  const intrinsic = [
+    [USUAL_FOCAL, 0, page[0] / 2],
+    [0, USUAL_FOCAL, page[1] / 2],
+    [0, 0, 1],
+  ];
+  const depth = (USUAL_FOCAL * diagonal) / Math.hypot(box[2] - box[0], box[3] - box[1]);
+  return placed(intrinsic, turn, centre, [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2], depth);
+}

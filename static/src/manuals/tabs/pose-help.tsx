@@ -1,0 +1,304 @@
+/** The Pose tab's proposals: poses from masks, snapping, and a mask from a pose. */
+
+import { computed, signal } from "@preact/signals";
+import * as icons from "lucide-preact";
+import { Vector3 } from "three";
+import { context } from "../../context";
+import type { Runs } from "../../document/patch";
+import { CommandButton, keepFocus, Meter } from "../../ui/controls";
+import { counted } from "../../ui/format";
+import type { Command } from "../../ui/shortcuts";
+import { toast, toastError } from "../../ui/toasts";
+import type { Tool } from "../../viewport/input";
+import type { Rgb } from "../../viewport/palette";
+import { clickOrDrag } from "../../viewport/tools/clicking";
+import { cameraInto, cameraOf, type Nudge, nudged, project } from "../cameras";
+import { PAGES, PATH } from "../manual";
+import { ERASING, NOTHING, tint } from "../page/layers";
+import { nameOf, Section } from "../panels/pieces";
+import type { Piece } from "../plan";
+import { isCloseCall } from "../pose-finder";
+import type { Fit } from "../poser";
+import { apart, type Box, type Camera, type Pixel, pixelsOf } from "../records";
+import { type Painted, paintedOps } from "../region-painter";
+import type { Workspace } from "../workspace";
+
+const THUMBNAIL_PIXELS = 260;
+
+/** All of a piece's thumbnails show the same part of the page. */
+function Thumbnail({ page, fit, around }: { page: number; fit: Fit; around: Box }) {
+  const [left, top] = [around[0], around[1]].map((each) => Math.max(each - 6, 0));
+  const [width, height] = [around[2] + 6 - left, around[3] + 6 - top];
+  const scale = Number((THUMBNAIL_PIXELS / Math.max(width, height)).toFixed(2));
+  const size = `width=${Math.ceil(width * scale)}&height=${Math.ceil(height * scale)}`;
+  const query = `v=${context.manual.document}&scale=${scale}&left=${left}&top=${top}&${size}`;
+  const [x, y, right, bottom] = fit.box;
+  return (
+    <svg viewBox={`${left} ${top} ${width} ${height}`} aria-hidden="true">
+      <image
+        href={`/api/${PATH}pages/${page}/picture/?${query}`}
+        x={left}
+        y={top}
+        width={width}
+        height={height}
+        opacity={0.6}
+      />
+      <image href={fit.overlay} x={x} y={y} width={right - x} height={bottom - y} />
+    </svg>
+  );
+}
+
+export function poseHelp(workspace: Workspace) {
+  const { manual, page, model, finder, maskOffer } = workspace;
+  const nudge = signal<(Nudge & { about: Pixel }) | null>(null);
+  const camera = (): Camera | undefined =>
+    finder.offer?.poses[finder.offer.chosen] ?? manual.row("pose", manual.piece?.id);
+  const shownMask = () => {
+    const [offer, { target }] = [maskOffer.value, workspace];
+    return target && offer?.piece === target.piece.id && offer.key === manual.keyOf(pixelsOf(target.step))
+      ? { ...target, change: offer.change }
+      : undefined;
+  };
+  const finding = (pieces: () => Piece[], otherwise: string) => ({
+    isEnabled: () => Boolean(manual.piece) && !finder.job.value,
+    run: () => (pieces().length ? void finder.find(pieces()) : toast(otherwise)),
+  });
+  const onPose = (run: (piece: Piece, camera: Camera) => unknown) => ({
+    isEnabled: () => Boolean(camera()),
+    run() {
+      const [{ piece }, shown] = [manual, camera()];
+      if (piece && shown) run(piece, shown);
+    },
+  });
+  const maskBox = (piece: Piece): Box | undefined => {
+    const { step } = manual;
+    if (!step) return undefined;
+    const [slots, slot, { columns }] = [
+      manual.pixelSlots(step),
+      manual.state.slotOf(piece.id),
+      PAGES[step.page],
+    ];
+    const box: Box = [
+      columns,
+      Math.floor(slots.indexOf(slot) / columns),
+      0,
+      slots.lastIndexOf(slot) / columns,
+    ];
+    for (let i = 0; i < slots.length; i++)
+      if (slots[i] === slot)
+        [box[0], box[2]] = [Math.min(box[0], i % columns), Math.max(box[2], i % columns)];
+    return box[2] > box[0] ? box : undefined;
+  };
+
+  const commands = {
+    piece: {
+      name: "Find the piece's pose from its mask",
+      keys: ["G"],
+      icon: icons.Sparkles,
+      ...finding(
+        () => (manual.piece && manual.row("mask", manual.piece.id) ? [manual.piece] : []),
+        "This piece has no mask yet. Paint its regions under Masks.",
+      ),
+    },
+    step: {
+      name: "Find the poses that the step lacks",
+      keys: ["Shift+G"],
+      icon: icons.Sparkles,
+      ...finding(
+        () => finder.unposed(manual.step?.pieces),
+        "Each piece of the step that has a mask has a pose.",
+      ),
+    },
+    manual: {
+      name: "Find the poses that the manual lacks",
+      keys: ["Ctrl+G"],
+      icon: icons.Sparkles,
+      ...finding(() => finder.unposed(), "Each piece that has a mask has a pose."),
+    },
+    next: {
+      name: "Show the next proposed pose",
+      keys: ["J"],
+      run: () => finder.choose((finder.offer?.chosen ?? 0) + 1),
+    },
+    all: {
+      name: "Accept the poses proposed for all pieces",
+      keys: ["Shift+Enter"],
+      icon: icons.CheckCheck,
+      isEnabled: () => finder.waiting.length > 0,
+      run: () => finder.accept(finder.waiting),
+    },
+    refine: {
+      name: "Snap the pose onto the drawing",
+      keys: ["R"],
+      icon: icons.Magnet,
+      ...onPose((piece, shown) => finder.refine(piece, shown)),
+    },
+    view: {
+      name: "Put the piece on the page, turned as the model is",
+      keys: ["U"],
+      icon: icons.ArrowLeftToLine,
+      isEnabled: () => Boolean(workspace.target?.piece.members.length),
+      run() {
+        if (!workspace.target) return;
+        const { step, piece } = workspace.target;
+        const [mask, { width, height }, bounds] = [
+          maskBox(piece),
+          PAGES[step.page],
+          model.boxOf(piece.members),
+        ];
+        const diagonal = bounds.getSize(new Vector3()).length() * (mask ? 1 : 2);
+        const rough = cameraInto(
+          mask ?? step.box,
+          [width, height],
+          model.turn,
+          model.centreOf(piece.members),
+          diagonal,
+        );
+        if (mask) void finder.refine(piece, rough, true);
+        else finder.propose(piece, [rough]);
+        workspace.useTool("Pose", "Move the piece");
+      },
+    },
+    mask: {
+      name: "Propose the mask and strokes that the pose covers",
+      keys: ["K"],
+      icon: icons.Shapes,
+      ...onPose(async (piece, shown) => {
+        const key = manual.step ? manual.keyOf(pixelsOf(manual.step)) : 0;
+        const asking = manual.ask<Painted>("mask-from-pose", { piece: piece.id, camera: cameraOf(shown) });
+        const change = await manual.whileBusy(asking).catch(toastError);
+        if (change && Object.values(change).some((runs) => runs.length))
+          maskOffer.value = { piece: piece.id, key, change };
+        else if (change) toast("The pose covers the same regions as the mask.");
+      }),
+    },
+  } satisfies Record<string, Command>;
+
+  const accept = () => {
+    const [mask, { piece }] = [shownMask(), manual];
+    if (mask) {
+      manual.edit(paintedOps(workspace, mask.step, mask.piece, mask.change), "machine");
+      maskOffer.value = null;
+    } else if (piece && finder.offer) finder.accept([piece]);
+  };
+
+  /** A drag shifts the piece, or with Shift turns and scales it. Control leaves it where it is dropped. */
+  const mover: Tool = {
+    begin(start) {
+      const [{ target }, from, grip] = [workspace, camera(), page.toPage(start)];
+      if (!target || !from) return undefined;
+      const centre = model.centreOf(target.piece.members);
+      const about = project(from, centre.toArray());
+      const heading = ([x, y]: Pixel) => Math.atan2(y - about[1], x - about[0]);
+      return clickOrDrag(start, () => {}, {
+        move(to) {
+          const at = page.toPage(to);
+          const scale = Math.max(apart(at, about), 5) / Math.max(apart(grip, about), 5);
+          nudge.value = start.shift
+            ? { about, shift: [0, 0], angle: heading(at) - heading(grip), scale }
+            : { about, shift: [at[0] - grip[0], at[1] - grip[1]], angle: 0, scale: 1 };
+        },
+        cancel: () => (nudge.value = null),
+        end(at) {
+          const moved = nudge.value && nudged(from, centre, nudge.value);
+          nudge.value = null;
+          if (moved && at.control) finder.propose(target.piece, [moved]);
+          else if (moved) void finder.refine(target.piece, moved, true);
+        },
+      });
+    },
+  };
+
+  /** The overlay's SVG transform while it is dragged. */
+  const dragging = (): string | undefined => {
+    if (!nudge.value) return undefined;
+    const { about, shift, angle, scale } = nudge.value;
+    const [from, to] = [page.toScreen(about), page.toScreen([about[0] + shift[0], about[1] + shift[1]])];
+    return `translate(${to.x} ${to.y}) rotate(${(angle * 180) / Math.PI}) scale(${scale}) translate(${-from.x} ${-from.y})`;
+  };
+
+  const layer = computed(() => {
+    const mask = shownMask();
+    if (!mask) return NOTHING;
+    const areas: [Runs, Rgb][] = [
+      [mask.change.pixels, mask.piece.color],
+      [mask.change.lost_pixels, ERASING],
+    ];
+    return tint(mask.step.page, areas, 0.7);
+  });
+
+  function Proposals() {
+    const [{ offer }, fits, { step }] = [finder, finder.fits.value, manual];
+    const boxes = fits.flatMap((fit) => (fit ? [fit.box] : []));
+    const around = [0, 1, 2, 3].map((i) =>
+      (i < 2 ? Math.min : Math.max)(...boxes.map((box) => box[i])),
+    ) as Box;
+    return (
+      <Section title="From the mask">
+        <div class="chips">
+          <CommandButton command={commands.piece} text="Piece" />
+          <CommandButton command={commands.step} text="Step" />
+          <CommandButton command={commands.manual} text="Manual" />
+        </div>
+        {offer && step && (
+          <div class="proposed-poses" aria-busy={!fits.length}>
+            {offer.poses.map((_, i) => (
+              <button
+                key={i}
+                type="button"
+                aria-label={`Proposed pose ${i + 1}`}
+                aria-pressed={i === offer.chosen}
+                data-tip="Show this pose"
+                data-keys="J"
+                onMouseDown={keepFocus}
+                onClick={() => finder.choose(i)}
+              >
+                {fits[i] ? (
+                  <Thumbnail page={step.page} fit={fits[i]} around={around} />
+                ) : (
+                  <svg aria-hidden="true" />
+                )}
+                <small>{fits[i]?.iou == null ? `Pose ${i + 1}` : `IoU ${fits[i].iou.toFixed(2)}`}</small>
+              </button>
+            ))}
+          </div>
+        )}
+        {isCloseCall(offer?.poses[0]) && (
+          <p class="notice">Another pose fits about as well. Compare their inner lines with the drawing's.</p>
+        )}
+      </Section>
+    );
+  }
+
+  function Banner({ accepting }: { accepting: Command }) {
+    const [job, mask, { offer, waiting }, { piece }] = [finder.job.value, shownMask(), finder, manual];
+    if (job)
+      return (
+        <div class="banner quiet" role="status">
+          <span>{job.message || "Waiting to start"}</span>
+          <Meter share={job.progress} name={job.title} />
+        </div>
+      );
+    if (!piece || !(mask || offer)) return null;
+    return (
+      <div class="banner" role="status">
+        <span>{`A proposed ${mask ? "mask" : "pose"} for ${nameOf(piece).toLowerCase()}.`}</span>
+        <CommandButton command={accepting} text="Accept" />
+        {!mask && waiting.length > 1 && (
+          <CommandButton command={commands.all} text={`Accept for ${counted(waiting.length, "piece")}`} />
+        )}
+        <button
+          type="button"
+          class="button"
+          data-tip="Dismiss it"
+          data-keys="Escape"
+          onClick={() => workspace.dismissProposal()}
+        >
+          Dismiss
+        </button>
+      </div>
+    );
+  }
+
+  return { commands, camera, accept, mover, dragging, layer, Proposals, Banner };
+}
