@@ -12,7 +12,8 @@ from scipy.spatial import KDTree
 
 from annotator.fixtures.kitchen import kitchen
 from annotator.formats.annotation import Annotation
-from annotator.geometry import ClickSelector, clicks, hierarchy
+from annotator.geometry import ClickSelector, click_model, hierarchy
+from annotator.geometry.click_model import Changes, Choice, Click
 from annotator.geometry.patches import group_sums
 from tests.harness.rescans import rescan
 
@@ -43,7 +44,7 @@ class Example:
 
     def depth_in(self, wrong: np.ndarray) -> np.ndarray:
         if (key := np.packbits(wrong).tobytes()) not in self.depths and wrong.any():
-            places, areas = self.selector.places, self.selector.patches.areas
+            places, areas = self.selector.model.places, self.selector.patches.areas
             tree = KDTree(places[~wrong], balanced_tree=False, compact_nodes=False)
             self.depths[key] = tree.query(places[wrong])[0] + 0.3 * np.sqrt(areas[wrong])
         depths = np.zeros(len(wrong))
@@ -55,7 +56,7 @@ def pair_lessons(
     example: Example, fitted: np.ndarray, random: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, ...]]:
     """Pairs of neighbouring regions met while merging: their cues, whether they are apart, and weights."""
-    growth, truth = hierarchy.Growth(example.selector.graph, fitted), example.truth
+    growth, truth = hierarchy.Growth(example.selector.model.graph, fitted), example.truth
     totals, known = truth.sum(axis=0), np.isin(np.arange(truth.shape[1]), example.objects)
     while len((regions := growth.regions).pairs):
         if len(regions) < 8000 and random.random() < 0.3:
@@ -88,7 +89,7 @@ def fit_apart(examples: list[Example], random: np.random.Generator) -> np.ndarra
             slope = cues.T @ (weights * (chances - apart)) + ridge @ fitted
             fitted -= np.linalg.solve(cues.T * (weights * chances * (1 - chances)) @ cues + ridge, slope)
     for example in examples:
-        example.selector.forest = hierarchy.grow_forest(example.selector.graph, fitted)
+        example.selector.model.merge_by(fitted)
     return fitted
 
 
@@ -97,27 +98,28 @@ def session(
 ) -> None:
     """Clicks on one object. With `random`, they land anywhere well inside the error, as people's do."""
     selector, own, areas = example.selector, example.truth[:, label], example.selector.patches.areas
-    wanted, chosen = example.truth.argmax(axis=1) == label, np.zeros(len(own), bool)
-    done: list[clicks.Click] = []
-    best = 0.0
+    wanted, choice = example.truth.argmax(axis=1) == label, Choice.of_nothing(len(own))
+    done: list[Click] = []
+    best, chosen = 0.0, choice.chosen
     while len(done) < (5 if best >= 0.8 else 8) and (wanted != chosen).any():
         depths = example.depth_in(wanted & ~chosen) + example.depth_in(chosen & ~wanted)
         odds = (depths / depths.max()) ** 4 * areas
         patch = int(random.choice(len(odds), p=odds / odds.sum()) if random else depths.argmax())
         click = (patch, bool(wanted[patch]))
-        changes = selector.changes(chosen, click, done, np.zeros(len(own)))
+        changes = selector.model.changes(choice, click, done, np.zeros(len(own)))
         after = _ious_after(selector, changes, chosen, np.column_stack([own, areas]))
         lessons[changes.column].append((changes.cues[:, :-1], after, example.weight))
-        chosen = selector.apply(chosen, changes)
+        choice = selector.model.apply(choice, changes)
+        chosen = choice.chosen
         done.append(click)
         best = max(best, own[chosen].sum() / (own.sum() + areas[chosen].sum() - own[chosen].sum()))
 
 
 def _ious_after(
-    selector: ClickSelector, changes: clicks.Changes, chosen: np.ndarray, areas: np.ndarray
+    selector: ClickSelector, changes: Changes, chosen: np.ndarray, areas: np.ndarray
 ) -> np.ndarray:
     """`areas` has the object's area in each patch, and the patch's own."""
-    cutting, forest, now = changes.column == 2, selector.forest, areas[chosen].sum(axis=0)
+    cutting, forest, now = changes.column == 2, selector.model.forest, areas[chosen].sum(axis=0)
     running = np.cumsum((areas * (chosen == cutting)[:, None])[forest.order], axis=1)
     running = np.pad(running, ((0, 0), (1, 0), (0, 0)))
     start, end = forest.spans[changes.trees, changes.nodes].T
@@ -145,7 +147,7 @@ def fit_column(lessons: list[Lesson]) -> np.ndarray:
 def fit(examples: list[Example]) -> np.ndarray:
     """Sets the click weights, and returns those for merging."""
     random = np.random.default_rng(0)
-    clicks.WEIGHTS = np.zeros(clicks.WEIGHTS.shape)
+    click_model.WEIGHTS = np.zeros(click_model.WEIGHTS.shape)
     apart = fit_apart(examples, random)
     lessons: list[list[Lesson]] = [[], [], []]
     for round_ in range(3):
@@ -153,7 +155,7 @@ def fit(examples: list[Example]) -> np.ndarray:
             for label in example.objects:
                 session(example, label, None, lessons)
                 session(example, label, random, lessons)
-        clicks.WEIGHTS = np.column_stack([fit_column(each) for each in lessons])
+        click_model.WEIGHTS = np.column_stack([fit_column(each) for each in lessons])
         if round_ == 0:
             lessons = [[], [], []]
     return apart
@@ -171,13 +173,11 @@ def main() -> None:
         fit([real.without(held_out), coarser.without(held_out), made])
         runs += [clicking(real.selector, labels == each, []) for each in held_out]
     print("  the room's objects, each half held out in turn", np.round(means(runs), 3), flush=True)
-    made.selector.forest = hierarchy.grow_forest(made.selector.graph, fit([real, coarser]))
+    made.selector.model.merge_by(fit([real, coarser]))
     runs = [clicking(made.selector, objects == each, []) for each in made.objects]
     print("  the kitchen, held out", np.round(means(runs), 3), flush=True)
     apart = fit([real, coarser, made])
-    runs = [clicking(real.selector, labels == each, []) for each in range(1, labels.max() + 1)]
-    print("  the room, fitted to both", np.round(means(runs), 3))
-    print("APART", apart.round(1).tolist(), "\nWEIGHTS", clicks.WEIGHTS.round(2).tolist())
+    print("APART", apart.round(2).tolist(), "\nWEIGHTS", click_model.WEIGHTS.round(2).tolist())
     print(
         "PARTS_APART",
         fit_apart(furniture(made.selector, annotation), np.random.default_rng(0)).round(1).tolist(),

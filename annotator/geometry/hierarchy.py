@@ -24,10 +24,12 @@ LENGTH, CONCAVE, CONVEX, SHADE, TINT, LEAVES_SHELL, GAP, GROOVE, RIDGE = range(9
 AREA, TONE, ON_SHELL, NORMAL = 0, 1, 4, 5
 # A constant and the other border columns; the regions' difference in shade and in tint; both on the shell;
 # the log of the border's share of the shorter outline; the smaller's log area and flatness; the larger's.
-APART = np.array([-3.8, 2.8, 1.1, 1.7, 0.9, 1.9, -0.3, 1.7, -1.1, -0.2, 0.3, -0.2, -0.2, 0.2, -1.0, 0.2, 1.3])
+APART = np.array(
+    [-3.65, 2.65, 1.0, 1.38, 0.5, 1.87, -0.42, 1.76, -1.15, 0.22, 0.74, -0.13, -0.23, 0.19, -0.74, 0.19, 1.02]
+)
 # The same between the parts of one object.
 PARTS_APART = np.array(
-    [-0.3, 2.6, -1.3, 4.3, -1.0, 0.0, 0.0, 1.9, 1.4, -0.2, -0.9, 0.0, -0.7, 0.5, -1.4, -0.1, -1.1]
+    [-1.1, 2.1, -1.4, 5.0, -1.0, 0.0, 0.0, 2.4, 1.3, -0.6, -1.3, 0.0, -0.7, 0.4, -1.4, 0.0, -0.5]
 )
 
 

@@ -129,3 +129,4 @@ def test_no_tab_gives_one_key_two_meanings(workspace_of):
         # Escape always leaves the innermost thing first.
         assert {key for key in keys if keys.count(key) > 1} <= {"Escape"}, tab
         workspace.press("Escape")
+        expect(workspace.page.locator(".sheet")).to_have_count(0)

@@ -42,6 +42,14 @@ def test_every_click_is_honoured_and_taken_faces_are_never_chosen(clicks, grow):
         assert not chosen[~free].any()
 
 
+def test_a_choice_does_not_depend_on_what_was_asked_before():
+    mesh = coarse_kitchen()[0]
+    seat, free = face_near(mesh, (1.55, 1.72, 0.47)), mesh.centroids[:, 2] < 0.6
+    selector().select([seat])
+    selector().select([seat], free=free, grow=-6)
+    assert (selector().select([seat], free=free) == ClickSelector(mesh).select([seat], free=free)).all()
+
+
 def test_growing_and_shrinking_change_the_size_of_the_choice():
     mesh, names, _ = coarse_kitchen()
     seat = face_near(mesh, (1.55, 1.72, 0.47))
