@@ -7,9 +7,9 @@ import numpy as np
 from ..pose import PoseError
 
 LEAST_PIXELS = 20
-MARGIN = 0.5  # of the mask's longer side; a piece may reach this far beyond it
+MARGIN = 260  # a piece may reach this far beyond its mask, but no further than the mask is long
 # What it costs to cover a pixel outside the mask, where 1 is bare paper.
-BEHIND_A_PIECE, BEHIND_A_SHAPE = 0.5, 0.7
+BEHIND_A_PIECE, BEHIND_A_SHAPE = 0.4, 0.7
 INK = 150
 INSIDE, SPILL, CORE = range(3)
 
@@ -57,7 +57,7 @@ class Evidence:
         self.radius = float(np.sqrt(np.trace(self.spread)))
 
         left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-        margin = int(MARGIN * max(width, height)) + 8
+        margin = min(max(width, height), MARGIN) + 8
         if including is not None:
             beyond = max(
                 *((left, top) - including.min(axis=0)),
