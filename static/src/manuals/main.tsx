@@ -1,4 +1,5 @@
 import { effect, untracked } from "@preact/signals";
+import { LoaderCircle } from "lucide-preact";
 import { context } from "../context";
 import { sendAbandoned } from "../document/connection";
 import { Desk } from "../team/desk";

@@ -141,10 +141,10 @@ export class PoseFinder {
     });
   }
 
-  dismiss(pieces: (Piece | undefined)[]): void {
-    const kept = Object.entries(this.offers.value).filter(
-      ([id]) => !pieces.some((piece) => piece?.id === id),
-    );
+  /** The current piece's, if they are on show. */
+  dismiss(): void {
+    if (!this.isWatched) return;
+    const kept = Object.entries(this.offers.value).filter(([id]) => id !== this.manual.piece?.id);
     this.offers.value = Object.fromEntries(kept);
   }
 

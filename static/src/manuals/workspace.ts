@@ -95,7 +95,7 @@ export class Workspace {
   }
 
   dismissProposal(): void {
-    if (!this.maskOffer.value) this.finder.dismiss([this.manual.piece]);
+    if (!this.maskOffer.value) this.finder.dismiss();
     [this.filler.proposing.value, this.maskOffer.value, this.stepOffers.value] = ["", null, []];
   }
 
