@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .alignment import Survey
+from .clicks import ClickSelector
 from .patches import Patches, most_common
 from .registration import UPRIGHT, Scenery, score, shift_by, telling, vote
 from .samples import Grid, Samples
 from .transfer import TONE_SCALE
 
 ALIKE = 0.5  # the least share of the model that a repeat must match
+LOOSELY_ALIKE, OTHER_LIGHT = 0.35, 2.5  # the same, with tones allowed to differ this many times more
+WHOLE = 0.5  # the least IoU of a loose match with what a click on it chooses
 REACH = 0.035
 MOST = 40
 MIRROR = np.diag([-1.0, 1, 1, 1])
@@ -20,18 +23,48 @@ MIRROR = np.diag([-1.0, 1, 1, 1])
 class Repeat:
     pose: np.ndarray  # from the model; a mirror image has a negative determinant
     match: float
+    is_loose: bool
     faces: np.ndarray
     labels: np.ndarray  # the model's label that each of those faces repeats
 
 
 def find_repeats(
-    survey: Survey, patches: Patches, model: np.ndarray, free: np.ndarray, mirrored: bool = False
+    survey: Survey, selector: ClickSelector, model: np.ndarray, free: np.ndarray, is_part: bool = False
 ) -> list[Repeat]:
     """The likeliest first. `model` has a label for each face of the thing, and 0 elsewhere. Repeats are
-    upright, share no face, and take only `free` ones. With `mirrored`, a left door finds right ones too."""
-    dense = replace(survey.dense, tones=survey.dense.tones / TONE_SCALE, labels=model[survey.faces])
-    is_free = (free & (model == 0))[survey.faces]
-    own, rest = dense[dense.labels > 0], dense[is_free]
+    upright, share no face, and take only `free` ones. A part also finds its mirror images."""
+    patches, areas, open_faces = selector.patches, survey.mesh.areas, free & (model == 0)
+    allowed_leak = _leak(survey, patches, model > 0, open_faces) + 0.35
+    repeats: list[Repeat] = []
+    # A twin in another corner is lit and scanned otherwise. Such a loose match could be a piece of anything,
+    # so it counts only if a click on it would choose about the same.
+    for is_loose in (False, True)[: 2 - is_part]:
+        tones = survey.dense.tones / TONE_SCALE / (OTHER_LIGHT if is_loose else 1)
+        dense = replace(survey.dense, tones=tones, labels=model[survey.faces])
+        own = dense[dense.labels > 0]
+        for match, pose in _places(own, dense[open_faces[survey.faces]], is_part):
+            if match < (LOOSELY_ALIKE if is_loose else ALIKE):
+                continue
+            labels = _cover(survey, patches, dense, own.moved(pose))
+            covered = (labels > 0) & open_faces
+            if areas[covered].sum() <= max(0.7 * areas[labels > 0].sum(), 0.35 * own.area):
+                continue
+            if is_loose:
+                chosen = selector.select(
+                    np.flatnonzero(covered)[[covered.sum() // 2]].tolist(), free=open_faces
+                )
+                if areas[chosen & covered].sum() < WHOLE * max(areas[chosen | covered].sum(), own.area):
+                    continue
+                labels = np.where(covered, labels, np.bincount(own.labels, own.areas).argmax())
+                covered = chosen
+            if _leak(survey, patches, covered, open_faces) < allowed_leak:
+                repeats.append(Repeat(pose, match, is_loose, np.flatnonzero(covered), labels[covered]))
+                open_faces = open_faces & ~covered
+    return repeats
+
+
+def _places(own: Samples, rest: Samples, mirrored: bool) -> list[tuple[float, np.ndarray]]:
+    """Poses of the model among the rest, each after how well it matches there, best first."""
     if len(own) == 0 or len(rest) == 0:
         return []
     scenery = Scenery.of(rest)
@@ -42,22 +75,8 @@ def find_repeats(
         for start in vote(body.few(200), among, float(np.clip(own.diagonal / 14, 0.04, 0.09)), 36, MOST):
             pose = scenery.settle(body, start, UPRIGHT)
             found.append((score(body, scenery.fine, pose), pose @ flip))
-
-    repeats: list[Repeat] = []
-    open_faces = free & (model == 0)
-    allowed_leak = _leak(survey, patches, model > 0, open_faces) + 0.35
     # A mirror image must be clearly better, so that a symmetric thing keeps its hinge's side.
-    for match, pose in sorted(found, key=lambda each: 0.02 * (np.linalg.det(each[1]) < 0) - each[0]):
-        if match < ALIKE:
-            continue
-        labels = _cover(survey, patches, dense, own.moved(pose))
-        areas = survey.mesh.areas * (labels > 0)
-        covered = (labels > 0) & open_faces
-        is_its_own = areas[covered].sum() > max(0.7 * areas.sum(), 0.35 * own.area)
-        if is_its_own and _leak(survey, patches, covered, open_faces) < allowed_leak:
-            repeats.append(Repeat(pose, match, np.flatnonzero(covered), labels[covered]))
-            open_faces = open_faces & ~covered
-    return repeats
+    return sorted(found, key=lambda each: 0.02 * (np.linalg.det(each[1]) < 0) - each[0])
 
 
 def _cover(survey: Survey, patches: Patches, dense: Samples, placed: Samples) -> np.ndarray:

@@ -6,7 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotator.geometry import ClickSelector, Mesh
+from annotator.geometry.alignment import Survey
+from annotator.geometry.repeats import find_repeats
 from benchmarks.clicks import clicking
+from benchmarks.room import room
+from tests.harness.data import needs_data
 from tests.harness.kitchens import coarse_kitchen, face_near, iou
 from tests.harness.meshes import cuboid, join, sheet
 
@@ -48,6 +52,15 @@ def test_a_choice_does_not_depend_on_what_was_asked_before():
     selector().select([seat])
     selector().select([seat], free=free, grow=-6)
     assert (selector().select([seat], free=free) == ClickSelector(mesh).select([seat], free=free)).all()
+
+
+@needs_data
+def test_a_real_lamp_finds_its_twin_in_other_light_and_shoes_find_nothing():
+    mesh, objects = room()
+    survey, real = Survey(mesh), ClickSelector(mesh)
+    (twin, *_), others = (find_repeats(survey, real, (objects == each) * 1, objects == 0) for each in (9, 19))
+    assert np.linalg.norm(mesh.centroids[twin.faces].mean(axis=0) - (2.17, 1.79, 0.38)) < 0.1
+    assert others == []
 
 
 def test_growing_and_shrinking_change_the_size_of_the_choice():

@@ -7,7 +7,8 @@ import numpy as np
 
 from annotator.errors import Refused
 from annotator.formats.annotation import REMOVE
-from annotator.geometry.patches import face_tones, summarise
+from annotator.geometry import ClickSelector
+from annotator.geometry.patches import face_tones
 from annotator.geometry.repeats import Repeat, find_repeats
 from annotator.geometry.structure import find_structure
 from annotator.geometry.tidying import adopt_loose_scraps, fill_scraps, smooth_borders
@@ -17,6 +18,7 @@ from .proposal import Proposal, ProposedItem, Subject, area_text, counted
 
 SHELL = ("floor", "ceiling", "wall")
 SURE_REPEAT = 0.75
+SURE_AREA = 0.1  # m²; a smaller thing matches in many places by chance
 
 
 def structure(subject: Subject) -> Proposal:
@@ -85,8 +87,9 @@ def repeats(subject: Subject, label: UUID) -> Proposal:
     free = np.isin(subject.face_labels, [0, *hosts] if first in owners else [0])
     model = subject.face_labels * np.isin(subject.face_labels, members)
     segments = store.load_segments(subject.scan.folder, 0)
-    patches = summarise(subject.mesh, face_tones(subject.mesh, subject.colors), segments)
-    found = find_repeats(subject.survey, patches, model, free, mirrored=first in owners)
+    found = find_repeats(
+        subject.survey, ClickSelector(subject.mesh, segments, subject.colors), model, free, first in owners
+    )
     items = [
         _repeated(subject, [n for n in members if n == first or subject.painted[n]], each) for each in found
     ]
@@ -97,9 +100,12 @@ def repeats(subject: Subject, label: UUID) -> Proposal:
 def _repeated(subject: Subject, members: list[int], repeat: Repeat) -> ProposedItem:
     """`members` has each label after the one that it rides on."""
     first, owner = members[0], subject.kinship.owners.get(members[0])
-    item = ProposedItem(
-        "", "sure" if repeat.match >= SURE_REPEAT else "unsure", [f"{repeat.match:.0%} alike"]
+    is_sure = (
+        repeat.match >= SURE_REPEAT
+        and not repeat.is_loose
+        and subject.mesh.areas[repeat.faces].sum() > SURE_AREA
     )
+    item = ProposedItem("", "sure" if is_sure else "unsure", [f"{repeat.match:.0%} alike"])
     if owner:
         under = np.bincount(subject.face_labels[repeat.faces], minlength=2)
         if under[1:].max() > 0.3 * len(repeat.faces):
