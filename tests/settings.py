@@ -17,5 +17,6 @@ if os.environ.get("JOINERY_TEST_SERVERS"):
 from annotator.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+LOGGING["loggers"]["annotator"]["level"] = "WARNING"  # noqa: F405
 TASKS = {"default": {"BACKEND": "django_tasks.backends.immediate.ImmediateBackend"}}
 WHITENOISE_AUTOREFRESH = True  # else every test client would list all static files

@@ -153,4 +153,4 @@ def _obb(box: Box, oriented: bool) -> Json:
     values |= {"min": corners.min(axis=0), "max": corners.max(axis=0)}
     if oriented:
         values |= {"front": box.front, "up": box.up}
-    return {key: value.tolist() for key, value in values.items()}
+    return {key: (value + 0.0).tolist() for key, value in values.items()}  # -0.0 becomes 0.0

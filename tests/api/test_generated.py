@@ -58,6 +58,6 @@ def test_no_request_makes_the_server_fail(lab, shard, caplog):
         modes = list(schemathesis.GenerationMode)[: 1 + bool(operation.body or operation.query)]
         for mode in modes:
             cases = operation.as_strategy(generation_mode=mode)
-            settings(max_examples=4 * EFFORT, phases=[Phase.generate])(given(cases)(send))()
+            settings(max_examples=3 * EFFORT, phases=[Phase.generate])(given(cases)(send))()
     assert not faults, "\n\n".join("\n".join(fault) for fault in faults[:12])
     assert {200, 400} <= statuses

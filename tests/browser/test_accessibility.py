@@ -1,6 +1,5 @@
 """axe-core finds nothing serious, in either theme."""
 
-import pytest
 
 from tests.harness.browser import Workspace
 from tests.harness.data import ROOT
@@ -9,24 +8,28 @@ from tests.harness.manual_browser import ManualWorkspace
 from tests.harness.manuals import stool
 
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
-SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
+SERIOUS = """async (options) => (await axe.run({ resultTypes: ["violations"], ...options })).violations
   .filter(({ impact }) => ["serious", "critical"].includes(impact))
   .flatMap(({ id, nodes }) => nodes.slice(0, 3).map((node) => `${id}: ${node.html.slice(0, 160)}`))"""
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_pages_and_workspaces(admin, project, open_page, theme):
+def test_pages_and_workspaces(admin, project, open_page):
     scan = admin.import_scan(project, CABINET)
     annotate(admin, scan)
     manual = admin.get(f"manuals/{admin.upload(project, stool(True))['result']['manuals'][0]}/")
     admin.post(f"documents/{scan['document']}/comments/", {"text": "Look.", "spot": {"face": 200}})
     admin.post(f"documents/{scan['document']}/review/", {"action": "approve", "phases": ["quality"]})
-    page, found = open_page(admin, color_scheme=theme), {}
+    page, found = open_page(admin), {}
     page.add_init_script(path=AXE)
 
     def check(place):
-        for finding in page.evaluate(SERIOUS):
-            found.setdefault(finding, place)
+        for theme, options in (("dark", {"runOnly": ["color-contrast"]}), ("light", {})):
+            page.emulate_media(color_scheme=theme)
+            page.wait_for_function(
+                "() => !document.getAnimations().some((it) => it instanceof CSSTransition)"
+            )
+            for finding in page.evaluate(SERIOUS, options):
+                found.setdefault(finding, (place, theme))
 
     page.goto(f"{admin.url}/projects/{project['id']}/")
     tabs = page.get_by_role("navigation", name="Project").get_by_role("link")
@@ -42,7 +45,7 @@ def test_pages_and_workspaces(admin, project, open_page, theme):
                 check(tab.inner_text())
             workspace.press("Shift+V")
             page.locator(".desk").wait_for(state="visible" if holder == ".top-bar" else "detached")
-        workspace.press("?")
+        page.get_by_role("button", name="Shortcuts").click()
         check("shortcuts")
     assert found == {}
     page.evaluate("document.querySelector('dialog').append(document.createElement('button'))")

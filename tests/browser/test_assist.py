@@ -6,7 +6,7 @@ from annotator.documents.runs import to_runs
 from annotator.geometry.registration import shift_by, turn_about
 from tests.harness.browser import Workspace
 from tests.harness.kitchens import coarse_files, coarse_kitchen, iou
-from tests.harness.meshes import ply_bytes, sheet
+from tests.harness.meshes import ply_bytes
 from tests.harness.ops import paint
 
 VIEW = {"eye": (2.6, -1.6, 3.2), "target": (2, 1.6, 0.6)}
@@ -118,15 +118,3 @@ def test_repeats_are_found_from_the_selected_label(kitchen_of, admin):
     workspace.press("Enter")
     assert iou(mesh, workspace.saved() == "chair.4", names == "chair.3") > 0.85
     assert "chair.4" in workspace.records("box")
-
-
-def test_no_tab_gives_one_key_two_meanings(workspace_of):
-    workspace = workspace_of(sheet((0, 0, 0), (1, 0, 0), (0, 0, 1))).open()
-    for tab in ("Shift+L", "Shift+B", "Shift+J", "Shift+R"):
-        workspace.press(tab, "?")
-        expect(workspace.page.locator(".sheet")).to_be_visible()
-        keys = workspace.page.locator(".sheet kbd").all_inner_texts()
-        # Escape always leaves the innermost thing first.
-        assert {key for key in keys if keys.count(key) > 1} <= {"Escape"}, tab
-        workspace.press("Escape")
-        expect(workspace.page.locator(".sheet")).to_have_count(0)

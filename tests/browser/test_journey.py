@@ -36,7 +36,9 @@ def paint_with_each_tool(workspace, server):
         workspace.press(key)
         workspace.drag_pixels(*(middle + offset for offset in offsets))
         if key != "e":
-            expect(workspace.page.get_by_label("Selected label")).not_to_contain_text("0 faces · 0.00")
+            expect(workspace.page.get_by_label("Selected label", exact=True)).not_to_contain_text(
+                "0 faces · 0.00"
+            )
 
     use("f", "thing 1", (0, 0))
     use("r", "thing 1: crate", (-60, 50), (-20, 80))

@@ -61,12 +61,12 @@ def test_picking_searching_and_jumping_to_what_is_left(workspace):
     page = workspace.page
     workspace.press("i")
     workspace.drag((0, 0, -0.7))
-    expect(page.get_by_label("Selected label")).to_contain_text("cabinet.1:door.1")
+    expect(page.get_by_label("Selected label", exact=True)).to_contain_text("cabinet.1:door.1")
     workspace.press("/")
     page.keyboard.type("Cabinet 2")
     expect(page.locator("[data-label]")).to_have_count(2)
     workspace.press("Enter")
-    expect(page.get_by_label("Selected label")).to_contain_text("40 faces")
+    expect(page.get_by_label("Selected label", exact=True)).to_contain_text("40 faces")
     expect(page.locator(".status-bar")).to_contain_text("50% labelled")
 
     workspace.press("j")

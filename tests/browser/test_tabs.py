@@ -36,11 +36,11 @@ def test_no_key_has_two_meanings_in_a_tab(admin, project, open_page):
         workspace.open()
         for tab in page.locator(".top-bar").get_by_role("tab").all():
             tab.click()
-            workspace.press("?")
+            page.get_by_role("button", name="Shortcuts").click()
             expect(page.locator(".sheet").get_by_text("Pin a comment")).to_be_visible()
             keys = Counter(page.locator(".sheet kbd").all_inner_texts())
             del keys["Escape"]  # a tab's own does the general one when it has nothing to cancel
             clashes += [(tab.inner_text(), key) for key in keys if keys[key] > 1]
-            workspace.press("Escape")
+            page.get_by_role("button", name="Close", exact=True).click()
             expect(page.locator(".sheet")).to_have_count(0)
     assert clashes == []
