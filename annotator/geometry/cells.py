@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from .strokes import draw_lines
+from .topology import find_root
 
 CONTRAST = 45  # how much darker than its surroundings a line is
 WIDEST_GAP = 7.0  # pixels, from the gap's middle
@@ -111,24 +112,16 @@ def _basins(levels: np.ndarray, order: np.ndarray) -> np.ndarray:
         own, steepest = pixel, 0
         for other in (pixel - 1, pixel + 1, pixel - width, pixel + width):
             if parents[other] >= 0 and depth[other] > steepest:
-                own, steepest = _root(parents, other), depth[other]
+                own, steepest = find_root(parents, other), depth[other]
         parents[pixel] = own
         for other in (pixel - 1, pixel + 1, pixel - width, pixel + width):
             if parents[other] >= 0:
-                high, low = _root(parents, other), _root(parents, pixel)
+                high, low = find_root(parents, other), find_root(parents, pixel)
                 if depth[high] < depth[low]:
                     high, low = low, high
                 if depth[pixel] > min(10 * WIDEST_GAP, NECK * depth[low]):
                     parents[low] = high
     for pixel in range(len(depth)):
         if parents[pixel] >= 0:
-            parents[pixel] = _root(parents, pixel)
+            parents[pixel] = find_root(parents, pixel)
     return parents
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _root(parents: np.ndarray, pixel: int) -> int:
-    while parents[pixel] != pixel:
-        parents[pixel] = parents[parents[pixel]]
-        pixel = parents[pixel]
-    return pixel

@@ -127,8 +127,7 @@ def _fill_to_ink(ink: np.ndarray, seeds: list[tuple[int, int, int]]) -> np.ndarr
     pieces = np.zeros(count, np.uint8)
     for y, x, piece in seeds:
         pieces[regions[y, x]] = piece
-    pieces[0] = 0
-    masks = pieces[regions]
+    masks = (pieces * _enclosed(count, regions))[regions]
     return np.where(blocked, cv2.dilate(masks, np.ones((5, 5), np.uint8)), masks)
 
 

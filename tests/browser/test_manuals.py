@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from scipy.ndimage import binary_fill_holes
 
 from annotator.fixtures.stool import DRAWINGS
 from annotator.formats import ikea
@@ -224,11 +225,18 @@ def test_a_real_bench_is_annotated_from_its_bare_files_through_to_export(manual_
         masks = [decoded(mask) for mask in step["masks"]]
         desk.tab("Strokes").page.get_by_label("Step", exact=True).select_option(index=number - 1)
         desk.looking_at(ours["box"], 3).press("l")
-        for i in np.argsort([-mask.sum() for mask in masks]):
+        order = np.argsort([-mask.sum() for mask in masks])
+        # A lasso around a frame also takes what shows through it, so that is given back.
+        through = masks[order[0]] & binary_fill_holes(masks[order[-1]])
+        for i, area in (*((i, masks[i]) for i in order), (order[0], through)):
             desk.page.locator("[aria-label=Pieces] .row-name").nth(i).click()
-            desk.lasso(masks[i])
+            desk.lasso(area)
         desk.tab("Masks").press("v")
         desk.click_holes(pieces, np.any(masks, axis=0), 3)
+        desk.press("g")  # a hand and an arrow hide some of the outlines
+        for i, piece in enumerate(pieces):
+            desk.page.locator("[aria-label=Pieces] .row-name").nth(i).click()
+            desk.click_missing(piece, masks[i], 3)
         desk.tab("Pose")
         for i, piece in enumerate(pieces):
             desk.page.locator("[aria-label=Pieces] .row-name").nth(i).click()

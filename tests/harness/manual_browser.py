@@ -118,10 +118,20 @@ class ManualWorkspace(Workspace):
             self.drag(*cv2.approxPolyDP(contour, 1, True)[:, 0] + 0.5)
 
     def click_holes(self, pieces, truth, page):
-        """Clicks the middle of the largest patch that is filled but should not be, until none is left."""
-        for _ in range(40):
-            extra = np.any([self.mask(piece, page) for piece in pieces], axis=0) & ~truth
-            depths = cv2.distanceTransform(extra.astype(np.uint8), cv2.DIST_L2, 3)
+        self._click_patches(lambda: np.any([self.mask(piece, page) for piece in pieces], axis=0) & ~truth)
+
+    def click_missing(self, piece, truth, page):
+        self._click_patches(lambda: truth & ~self.mask(piece, page), 4)
+
+    def _click_patches(self, wrong, most=40):
+        """Clicks the middle of the largest wrong patch, until none is left."""
+        clicked = []
+        for _ in range(most):
+            patches = wrong().astype(np.uint8)
+            for point in clicked:  # a second click there would only remove the seed
+                cv2.circle(patches, point, 8, 0, -1)
+            depths = cv2.distanceTransform(patches, cv2.DIST_L2, 3)
             if depths.max() < 4:
                 return
-            self.click(np.add(np.unravel_index(depths.argmax(), depths.shape)[::-1], 0.5))
+            clicked.append(cv2.minMaxLoc(depths)[3])
+            self.click(np.add(clicked[-1], 0.5))

@@ -74,6 +74,7 @@ def test_a_scanned_page_fills_up_to_its_ink(lab, stepped):
     manual = stepped(scan.getvalue())
     assert manual["pages"][0]["bits"] == 0
     lab.admin.edit(manual, change("in", "seed", step=uid("step"), at=[50, 50], piece=uid("a")))
+    lab.admin.edit(manual, change("paper", "seed", step=uid("step"), at=[150, 50], piece=uid("a")))
     square = np.zeros((100, 200), bool)
     square[20:81, 20:81] = True
     assert iou(filled(lab.admin, manual) == 1, square) > 0.93
