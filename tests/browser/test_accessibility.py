@@ -1,6 +1,5 @@
 """axe-core finds nothing serious, in either theme."""
 
-
 from tests.harness.browser import Workspace
 from tests.harness.data import ROOT
 from tests.harness.installation import CABINET, annotate
