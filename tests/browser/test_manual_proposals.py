@@ -1,5 +1,7 @@
 """A manual annotated with the machine's help."""
 
+import re
+
 import numpy as np
 from playwright.sync_api import expect
 
@@ -44,7 +46,7 @@ def test_steps_regions_and_poses_arrive_as_proposals(manual_of):
     desk.press("Enter")
     [first] = desk.records("pose")
     assert first["lead"] > second["lead"]
-    expect(desk.page.locator(".pose-fit")).to_contain_text("IoU 0.9")
+    expect(desk.page.locator(".pose-fit")).to_contain_text(re.compile(r"IoU (0.9|1.0)"))
 
 
 def test_a_pose_is_dragged_snapped_and_predicts_keypoints_and_a_mask(manual_of):

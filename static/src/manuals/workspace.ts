@@ -10,6 +10,7 @@ import type { Phase } from "../ui/tabs";
 import { toast } from "../ui/toasts";
 import type { Tool } from "../viewport/input";
 import { Look } from "../viewport/palette";
+import type { Surface } from "../viewport/surface";
 import { Filler } from "./filler";
 import { Manual } from "./manual";
 import { loadSurface, ModelView, type Styling } from "./model-view";
@@ -71,19 +72,19 @@ export class Workspace {
     const [document, surface] = await Promise.all([openDocument(context.manual.document), loadSurface()]);
     document.sync.onNotice = toast;
     const manual = new Manual(document);
-    return new Workspace(manual, new ModelView(manual, surface));
+    return new Workspace(manual, surface);
   }
 
   private constructor(
     readonly manual: Manual,
-    model: ModelView,
+    surface: Surface,
   ) {
-    this.model = model;
-    this.page = new PageView(manual);
+    // The server draws the page while WebGL starts.
+    this.page = new PageView(manual, manual.step?.page ?? 0);
+    this.model = new ModelView(manual, surface);
     this.layers = new StepLayers(manual, this.page);
     this.filler = new Filler(manual);
     this.finder = new PoseFinder(manual);
-    this.page.show(manual.step?.page ?? 0);
   }
 
   toolOf(tab: Tab): PointerTool {

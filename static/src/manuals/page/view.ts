@@ -51,7 +51,7 @@ export class PageView {
   /** What to keep in view as the pane changes size, until someone moves the view. */
   private framed?: Box;
 
-  constructor(manual: Manual) {
+  constructor(manual: Manual, first: number) {
     this.input = new Input(this, {
       pan: (at) => this.pan(at),
       orbit: (at) => this.pan(at),
@@ -70,11 +70,12 @@ export class PageView {
       this.size.value = { width: this.canvas.clientWidth, height: this.canvas.clientHeight };
       if (this.framed) this.show(this.page.value, this.framed);
     }).observe(this.canvas);
+    this.show(first);
+    effect(() => void this.load(this.page.value).catch(toastError));
   }
 
-  /** Starts to load and draw. */
+  /** Starts to draw. */
   start(): void {
-    effect(() => void this.load(this.page.value).catch(toastError));
     effect(() => {
       void [this.view.value, this.size.value, this.page.value];
       const timer = setTimeout(() => this.sharpen().catch(() => {}), REST_MS); // the coarser picture stays
