@@ -129,6 +129,8 @@ if REDIS_URL:
     }
 
 AUTH_USER_MODEL = "projects.User"
+AUTHENTICATION_BACKENDS = ["annotator.projects.sessions.Users"]
+SESSION_ENGINE = "annotator.projects.sessions"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},

@@ -12,7 +12,6 @@ import msgspec
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.contrib.auth import get_user
-from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 from django.db import Error as DatabaseFault
 from django.db import transaction
@@ -22,13 +21,14 @@ from django.dispatch import receiver
 from annotator.documents.log import committed, head_of
 from annotator.documents.models import Document, Entry
 from annotator.projects.models import Membership, Project, User
+from annotator.projects.sessions import SessionStore
 from annotator.team.workflow import stirred
 
 from . import relay
 from .documents import live_document
 
 HEARTBEAT_SECONDS = 2  # also how soon anything is noticed whose notice did not arrive
-SHORTEST_GAP_SECONDS = 0.03
+SHORTEST_GAP_SECONDS = 0.3  # between two messages on one socket
 
 _open: set["DocumentConsumer"] = set()
 

@@ -1,9 +1,8 @@
 """The rules of a scan's document."""
 
 from collections import defaultdict
+from functools import lru_cache
 from uuid import UUID
-
-from django.db.models import QuerySet
 
 from annotator.documents.draft import Draft
 from annotator.documents.models import Document
@@ -11,7 +10,6 @@ from annotator.documents.patch import Fields, Key
 from annotator.documents.schema import ArraySpec, RecordKind, Schema
 from annotator.errors import Refused
 from annotator.formats.annotation import MAX_NUMBER, REMOVE
-from annotator.prepared import prepared
 
 from . import records, store
 from .models import Scan
@@ -31,7 +29,7 @@ class ScanSchema(Schema):
     never_restored = ("mark", records.PRIVATE)
 
     def arrays(self, document: Document) -> dict[str, ArraySpec]:
-        shares = store.area_shares(_folder(document.id)[0][0])
+        shares = store.area_shares(_folder(document.id))
         return {
             records.FACES: ArraySpec(len(shares), shares, "label"),
             records.PRIVATE: ArraySpec(len(shares), label_kind="mark"),
@@ -59,9 +57,9 @@ class ScanSchema(Schema):
                 raise Refused(f"A {kind} record must have the id of its label.")
 
 
-@prepared
-def _folder(document: UUID) -> QuerySet:
-    return Scan.objects.filter(document=document).values_list("folder")
+@lru_cache(maxsize=1024)
+def _folder(document: UUID) -> str:
+    return Scan.objects.values_list("folder", flat=True).get(document=document)
 
 
 def _name(fields: Fields) -> str:

@@ -184,7 +184,7 @@ export function Guide() {
         </li>
         <li>
           Drag over it. <kbd>1</kbd> and <kbd>2</kbd> make segments finer and coarser; <kbd>Shift</kbd>{" "}
-          erases.
+          erases. Or press <kbd>Shift+G</kbd>, and one click selects a whole thing.
         </li>
         <li>
           Hold <kbd>Space</kbd> and drag to look around. Scroll to zoom.
