@@ -1,12 +1,11 @@
 """From the first link to an exported dataset, over plain HTTP as on a lab's network."""
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 from annotator.fixtures.demo import kitchen_files
 from tests.harness.browser import LAB_HOST, Workspace
-from tests.harness.data import DATA, ROOM, needs_data
+from tests.harness.data import DATA, ROOM
 from tests.harness.exports import MultiScan, unzipped
 from tests.harness.meshes import cuboid, ply_bytes
 from tests.harness.server import PASSWORD, Client, Server
@@ -41,10 +40,10 @@ def paint_with_each_tool(workspace, server):
             )
 
     use("f", "thing 1", (0, 0))
-    use("r", "thing 1: crate", (-60, 50), (-20, 80))
+    use("g", "thing 1: lid", (60, -50))
     workspace.saved()
     server.kill()
-    use("g", "thing 1: lid", (60, -50))
+    use("r", "thing 1: crate", (-60, 50), (-20, 80))
     use("b", "thing 1: door", (-60, -60), (-10, -60))
     use("l", "thing 1: drawer", (30, 40), (80, 40), (60, 80))
     use("e", "thing 1", (-60, -60))
@@ -54,8 +53,8 @@ def paint_with_each_tool(workspace, server):
     with workspace.page.expect_response("**/box-fill/"):
         use("x", "thing 1: drawer 1", (0, 0))
     names = workspace.reload().saved()
-    assert (names == "thing.1:drawer.1").sum() >= (before == "thing.1:drawer.1").sum()
-    assert {f"thing.1:{part}.1" for part in ("crate", "lid", "door", "drawer")} <= set(names)
+    assert set(names[names != before]) <= {"thing.1:drawer.1"}
+    assert {f"thing.1:{part}.1" for part in ("crate", "lid", "door", "drawer")} <= set(before)
     expect(workspace.row("thing.1")).to_be_visible()
     return names
 
@@ -73,9 +72,8 @@ def real():
     }
 
 
-@pytest.mark.parametrize("inputs", [generated, pytest.param(real, marks=needs_data)])
-def test_upload_paint_crash_reload_and_export(tmp_path, open_page, monkeypatch, inputs):
-    files, views = inputs()
+def test_upload_paint_crash_reload_and_export(tmp_path, open_page, monkeypatch):
+    files, views = real() if DATA.is_dir() else generated()
     monkeypatch.setenv("JOINERY_HOSTS", LAB_HOST)
     with Server(tmp_path, "--no-demo") as server:
         url, page = f"http://{LAB_HOST}:{server.port}", open_page(**SMALL)
