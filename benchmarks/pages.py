@@ -53,8 +53,8 @@ def lists(server: Server) -> Iterator[Figure]:
                     times.append(page.evaluate(LOADED) / 1000)
                 pages[path] = sorted(times[1:])[1]
     for what, times_of in (("endpoint", endpoints), ("page", pages)):
-        for rank, path in enumerate(sorted(times_of, key=lambda path: -times_of[path])[:3]):
-            title = f"{('Slowest', 'Next', 'Next')[rank]} {what}: {path}"
+        for rank, path in enumerate(sorted(times_of, key=lambda path: -times_of[path])[:4]):
+            title = f"{'Next' if rank else 'Slowest'} {what}: {path}"
             yield Figure(title, 1000 * times_of[path], "ms", at_most=200)
 
 

@@ -128,12 +128,9 @@ class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberView
     @action(detail=False)
     def facets(self, request: Request) -> Response:
         """The values in use, to filter by."""
-        scans = self._filtered()
-        values = {
-            name: scans.exclude(**{name: ""}).order_by(name).values_list(name, flat=True)
-            for name in ("room_type", "source", "licence")
-        }
-        return Response({name: each.distinct()[:200] for name, each in values.items()})
+        names = ("room_type", "source", "licence")
+        rows = list(self._filtered().order_by().values_list(*names).distinct())
+        return Response({name: sorted({row[i] for row in rows} - {""})[:200] for i, name in enumerate(names)})
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Hides the scan from lists and exports. It can be restored. For admins."""

@@ -1,6 +1,8 @@
 """Handing work out and following it, across scans and manuals."""
 
-from django.db.models import Exists, Max, OuterRef, Prefetch, Q, QuerySet, Subquery
+from typing import Any
+
+from django.db.models import Case, Max, Min, Prefetch, Q, QuerySet, When
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -16,7 +18,7 @@ from annotator.formats.spreadsheets import write_table
 from annotator.projects import jobs
 from annotator.projects.models import Job, Project, User
 from annotator.team import dashboard, workflow
-from annotator.team.models import TO_DO, Phase
+from annotator.team.models import TO_DO, Effort, Phase
 from annotator.team.procedure import PROCEDURES, subject, workable
 from annotator.team.releases import start_release
 from annotator.team.second_opinions import hand_out_copy
@@ -25,10 +27,11 @@ from .jobs import ExportSerializer, JobSerializer
 from .plumbing import CSV, ID, MemberViewSet, csv_file
 from .review import ActionSerializer, PhaseSerializer, act
 
+RECENT_PHASES = 200
 VIEWS = {
     "all": "The dataset",
-    "recent": "What you edited, latest first",
-    "assigned": "What is yours to do",
+    "recent": "What you edited lately, latest first",
+    "assigned": "What is yours to do, what came back first",
     "queue": "What you may review, longest waiting first",
     "copies": "Second annotators' copies, for verifiers",
     "bin": "What was deleted, for admins",
@@ -109,25 +112,36 @@ class WorkViewSet(MemberViewSet):
             documents = documents.filter(
                 Q(*((f"{kind}__name__icontains", search) for kind in PROCEDURES), _connector=Q.OR)
             )
-        return self.listing(shown(documents.filter(**wanted)), WorkSerializer)
+        # Sorting ids alone is much quicker than sorting whole rows with their scans and manuals.
+        ids: Any = self.paginate_queryset(
+            documents.filter(kind__in=PROCEDURES, **wanted).values_list("pk", flat=True)
+        )
+        rows = shown(Document.objects.all()).in_bulk(ids)
+        return self.get_paginated_response(WorkSerializer([rows[pk] for pk in ids], many=True).data)
 
     def _view(self, view: str) -> QuerySet[Document]:
         role = {"queue": Role.VERIFIER, "copies": Role.VERIFIER, "bin": Role.ADMIN}.get(view, Role.ANNOTATOR)
         everything = Document.objects.visible_to(self.user, role).order_by("created_at")
-        live, phases = everything.filter(deleted_at=None), Phase.objects.filter(document=OuterRef("pk"))
+        live = everything.filter(deleted_at=None)
         if view == "recent":
-            mine = live.filter(phases__efforts__user=self.user)
+            latest = Effort.objects.filter(user=self.user).order_by("-last_at").values("pk")[:RECENT_PHASES]
+            mine = live.filter(phases__efforts__in=latest)
             return mine.annotate(latest=Max("phases__efforts__last_at")).order_by("-latest")
         if view == "assigned":
             # Not as Exists: SQLite would then go through all of the user's phases for each document.
             to_do = Phase.objects.filter(assignee=self.user, status__in=TO_DO).values("document")
-            return live.filter(pk__in=to_do).exclude(status="rejected")
+            returned_first = Case(When(status="returned", then=0), default=1)
+            return live.filter(pk__in=to_do).exclude(status="rejected").order_by(returned_first, "created_at")
         if view == "queue":
-            waiting = phases.filter(status=Phase.Status.SUBMITTED)
             is_admin = Q(project__in=Project.objects.visible_to(self.user, Role.ADMIN))
-            theirs = Exists(waiting.exclude(assignee=self.user)) | (is_admin & Exists(waiting))
-            since = Subquery(waiting.order_by("submitted_at").values("submitted_at")[:1])
-            return live.filter(theirs, original=None).order_by(since)
+            # Not as a negation, which would be about all of a document's phases.
+            by_others = (
+                Q(phases__assignee=None)
+                | Q(phases__assignee__lt=self.user.pk)
+                | Q(phases__assignee__gt=self.user.pk)
+            )
+            waiting = live.filter(is_admin | by_others, phases__status=Phase.Status.SUBMITTED, original=None)
+            return waiting.annotate(since=Min("phases__submitted_at")).order_by("since")
         if view == "bin":
             return everything.exclude(deleted_at=None).order_by("-deleted_at")
         return live.filter(original__isnull=view == "all")

@@ -4,7 +4,8 @@ from collections import Counter
 from uuid import UUID
 
 import numpy as np
-from django.db.models import Count, QuerySet
+from django.db.models import Count, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from annotator.documents.arrays import slots_in
 from annotator.documents.models import Document, Record
@@ -92,8 +93,12 @@ class ScanProcedure(Procedure):
 
     def count_categories(self, documents: QuerySet[Document]) -> dict[str, int]:
         labels = Record.objects.filter(document__in=documents.values("parent"), kind="label", deleted=False)
-        objects = labels.exclude(fields__has_key="parent").values_list("fields__category")
-        return {str(name): count for name, count in objects.annotate(count=Count("pk"))}
+        # As text, since parsing each label's JSON is slow. Only a part has a parent.
+        objects = labels.alias(text=Cast("fields", TextField())).exclude(text__contains='"parent":')
+        counts = Counter[str]()
+        for fields, count in objects.values_list("fields").annotate(Count("pk")):
+            counts[fields["category"]] += count
+        return counts
 
     def statistics(self, state: State) -> dict[str, int]:
         annotation = annotation_in(state)

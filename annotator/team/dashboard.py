@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 
 from annotator.documents.models import Document
 from annotator.projects.models import Project
@@ -30,17 +30,17 @@ def summary(project: Project) -> dict[str, Any]:
         .order_by()
         .values_list("document__kind", "name", "assignee__username", "status")
     )
-    for kind, name, person, status, count, passed, sent_back in groups.annotate(
-        Count("pk"), Sum("approvals"), Sum("returns")
+    sums = Count("pk"), Sum("approvals"), Sum("returns"), Sum("seconds")
+    worked_on = Count("seconds", filter=Q(seconds__gt=0))
+    for kind, name, person, status, count, passed, sent_back, seconds, worked in groups.annotate(
+        *sums, worked=worked_on
     ):
-        for tally in (by_phase[kind, name], *([by_person[person]] if person else [])):
-            tally.update({status: count, "passed": passed, "sent_back": sent_back})
+        verdicts = {status: count, "passed": passed, "sent_back": sent_back}
+        by_phase[kind, name].update(verdicts, minutes=seconds / 60, documents=worked)
+        if person:
+            by_person[person].update(verdicts)
     efforts = Effort.objects.filter(**{f"phase__{key}": value for key, value in own.items()})
     time = Sum("seconds"), Count("phase__document", distinct=True)
-    for kind, name, seconds, count in efforts.values_list("phase__document__kind", "phase__name").annotate(
-        *time
-    ):
-        by_phase[kind, name].update(minutes=seconds / 60, documents=count)
     for person, seconds, count in efforts.values_list("user__username").annotate(*time):
         by_person[person].update(minutes=seconds / 60, documents=count)
     blank = dict.fromkeys([*Phase.Status.values, "passed", "sent_back", "minutes", "documents"], 0)
@@ -83,9 +83,7 @@ def rows(project: Project) -> Iterator[tuple[object, ...]]:
         each.pk: (each.kind, subject(each).export_id, subject(each).name)
         for each in workable(dataset_of(project))
     }
-    phases = Phase.objects.filter(document__in=dataset_of(project)).annotate(
-        seconds=Sum("efforts__seconds", default=0)
-    )
+    phases = Phase.objects.filter(document__in=dataset_of(project))
     columns = (
         "document",
         "name",

@@ -25,6 +25,7 @@ class Phase(models.Model):
     reason = models.TextField(blank=True, max_length=2000)  # why it was sent back
     edited_revision = models.PositiveIntegerField(default=0)
     reviewed_revision = models.PositiveIntegerField(null=True)  # when it was last approved or sent back
+    seconds = models.FloatField(default=0)  # the sum of its efforts
     submitted_at = models.DateTimeField(null=True)
     approvals = models.PositiveIntegerField(default=0)  # of submitted work, as are returns
     returns = models.PositiveIntegerField(default=0)
@@ -34,6 +35,7 @@ class Phase(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["document", "name"], name="one_phase")]
+        indexes = [models.Index(fields=["status", "assignee", "document"])]
 
 
 DONE = (Phase.Status.APPROVED, Phase.Status.SKIPPED)
@@ -51,6 +53,7 @@ class Effort(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["phase", "user"], name="one_effort")]
+        indexes = [models.Index(fields=["user", "-last_at"])]
 
 
 class Waiver(models.Model):

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Case, F, QuerySet, When
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
@@ -46,13 +46,13 @@ def follow_edit(document: Document, entry: Entry, effects: list[Op], replaced: l
     if not names:
         return
     phases = _phases([document.id, *siblings], list(names))
-    _mark_edited([phase.pk for phase in phases], entry.revision)
     own = [phase for phase in phases if phase.document_id == document.id]
     reviewing = any(phase.status not in TO_DO for phase in phases) and bool(
         entry.author and has_role(entry.author, Role.VERIFIER, document)
     )
-    if entry.author_id and entry.origin != "import" and own:
-        _count_effort(entry, own, reviewing)
+    is_work = entry.author_id and entry.origin != "import" and own
+    seconds = _count_effort(entry, own, reviewing) if is_work else 0.0
+    _mark_edited([phase.pk for phase in phases], entry.revision, document.id, seconds)
     for phase in phases:
         if phase.status in DONE:
             # What a verifier mends goes back into the queue, not back to the annotator.
@@ -62,7 +62,8 @@ def follow_edit(document: Document, entry: Entry, effects: list[Op], replaced: l
             refresh_status(phase.document)
 
 
-def _count_effort(entry: Entry, phases: list[Phase], reviewing: bool) -> None:
+def _count_effort(entry: Entry, phases: list[Phase], reviewing: bool) -> float:
+    """Shares the time since the author's last edit among the phases, and gives each one's share."""
     assert entry.author_id
     known = {effort.phase_id: effort for effort in _efforts(entry.document_id, entry.author_id)}
     pause = min(((entry.created_at - each.last_at).total_seconds() for each in known.values()), default=None)
@@ -73,6 +74,7 @@ def _count_effort(entry: Entry, phases: list[Phase], reviewing: bool) -> None:
         )
         authored = effort.authored or phase.status in TO_DO or not reviewing
         _add_effort(effort.pk, effort.seconds + seconds / len(phases), entry.created_at, authored)
+    return seconds / len(phases)
 
 
 @prepared
@@ -81,8 +83,9 @@ def _phases(documents: list[UUID], names: list[str]) -> QuerySet:
 
 
 @prepared
-def _mark_edited(phases: list[int], revision: int) -> Update:
-    return Phase.objects.filter(pk__in=phases), {"edited_revision": revision}
+def _mark_edited(phases: list[int], revision: int, worked_in: UUID, seconds: float) -> Update:
+    spent = Case(When(document=worked_in, then=seconds), default=0.0)
+    return Phase.objects.filter(pk__in=phases), {"edited_revision": revision, "seconds": F("seconds") + spent}
 
 
 @prepared

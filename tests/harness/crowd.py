@@ -53,7 +53,7 @@ def crowd(project_id, kind, count):
         [it.name for it in first.phases.all()],
     )
     phases = saved(
-        Phase(document=each, name=name, status=each.status, assignee_id=person, submitted_at=now)
+        Phase(document=each, name=name, status=each.status, assignee_id=person, submitted_at=now, seconds=60)
         for each, person in zip(documents, people, strict=False)
         for name in names
     )

@@ -80,6 +80,7 @@ class Migration(migrations.Migration):
                 ("reason", models.TextField(blank=True, max_length=2000)),
                 ("edited_revision", models.PositiveIntegerField(default=0)),
                 ("reviewed_revision", models.PositiveIntegerField(null=True)),
+                ("seconds", models.FloatField(default=0)),
                 ("submitted_at", models.DateTimeField(null=True)),
                 ("approvals", models.PositiveIntegerField(default=0)),
                 ("returns", models.PositiveIntegerField(default=0)),
@@ -197,9 +198,19 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddIndex(
+            model_name="phase",
+            index=models.Index(
+                fields=["status", "assignee", "document"], name="team_phase_status_a4e941_idx"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="phase",
             constraint=models.UniqueConstraint(fields=("document", "name"), name="one_phase"),
+        ),
+        migrations.AddIndex(
+            model_name="effort",
+            index=models.Index(fields=["user", "-last_at"], name="team_effort_user_id_e99855_idx"),
         ),
         migrations.AddConstraint(
             model_name="effort",

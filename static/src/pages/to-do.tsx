@@ -9,7 +9,7 @@ import { useWork, type WorkRow } from "./work-rows";
 
 export function ToDo() {
   const [recent] = useWork("view=recent&page_size=1");
-  const [assigned] = useWork("view=assigned&page_size=100");
+  const [assigned] = useWork("view=assigned&page_size=50");
   const [queue] = useWork("view=queue&page_size=20");
   const mine = (row: WorkRow) =>
     row.phases.filter((each) => each.assignee === context.user.username && isToDo(each));
