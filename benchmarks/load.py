@@ -22,7 +22,7 @@ from .figures import Figure
 from .room import room
 
 SECONDS, STROKES_A_SECOND, TO_A_SCAN = 60, 2, 5
-READ_GAP = 0.6  # as in static/src/document/sync.ts
+READ_GAP = 1  # as in static/src/document/sync.ts
 LABELS = [f"thing{number}" for number in range(20)]
 Json = dict[str, Any]
 

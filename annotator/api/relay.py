@@ -6,7 +6,9 @@ Nothing waits for Redis, and a notice may be lost: sockets also read the databas
 import asyncio
 import logging
 import threading
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import cache
 from typing import Any
 from uuid import uuid4
@@ -18,15 +20,22 @@ logger = logging.getLogger(__name__)
 Notice = dict[str, Any]
 GROUP, PROCESS = "notices", uuid4().hex
 RETRY_SECONDS = 1
+BATCH_SECONDS = 0.1  # every process must read every message, so a busy one sends few
 
 listeners: list[Callable[[Notice], None]] = []  # called in any thread
+_outgoing: deque[Notice] = deque(maxlen=10_000)
 
 
 def publish(notice: Notice) -> None:
+    _deliver(notice)
+    if settings.REDIS_URL:
+        _outgoing.append(notice)
+        _start_sending()
+
+
+def _deliver(notice: Notice) -> None:
     for listener in listeners:
         listener(notice)
-    if settings.REDIS_URL:
-        asyncio.run_coroutine_threadsafe(_send(notice), _loop())
 
 
 @cache
@@ -42,12 +51,21 @@ def _loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-async def _send(notice: Notice) -> None:
-    try:
-        async with asyncio.timeout(RETRY_SECONDS):
-            await get_channel_layer().group_send(GROUP, notice | {"from": PROCESS})
-    except Exception as error:
-        logger.debug("A notice was lost: %s", error)
+@cache
+def _start_sending() -> Future:
+    return asyncio.run_coroutine_threadsafe(_send(), _loop())
+
+
+async def _send() -> None:
+    while True:
+        notices = [_outgoing.popleft() for _ in range(len(_outgoing))]
+        try:
+            async with asyncio.timeout(RETRY_SECONDS):
+                if notices:
+                    await get_channel_layer().group_send(GROUP, {"from": PROCESS, "notices": notices})
+        except Exception as error:
+            logger.debug("Notices were lost: %s", error)
+        await asyncio.sleep(BATCH_SECONDS)
 
 
 async def _receive() -> None:
@@ -56,9 +74,9 @@ async def _receive() -> None:
         try:
             channel = await layer.new_channel()
             await layer.group_add(GROUP, channel)
-            while notice := await layer.receive(channel):
-                for listener in listeners if notice["from"] != PROCESS else ():
-                    listener(notice)
+            while batch := await layer.receive(channel):
+                for notice in batch["notices"] if batch["from"] != PROCESS else ():
+                    _deliver(notice)
         except Exception as error:
             logger.warning("Cannot listen to Redis: %s", error)
             await layer.flush()

@@ -28,7 +28,7 @@ from . import relay
 from .documents import live_document
 
 HEARTBEAT_SECONDS = 2  # also how soon anything is noticed whose notice did not arrive
-SHORTEST_GAP_SECONDS = 0.3  # between two messages on one socket
+SHORTEST_GAP_SECONDS = 0.5  # between two messages on one socket
 
 _open: set["DocumentConsumer"] = set()
 

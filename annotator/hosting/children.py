@@ -18,17 +18,18 @@ class Child:
     """A `joinery` command. Each run of it has a new name, which it finds in its environment."""
 
     def __init__(self, command: str, listener: socket.socket | None = None) -> None:
-        self.command, self._shared = command, [listener.fileno()] if listener else []
+        self.command, self._listener = command, listener
         self._start()
 
     def _start(self) -> None:
         self.name = uuid4().hex
+        shared = [self._listener.fileno()] if self._listener else []
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "annotator", self.command, *map(str, self._shared)],
+            [sys.executable, "-m", "annotator", self.command, *map(str, shared)],
             env=os.environ | {NAME: self.name, "JOINERY_DATA": str(settings.DATA_DIR)},
             cwd=settings.PACKAGE_DIR.parent,
             stdin=subprocess.PIPE,
-            pass_fds=self._shared,
+            pass_fds=shared,
             start_new_session=True,
         )
 

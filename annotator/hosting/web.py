@@ -29,5 +29,12 @@ def web_server() -> uvicorn.Server:
     )
 
 
-def listen(host: str, port: int) -> socket.socket:
-    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+def listen(host: str, port: int, count: int) -> list[socket.socket]:
+    """A socket for each web process. On a shared one, whichever woke first would take a whole class."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    alone = socket.create_server((host, port), family=family)  # fails if anything else has the port
+    if count <= 1:
+        return [alone]
+    with alone:
+        address = alone.getsockname()[:2]
+    return [socket.create_server(address, family=family, reuse_port=True) for _ in range(count)]

@@ -9,7 +9,7 @@ from annotator.hosting.web import web_server
 
 
 class Command(BaseCommand):
-    help = "One more web process on the socket of `serve`, which starts these."
+    help = "One more web process on a socket that `serve` hands it."
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -32,7 +32,7 @@ class Command(JoineryCommand):
 
     def handle(self, *, host: str, port: int, link: bool, no_demo: bool, **_: Any) -> None:
         try:
-            listener = listen(host, port)
+            listener, *more = listen(host, port, settings.WEB_PROCESSES)
         except (OSError, OverflowError) as error:
             raise CommandError(
                 f"Cannot listen on {host}, port {port} ({error}). Try another --port."
@@ -49,7 +49,7 @@ class Command(JoineryCommand):
         admin = User.objects.filter(is_superuser=True, is_active=True).order_by("id").first()
         if admin is None and not no_demo:
             start_demo()
-        server, others = web_server(), [Child("run_web", listener) for _ in range(settings.WEB_PROCESSES - 1)]
+        server, others = web_server(), [Child("run_web", each) for each in more]
         threading.Thread(target=supervise, args=(settings.WORKERS, others), daemon=True).start()
 
         address = settings.PUBLIC_URL or f"http://{shown}:{port}"

@@ -16,7 +16,7 @@ const RETRY_MS = 1500;
 /** While a long queue drains, the picture is rebuilt only this often. */
 const REBASE_MS = 250;
 /** Each receipt brings the others' edits, so someone who is painting seldom needs to ask for them. */
-const READ_GAP_MS = 600;
+const READ_GAP_MS = 1000;
 
 /** Throws where trying again could help. A patch that can never be accepted becomes a leftover. */
 export async function deliver(server: Server, patch: Patch, after?: number): Promise<Delivery> {
