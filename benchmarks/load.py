@@ -82,13 +82,6 @@ class Annotator:
         self.writer.close()
 
 
-def logged(admin: Client, scan: Json) -> Iterator[str]:
-    log: Json = {"more": True, "revision": 0}
-    while log["more"]:
-        log = admin.get(f"documents/{scan['document']}/log/?after={log['revision']}")
-        yield from (entry["id"] for entry in log["entries"])
-
-
 def under_load(name: str, count: int, environment: dict[str, str]) -> Iterator[Figure]:
     mesh, _ = room()
     centres = mesh.centroids[np.random.default_rng(0).integers(len(mesh.faces), size=300)]
@@ -111,7 +104,7 @@ def under_load(name: str, count: int, environment: dict[str, str]) -> Iterator[F
         for each in people:
             each.waits.clear()
         asyncio.run(run(SECONDS, 0))
-        stored = {patch for scan in scans for patch in logged(admin, scan)}
+        stored = {entry["id"] for scan in scans for entry in admin.entries(scan)}
     waits = [wait for each in people for wait in each.waits]
     yield Figure(f"Until acknowledged, median, {count} on {name}", float(np.median(waits)), "ms")
     yield Figure("The same, p95", float(np.percentile(waits, 95)), "ms", at_most=100)

@@ -12,7 +12,7 @@ from annotator.errors import Refused
 from .arrays import ArrayDraft, slots_elsewhere
 from .conflicts import Written
 from .models import Document, Record
-from .patch import Delete, Fields, Key, Op, Paint, Relabel, Set
+from .patch import Delete, Fields, Key, Op, Paint, Relabel, Set, in_order
 from .records import RecordDraft
 from .runs import by_value, from_runs, to_runs
 from .schema import ArraySpec, Schema, spec_of
@@ -179,8 +179,4 @@ class Draft:
                 ops += [Paint(name, ids[slot], to_runs(group)) for slot, group in by_value(indices, slots)]
             if (weights := self._specs[name].weights) is not None:
                 progress += float(weights[indices] @ ((new > 0).astype(float) - (old > 0)))
-        # Labels are made before they are painted, and deleted after they are emptied.
-        order = {Set: 0, Paint: 1, Delete: 2}
-        for ops in (effects, replaced):
-            ops.sort(key=lambda op: order[type(op)])
-        return Outcome(effects, replaced, progress)
+        return Outcome(in_order(effects), in_order(replaced), progress)

@@ -9,7 +9,7 @@ import numpy as np
 
 from .conflicts import entries_of, seen_from, standing
 from .models import Document, Entry
-from .patch import Delete, Key, Op, Paint, Set, unpack
+from .patch import Delete, Key, Op, Paint, Set, in_order, subject_of, unpack
 from .records import change
 from .runs import by_value, from_runs, to_runs
 from .schema import SCHEMAS
@@ -61,7 +61,7 @@ def difference(before: State, after: State) -> list[Op]:
             Paint(name, ids.get(slot), to_runs(each))
             for slot, each in by_value(changed, after.arrays[name][changed])
         ]
-    return sorted(ops, key=lambda op: (isinstance(op, Delete), isinstance(op, Paint)))
+    return in_order(ops)
 
 
 def restoring(document: Document, revision: int) -> list[Op]:
@@ -70,7 +70,7 @@ def restoring(document: Document, revision: int) -> list[Op]:
     ops = [
         op
         for op in difference(now, read_state(document, revision))
-        if (op.kind if isinstance(op, Set | Delete) else op.array) not in schema.never_restored
+        if subject_of(op) not in schema.never_restored
     ]
     own = {
         op.id

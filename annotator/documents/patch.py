@@ -76,3 +76,13 @@ def pack(ops: list[Op]) -> bytes:
 
 def unpack(data: bytes | memoryview) -> list[Op]:
     return _decoder.decode(zlib.decompress(data))
+
+
+def subject_of(op: Op) -> str:
+    """The kind of record, or the array, that it changes."""
+    return op.kind if isinstance(op, Set | Delete) else op.array
+
+
+def in_order(ops: list[Op]) -> list[Op]:
+    """Labels are made before they are painted, and deleted after they are emptied."""
+    return sorted(ops, key=lambda op: (isinstance(op, Delete), isinstance(op, Paint)))

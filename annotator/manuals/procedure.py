@@ -9,7 +9,7 @@ from django.db.models import Count, QuerySet
 
 from annotator.documents.log import commit
 from annotator.documents.models import Document
-from annotator.documents.patch import Delete, Op, Paint, Patch, Set
+from annotator.documents.patch import Op, Paint, Patch, Set, subject_of
 from annotator.documents.state import State, read_state
 from annotator.geometry.agreement import LEGEND, difference_colors
 from annotator.geometry.measures import ious_by_key
@@ -34,7 +34,7 @@ class ManualProcedure(Procedure):
     thresholds = {"pose_iou": Threshold("Least IoU of a posed piece with its mask", 0.4, 1)}
 
     def phase_of(self, op: Op) -> str | None:
-        return PHASES.get(op.kind if isinstance(op, Set | Delete) else op.array.partition(".")[0])
+        return PHASES.get(subject_of(op).partition(".")[0])
 
     def inspect(
         self, document: Document, state: State, limits: dict[str, float]

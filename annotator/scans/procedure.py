@@ -9,7 +9,7 @@ from django.db.models.functions import Cast
 
 from annotator.documents.arrays import slots_in
 from annotator.documents.models import Document, Record
-from annotator.documents.patch import Delete, Op, Set
+from annotator.documents.patch import Op, Set, subject_of
 from annotator.documents.runs import by_value
 from annotator.documents.state import State, read_state
 from annotator.formats.annotation import Annotation
@@ -37,7 +37,7 @@ class ScanProcedure(Procedure):
     thresholds = checks.THRESHOLDS
 
     def phase_of(self, op: Op) -> str | None:
-        return PHASES.get(op.kind if isinstance(op, Set | Delete) else op.array)
+        return PHASES.get(subject_of(op))
 
     def affected_siblings(self, document: Document, replaced: list[Op]) -> list[UUID]:
         renamed = {str(op.id) for op in replaced if isinstance(op, Set) and op.kind == "label"}

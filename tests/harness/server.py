@@ -130,6 +130,13 @@ class Client:
             f"documents/{scan['document']}/patches/", {"id": str(uuid4()), "base": base, "ops": ops}
         )
 
+    def entries(self, owner):
+        """The document's whole log."""
+        log = {"more": True, "revision": 0}
+        while log["more"]:
+            log = self.get(f"documents/{owner['document']}/log/?after={log['revision']}")
+            yield from log["entries"]
+
     def face_names(self, scan):
         return face_names(self.get(f"documents/{scan['document']}/"))
 

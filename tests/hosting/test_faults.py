@@ -147,10 +147,7 @@ def test_no_edit_is_lost_or_doubled_and_every_job_ends(kind, tmp_path):
         annotator.stopping = True
         annotator.join()
         assert annotator.refusals == []
-        entries, log = [], {"more": True, "revision": 0}
-        while log["more"]:
-            log = admin.get(f"documents/{scan['document']}/log/?after={log['revision']}")
-            entries += log["entries"]
+        entries = admin.entries(scan)
         assert [
             entry["id"] for entry in entries if entry["effects"][0]["op"] == "paint"
         ] == annotator.acknowledged
