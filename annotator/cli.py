@@ -1,5 +1,7 @@
 """The `joinery` command."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -29,6 +31,13 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "annotator.settings"
     # The matrices here are small, and BLAS threads would only spin on the cores that serve requests.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Looking for garbage among the libraries' objects would take a third of a short command's time.
+    gc.disable()
+    import django
     from django.core.management import execute_from_command_line
 
+    django.setup()
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
     execute_from_command_line(["joinery", *words])

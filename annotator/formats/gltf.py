@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from annotator.geometry.mesh import transform_points
 
@@ -116,9 +117,7 @@ def _local_matrix(node: Json) -> np.ndarray:
         return np.array(node["matrix"], float).reshape(4, 4).T
     matrix = np.eye(4)
     if "rotation" in node:
-        from scipy.spatial.transform import Rotation  # slow to import, and most scans have no such node
-
-        matrix[:3, :3] = Rotation.from_quat(node["rotation"]).as_matrix()
+        matrix[:3, :3] = scipy.spatial.transform.Rotation.from_quat(node["rotation"]).as_matrix()
     matrix[:3, :3] *= node.get("scale", 1)
     matrix[:3, 3] = node.get("translation", 0)
     return matrix

@@ -11,6 +11,7 @@ import numpy as np
 from annotator.geometry import Box
 from annotator.geometry.boxes import Z, nearest_side
 from annotator.geometry.joints import End, Joint
+from annotator.geometry.resampling import locate_faces
 
 from .annotation import REMOVE, Alignment, Annotation, Label, ScanData, Source, parse_name
 from .bundle import Bundle
@@ -125,8 +126,6 @@ def _borrow_texture(surface: Surface, other: Surface, file: str) -> None:
     surface.notices += other.notices
     if other.uv is None or other.face_materials is None:
         return
-    from annotator.geometry.resampling import locate_faces  # SciPy is slow to import
-
     faces, distances, weights = locate_faces(surface.mesh, other.mesh)
     astray = distances > 0.02
     if astray.mean() > 0.5:

@@ -91,7 +91,7 @@ def _poses(link: Link, other: Link, boxes: Boxes, reach: float) -> np.ndarray:
         arms = np.linalg.norm(boxes.centers - joint.origin, axis=1) + np.linalg.norm(boxes.halves, axis=1)
         arm = 1 if joint.kind == "translation" else min(arms.max(), reach)
         count = min(2 + int(np.ptp(joint.limits) * arm / (2 * CLEARANCE)), MOST_POSES)
-        sweep = np.array([joint.motion(value) for value in np.linspace(*joint.limits, count)])
+        sweep = joint.motion(np.linspace(*joint.limits, count))
         is_ajar = any(each.state != each.closed for each in own + theirs if each is not joint)
         for closed in (False, True)[: 1 + is_ajar]:
             mine, its = np.eye(4), np.eye(4)

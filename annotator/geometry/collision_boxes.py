@@ -58,9 +58,9 @@ class Boxes:
 
     def hold(self, points: np.ndarray, margin: float) -> np.ndarray:
         """Which of the points lie in any of the boxes."""
-        held = np.zeros(len(points), bool)
+        held, rows = np.zeros(len(points), bool), np.ascontiguousarray(points.T)
         for center, axes, half in zip(self.centers, self.axes, self.halves + margin, strict=True):
-            held |= (np.abs((points - center) @ axes.T) <= half).all(axis=1)
+            held |= (np.abs(axes @ (rows - center[:, None])) <= half[:, None]).all(axis=0)
         return held
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+import scipy
 
 from .mesh import Mesh
 from .sampling import sample
@@ -22,12 +23,10 @@ class Contacts:
 
 def find_contacts(mesh: Mesh, faces: Mapping[int, np.ndarray]) -> Contacts:
     """`faces` lists those of each part."""
-    from scipy.spatial import KDTree  # slow to import
-
     areas = {part: float(mesh.areas[listed].sum()) for part, listed in faces.items()}
     each_area = max(sum(areas.values()), 1e-12) / SAMPLES
     points = {part: sample(mesh, max(150, int(areas[part] / each_area)), faces[part])[0] for part in faces}
-    trees = {part: KDTree(each, balanced_tree=False) for part, each in points.items()}
+    trees = {part: scipy.spatial.KDTree(each, balanced_tree=False) for part, each in points.items()}
     gap = max(GAP, 1.2 * each_area**0.5)
     touching = {}
     for a, b in combinations(faces, 2):

@@ -7,6 +7,7 @@ likeliest pairs first, under its own jitter of the weights. `python -m benchmark
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numba import njit
 
 from .mesh import Mesh
@@ -142,10 +143,10 @@ def _bends(mesh: Mesh, faces: np.ndarray) -> np.ndarray:
 
 def _bridges(patches: Patches, touching: np.ndarray, shell: np.ndarray) -> np.ndarray:
     """Pairs that join what holes in the scan have parted: near neighbours, and the pieces of one wall."""
-    from scipy.spatial import KDTree  # slow to import
-
     pieces = components(touching, len(patches))
-    gaps, near = KDTree(patches.centroids).query(patches.centroids, range(1, 9), distance_upper_bound=0.15)
+    gaps, near = scipy.spatial.KDTree(patches.centroids).query(
+        patches.centroids, range(1, 9), distance_upper_bound=0.15
+    )
     own, rank = np.nonzero(np.isfinite(gaps))
     found = [np.stack([own, near[own, rank]], axis=1)[pieces[own] != pieces[near[own, rank]]]]
     sheets = components(touching[shell[touching[:, 0]] == shell[touching[:, 1]]], len(patches))
@@ -155,7 +156,7 @@ def _bridges(patches: Patches, touching: np.ndarray, shell: np.ndarray) -> np.nd
         ordered = [members[sheets[members] == each] for each in np.argsort(-areas)[: (areas > 0.05).sum()]]
         for i in range(1, len(ordered)):
             earlier = np.concatenate(ordered[:i])
-            gaps, near = KDTree(patches.centroids[earlier]).query(patches.centroids[ordered[i]])
+            gaps, near = scipy.spatial.KDTree(patches.centroids[earlier]).query(patches.centroids[ordered[i]])
             closest = np.argsort(gaps)[:8]
             found.append(np.stack([ordered[i][closest], earlier[near[closest]]], axis=1))
     return np.unique(np.sort(np.concatenate(found), axis=1), axis=0).astype(np.int32)

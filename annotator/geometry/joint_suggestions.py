@@ -238,7 +238,7 @@ def _closing_angle(setting: Setting, hinge: Joint, width: float) -> float:
 
     def gaps(places: list[np.ndarray], reach: float) -> np.ndarray:
         points = setting.panel.on_face(np.concatenate(places))
-        turned = np.array([transform_points(hinge.motion(angle), points) for angle in angles])
+        turned = np.array([transform_points(each, points) for each in hinge.motion(angles)])
         return setting.gaps(turned, reach, to_anything=True).mean(axis=1) / reach
 
     rim = gaps([_places(edge, [1]) for edge in EDGES], width / 3)

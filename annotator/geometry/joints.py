@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .mesh import transform_points, unit
 
@@ -55,13 +56,14 @@ class Joint:
             state=self.state * stretch,
         )
 
-    def motion(self, value: float) -> np.ndarray:
-        """The 4x4 matrix that takes the scanned part to `value`."""
-        matrix, axis, amount = np.eye(4), unit(self.axis), value - self.state
+    def motion(self, value: ArrayLike) -> np.ndarray:
+        """The 4x4 matrix that takes the scanned part to `value`, or one for each of many values."""
+        amount = np.subtract(value, self.state)[..., None, None]
+        matrix, (x, y, z) = np.tile(np.eye(4), amount.shape), unit(self.axis)
         if self.kind == "translation":
-            matrix[:3, 3] = axis * amount
+            matrix[..., :3, 3] = amount[..., 0] * (x, y, z)
         else:
-            cross = np.cross(np.eye(3), axis)
-            matrix[:3, :3] += np.sin(amount) * cross + (1 - np.cos(amount)) * cross @ cross
-            matrix[:3, 3] = self.origin - matrix[:3, :3] @ self.origin
+            cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+            matrix[..., :3, :3] += np.sin(amount) * cross + (1 - np.cos(amount)) * (cross @ cross)
+            matrix[..., :3, 3] = self.origin - matrix[..., :3, :3] @ self.origin
         return matrix

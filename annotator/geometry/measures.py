@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import scipy
 
 K = TypeVar("K", bound=Hashable)
 FOUND = 0.5  # the IoU above which an instance counts as found
@@ -32,9 +33,7 @@ def overlap(
 
 def pair_up(ious: np.ndarray, above: float = 0) -> list[tuple[int, int]]:
     """Rows with columns, each at most once, so that they overlap most."""
-    from scipy.optimize import linear_sum_assignment  # slow to import
-
-    rows, columns = linear_sum_assignment(ious * (ious > above), maximize=True)
+    rows, columns = scipy.optimize.linear_sum_assignment(ious * (ious > above), maximize=True)
     return [(int(a), int(b)) for a, b in zip(rows, columns, strict=True) if ious[a, b] > above]
 
 

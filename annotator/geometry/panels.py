@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 
 from .boxes import Box, Z, body_of, main_normal, upright_axes
 from .mesh import Mesh, unit
@@ -106,9 +107,7 @@ class Setting:
 
 
 def _tree(points: np.ndarray) -> Any:
-    from scipy.spatial import KDTree  # slow to import
-
-    return KDTree(points, balanced_tree=False, compact_nodes=False)
+    return scipy.spatial.KDTree(points, balanced_tree=False, compact_nodes=False)
 
 
 def _facing(setting: Setting) -> np.ndarray:

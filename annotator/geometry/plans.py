@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import scipy
 
 from .measures import Hits
 from .mesh import Mesh
@@ -78,11 +79,9 @@ def _descriptor(part: Mesh) -> np.ndarray:
 
 def _tightest_cluster(features: np.ndarray) -> np.ndarray | None:
     """None where the parts do not fall into clusters."""
-    from scipy.cluster.vq import kmeans, vq  # slow to import
-
     distances = np.linalg.norm(features[:, None] - features, axis=2)
     clusterings = [
-        vq(features, kmeans(features, count, RESTARTS, rng=0)[0])[0]
+        scipy.cluster.vq.vq(features, scipy.cluster.vq.kmeans(features, count, RESTARTS, rng=0)[0])[0]
         for count in CLUSTER_COUNTS
         if count < len(features) and distances.max() > 0.02  # less is the sampling's noise
     ]

@@ -1,37 +1,34 @@
 """Which parts touch, and which have the same shape."""
 
+from functools import cached_property
 from itertools import combinations, permutations, product
+from typing import Any
 
 import numpy as np
+import scipy
 from numba import njit
 
 from .mesh import Mesh
+from .sampling import sample
 
 SAMPLES = 2000
 TOUCHING = 0.001  # of the model's diagonal
-ALIKE = 0.02  # of a part's radius
-
-
-def surface_samples(mesh: Mesh, count: int) -> np.ndarray:
-    """Spread by area, and the same each time."""
-    random = np.random.default_rng(0)
-    shares = np.cumsum(mesh.areas)
-    faces = np.searchsorted(shares, (np.arange(count) + 0.5) / count * shares[-1]).clip(0, len(shares) - 1)
-    return np.einsum("nk,nkj->nj", random.dirichlet((1, 1, 1), count), mesh.vertices[mesh.faces[faces]])
+ALIKE, SAME_SIZE = 0.025, 0.04  # of a part's radius
 
 
 def gaps(parts: list[Mesh], reach: float) -> dict[tuple[int, int], float]:
     """The least distance between each two parts that come within `reach` of each other."""
     corners = [part.vertices[part.faces] for part in parts]
     lows, highs = [each.min(axis=1) for each in corners], [each.max(axis=1) for each in corners]
-    bounds = [(part.vertices.min(axis=0) - reach, part.vertices.max(axis=0) + reach) for part in parts]
+    starts = np.array([part.vertices.min(axis=0) for part in parts]) - reach
+    ends = np.array([part.vertices.max(axis=0) for part in parts]) + reach
+    meets = (starts[:, None] <= ends).all(axis=2)
     found = {}
-    for pair in combinations(range(len(parts)), 2):
-        low, high = np.maximum(*(bounds[i][0] for i in pair)), np.minimum(*(bounds[i][1] for i in pair))
-        if (low <= high).all():
-            near = [corners[i][((highs[i] >= low) & (lows[i] <= high)).all(axis=1)] for i in pair]
-            if (gap := _least_distance(near[0], near[1], reach)) < reach:
-                found[pair] = gap
+    for pair in np.argwhere(np.triu(meets & meets.T, 1)).tolist():
+        low, high = starts[pair].max(axis=0), ends[pair].min(axis=0)
+        near = [corners[i][((highs[i] >= low) & (lows[i] <= high)).all(axis=1)] for i in pair]
+        if (gap := _least_distance(near[0], near[1], reach)) < reach:
+            found[pair[0], pair[1]] = gap
     return found
 
 
@@ -42,52 +39,60 @@ def suggest_connections(parts: list[Mesh]) -> list[tuple[int, int]]:
 
 
 def suggest_twins(parts: list[Mesh]) -> list[tuple[int, int, bool]]:
-    """Parts of one shape and size, each pair with whether one is only the other's mirror image.
+    """Parts of one shape and size, each pair with whether one is only the other's mirror image."""
+    kinds: dict[_Form, list[int]] = {}  # the first of a kind stands for it, as a model may have 100 screws
+    mirrors = []
+    for number, form in enumerate(map(_Form, parts)):
+        alike = [first for first in kinds if form.size_gap(first) < SAME_SIZE * form.radius]
+        alike.sort(key=form.size_gap)
+        first = next((first for first in alike if first.matches(form, mirrored=False)), form)
+        kinds.setdefault(first, []).append(number)
+        mirrors += [(other, form) for other in alike if first is form and other.matches(form, mirrored=True)]
+    twins = [(a, b, False) for kind in kinds.values() for a, b in combinations(kind, 2)]
+    twins += [(min(pair), max(pair), True) for a, b in mirrors for pair in product(kinds[a], kinds[b])]
+    return sorted(twins)
 
-    PCA fixes axes up to their signs, and up to their order where spreads are alike, so all are tried.
-    """
-    from scipy.spatial import KDTree
 
-    dense = [_canonical(surface_samples(part, 10 * SAMPLES)) for part in parts]
-    spreads = [each.std(axis=0) for each in dense]
-    sparse: dict[int, tuple[np.ndarray, KDTree]] = {}
-    found = []
-    for a, b in combinations(range(len(parts)), 2):
-        radius = float(np.linalg.norm(spreads[a]))
-        if not radius or np.abs(spreads[a] - spreads[b]).max() > 2 * ALIKE * radius:
-            continue
-        for i in {a, b} - sparse.keys():
-            sparse[i] = _farthest_points(dense[i][::4].copy(), SAMPLES), KDTree(dense[i])
+class _Form:
+    """Points on a part, along its principal axes."""
 
-        def chamfer(turn: np.ndarray, every: int, a: int = a, b: int = b, radius: float = radius) -> float:
-            ways = (
-                (sparse[a][0][::every] @ turn, sparse[b][1]),
-                (sparse[b][0][::every] @ turn.T, sparse[a][1]),
-            )
-            gaps = [
-                tree.query(points, distance_upper_bound=radius / 4)[0].clip(0, radius / 4)
-                for points, tree in ways
-            ]
-            return float(np.sqrt(np.mean(np.square(gaps))) / radius)
-
+    def __init__(self, part: Mesh) -> None:
+        shares = part.areas / max(part.areas.sum(), 1e-300)
+        middle = shares @ part.centroids
+        corners = part.vertices[part.faces] - middle
+        # The surface's exact moments, since those of its samples would make the axes wobble.
+        arms = np.concatenate([corners, corners.sum(axis=1, keepdims=True)], axis=1)
+        variances, axes = np.linalg.eigh(np.einsum("f,fki,fkj->ij", shares / 12, arms, arms, optimize=True))
+        points = sample(part, 10 * SAMPLES)[0] - middle
+        self.dense, self.spreads = points @ (axes * [1, 1, np.linalg.det(axes)]), np.sqrt(variances.clip(0))
+        self.radius = float(np.linalg.norm(self.spreads))
         # Samples of one and the same surface lie about this far apart.
-        noise = np.sqrt(parts[a].areas.sum() / len(dense[a]) / np.pi) / radius
-        turns = _ambiguities(spreads[a] / radius)
-        for mirrored in (False, True):
-            best = min(
-                (turn for turn in turns if (np.linalg.det(turn) < 0) == mirrored),
-                key=lambda turn: chamfer(turn, 40),
-            )
-            if chamfer(best, 1) < np.hypot(ALIKE, noise):
-                found.append((a, b, mirrored))
-                break
-    return found
+        self.noise = np.sqrt(part.areas.sum() / len(points) / np.pi)
 
+    @cached_property
+    def _sparse(self) -> np.ndarray:
+        return _farthest_points(self.dense[::4].copy(), SAMPLES)
 
-def _canonical(points: np.ndarray) -> np.ndarray:
-    points = points - points.mean(axis=0)
-    axes = np.linalg.eigh(points.T @ points)[1]
-    return points @ (axes * [1, 1, np.linalg.det(axes)])
+    @cached_property
+    def _tree(self) -> Any:
+        return scipy.spatial.KDTree(self.dense)
+
+    def size_gap(self, other: "_Form") -> float:
+        return np.abs(self.spreads - other.spreads).max()
+
+    def matches(self, other: "_Form", mirrored: bool) -> bool:
+        """PCA leaves the axes' signs open, and their order where spreads are alike, so all are tried."""
+        turns = [turn for turn in _ambiguities(self.spreads) if (np.linalg.det(turn) < 0) == mirrored]
+        for some in filter(None, (turns[:4], turns[4:])):  # for a plain copy, the signs are enough
+            best = min(some, key=lambda turn: self._chamfer(other, turn, 40))
+            if self._chamfer(other, best, 1) < np.hypot(ALIKE * self.radius, self.noise):
+                return True
+        return False
+
+    def _chamfer(self, other: "_Form", turn: np.ndarray, every: int) -> float:
+        ways = (self._sparse[::every] @ turn, other._tree), (other._sparse[::every] @ turn.T, self._tree)
+        gaps = [tree.query(points, distance_upper_bound=self.radius / 4)[0] for points, tree in ways]
+        return float(np.sqrt(np.mean(np.square(np.minimum(gaps, self.radius / 4)))))
 
 
 def _ambiguities(spreads: np.ndarray) -> list[np.ndarray]:

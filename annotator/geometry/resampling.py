@@ -1,7 +1,7 @@
 """Finds the faces of one mesh on another mesh of the same surface."""
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from .mesh import Mesh
 
@@ -12,7 +12,7 @@ BATCH = 50_000
 def locate_faces(mesh: Mesh, other: Mesh) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each face: the face of `other` under its centre, the distance to it, and (3, 3) weights that
     give its corners from that face's corners."""
-    tree = KDTree(other.centroids, balanced_tree=False, compact_nodes=False)
+    tree = scipy.spatial.KDTree(other.centroids, balanced_tree=False, compact_nodes=False)
     distances, found = tree.query(mesh.centroids, workers=-1)
     weights = np.empty((len(found), 3, 3), np.float32)
     for start in range(0, len(found), BATCH):

@@ -29,7 +29,7 @@ def crossings(setting: Setting, joint: Joint, end: float, count: int = 300) -> t
     points = np.where(local[:, 2:] > panel.high[2] + CLEARANCE, local, shrunk) @ panel.axes
     steps = STEPS if joint.kind == "rotation" else 1
     values = np.linspace(joint.state, end, steps + 1)
-    path = np.array([transform_points(joint.motion(value), points) for value in values])
+    path = np.array([transform_points(each, points) for each in joint.motion(values)])
     moves = np.diff(path, axis=0)
     shares = cast(setting.mesh, setting.base, path[:-1], moves)
     first = np.isfinite(shares).argmax(axis=0), np.arange(len(points))

@@ -1,6 +1,7 @@
 """Gives scraps to their neighbours and smooths ragged borders. Labels are whole numbers, 0 for none."""
 
 import numpy as np
+import scipy
 from numba import njit
 
 from .mesh import Mesh, unit
@@ -29,14 +30,12 @@ def fill_scraps(
 
 def adopt_loose_scraps(mesh: Mesh, labels: np.ndarray) -> np.ndarray:
     """Small unlabelled pieces that touch nothing take the label that is nearest in space."""
-    from scipy.spatial import KDTree  # slow to import
-
     pieces = components(mesh.pairs, len(labels))
     is_scrap = (np.bincount(pieces, mesh.areas) <= SCRAP) & (np.bincount(pieces, labels > 0) == 0)
     loose, labelled = np.flatnonzero(is_scrap[pieces]), np.flatnonzero(labels)
     result = labels.copy()
     if len(loose) and len(labelled):
-        tree = KDTree(mesh.centroids[labelled], balanced_tree=False, compact_nodes=False)
+        tree = scipy.spatial.KDTree(mesh.centroids[labelled], balanced_tree=False, compact_nodes=False)
         gaps, nearest = tree.query(mesh.centroids[loose], distance_upper_bound=LOOSE_REACH)
         result[loose[np.isfinite(gaps)]] = labels[labelled[nearest[np.isfinite(gaps)]]]
     return _spread(*mesh.neighbours, mesh.normals, result, is_scrap[pieces] & (result == 0))

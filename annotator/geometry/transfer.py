@@ -279,7 +279,7 @@ class _Search:
         spare = 0.6 if joint.kind == "rotation" else 0.2
         values = np.linspace(joint.limits[0] - spare, joint.limits[1] + spare, 80)
         for grid in (self.scenery.coarse, self.scenery.fine, self.scenery.fine):
-            fits = scores(part.few(300), grid, np.array([joint.motion(value) for value in values]))
+            fits = scores(part.few(300), grid, joint.motion(values))
             best, step = float(values[fits.argmax()]), values[1] - values[0]
             values = np.linspace(best - 2 * step, best + 2 * step, 17)
         return joint.motion(best), best

@@ -6,6 +6,7 @@ from uuid import UUID, uuid4
 
 import msgspec
 import numpy as np
+import scipy
 
 from annotator.documents.patch import Op, Paint, Set
 from annotator.documents.runs import by_value, to_runs
@@ -190,9 +191,9 @@ def box_around(masks: np.ndarray, lines: ikea.LineSeg | None) -> list[float]:
 
 def _match_colors(strokes: Strokes, colors: np.ndarray, masks: np.ndarray, count: int) -> np.ndarray:
     """The piece of each colour. In a few of the dataset's steps, that is not the piece at its position."""
-    from scipy.optimize import linear_sum_assignment
-
     overlap = np.array(
         [np.bincount(colors, strokes.within(masks == i + 1, 1), count) for i in range(count)]
     ).T
-    return linear_sum_assignment(overlap * (1 + np.eye(count)) + np.eye(count), maximize=True)[1]
+    return scipy.optimize.linear_sum_assignment(overlap * (1 + np.eye(count)) + np.eye(count), maximize=True)[
+        1
+    ]

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from ..mesh import Mesh
 from ..pose import Pose, PoseError
@@ -140,7 +140,7 @@ class Search:
     def _tilted(self, start: Candidate) -> list[Candidate]:
         """With one end of the mask nearer or further, which its outline shows least."""
         across = np.append(np.linalg.eigh(self.evidence.spread)[1][:, 0], 0)
-        turns = Rotation.from_rotvec(np.outer(TILTS, across)).as_matrix() @ start.turn
+        turns = scipy.spatial.transform.Rotation.from_rotvec(np.outer(TILTS, across)).as_matrix() @ start.turn
         return [self.closely(self.turned(turn, holding(turn, 5)), holding(turn, 5)) for turn in turns]
 
     def refine(self, start: Candidate, keypoints: Keypoints | None = None) -> Pose:

@@ -3,8 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
+import scipy
 
 from ..mesh import Mesh, unit
 from ..pose import Pose, PoseError, pose_of
@@ -31,8 +30,8 @@ class Shape:
         self.coarse, self.fine = _simplified(self.mesh, 1500), _simplified(self.mesh, 8000)
 
     @cached_property
-    def _tree(self) -> KDTree:
-        return KDTree(self.points)
+    def _tree(self) -> "scipy.spatial.KDTree":
+        return scipy.spatial.KDTree(self.points)
 
     def difference(self, a: np.ndarray, b: np.ndarray) -> float:
         """Between the shape under two turns: the mean distance from one surface to the other, up to 0.1."""
@@ -48,8 +47,8 @@ class Shape:
     def near_symmetries(self) -> list[np.ndarray]:
         """Quarter and half turns that change only a detail, such as where a seat's notches are."""
         corners = self.mesh.vertices[:: len(self.mesh.vertices) // 1500 + 1]
-        tree, found = KDTree(np.concatenate([self.points, self.mesh.vertices])), [np.eye(3)]
-        for turn in Rotation.create_group("O").as_matrix():
+        tree, found = scipy.spatial.KDTree(np.concatenate([self.points, self.mesh.vertices])), [np.eye(3)]
+        for turn in scipy.spatial.transform.Rotation.create_group("O").as_matrix():
             if len(found) < 8 and self.is_alike(turn, found[0], 0.02):
                 gaps = (
                     tree.query(corners @ (turn.T @ other), distance_upper_bound=DETAIL)[0] for other in found

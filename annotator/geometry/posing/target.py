@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from ..pose import PoseError
 
@@ -162,11 +163,11 @@ def _rim(inside: np.ndarray, spill: np.ndarray, offset: np.ndarray) -> tuple[np.
 
 def _stroke_depth(rim: np.ndarray, drawing: np.ndarray, middle: np.ndarray) -> float:
     """How far inside the mask's edge the drawn outline runs."""
-    from scipy.ndimage import map_coordinates
-
     depths, points = np.arange(0, 3.1, 0.25), _thinned(rim, 300)
     places = points[:2, :, None] - points[2:4, :, None] * depths + middle[:, None, None] - 0.5
-    darkness = 255 - map_coordinates(drawing, places[::-1], float, order=1, mode="nearest").mean(axis=0)
+    darkness = 255 - scipy.ndimage.map_coordinates(
+        drawing, places[::-1], float, order=1, mode="nearest"
+    ).mean(axis=0)
     weights = (darkness - 0.8 * darkness.max()).clip(0)
     return float(weights @ depths / weights.sum()) if darkness.max() > 40 else 0.0
 
