@@ -20,7 +20,8 @@ POLICY = (
 
 def guard(view: View) -> View:
     def guarded(request: HttpRequest) -> HttpResponse:
-        limit = MAX_BYTES if request.path.endswith("/imports/") else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        is_upload = request.path.endswith(("/imports/", "/predictions/"))
+        limit = MAX_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         limit = MAX_STREAM_BYTES if request.path.startswith("/phone/") else limit
         length = request.headers.get("Content-Length", "")
         if length.isdecimal() and int(length) > limit:

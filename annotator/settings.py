@@ -94,8 +94,8 @@ DATABASES: dict[str, Any] = {
         "NAME": DATA_DIR / "joinery.sqlite3",
         "CONN_MAX_AGE": None,
         "OPTIONS": {
-            # FULL: an edit is on the disk before it is acknowledged.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            # FULL: an edit is on the disk before it is acknowledged. The map serves all threads as one cache.
+            "init_command": f"PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA mmap_size={1 << 30}",
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
         },
@@ -162,7 +162,12 @@ TIME_ZONE = "UTC"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"timed": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "timed": {
+            "class": "annotator.logs.WithoutSecrets",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "timed"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

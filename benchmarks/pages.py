@@ -18,7 +18,7 @@ from tests.harness.server import Server
 
 from .figures import Figure, seconds
 
-DOCUMENTS, ROOMS = 10_000, 100
+DOCUMENTS, LABELS, ROOMS = 10_000, 33, 100
 PAGES = {"scan": ("", "work/", "dashboard/", "vocabulary/", "export/"), "manual": ("manuals/", "work/")}
 # From the page's request until the last answer that it needs has arrived.
 LOADED = """Math.max(...performance.getEntriesByType("resource")
@@ -37,8 +37,8 @@ def lists(server: Server) -> Iterator[Figure]:
         for _ in range(3):
             admin.invite(project, "annotator")
         if kind == "scan":
-            names = ["floor", "wall", "chair", "table", "lamp"]
-            admin.edit(admin.import_scan(project, files), *map(label, names), paint("floor", 0, 100))
+            labels = (label(f"thing{number}", f"kind{number % 20}", number) for number in range(LABELS))
+            admin.edit(admin.import_scan(project, files), *labels, paint("thing0", 0, 100))
         else:
             admin.upload(project, files)
         crowd(server, project["id"], kind, DOCUMENTS - 1)

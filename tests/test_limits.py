@@ -2,17 +2,26 @@
 
 import io
 import json
+import sqlite3
 import struct
 import zipfile
-from uuid import uuid4
+import zlib
+from contextlib import closing
+from uuid import UUID, uuid4
 
+import numpy as np
 import psutil
 import pypdfium2
 import pytest
+from msgspec.structs import asdict
 
+from annotator.formats.ikea import encode_mask
+from annotator.geometry import Mesh
+from tests.harness.captures import drawn_shots, folder_files, phone_files
 from tests.harness.installation import CABINET
-from tests.harness.manuals import TETRAHEDRON, svg_page
-from tests.harness.ops import label, paint
+from tests.harness.manuals import TETRAHEDRON, TINY_MANUAL, svg_page
+from tests.harness.meshes import ply_bytes
+from tests.harness.ops import change, label, paint, uid
 from tests.harness.server import Server
 
 SPARE_MEMORY = 600 << 20
@@ -64,6 +73,24 @@ def annotations(text):
     return zipped(CABINET | {"cabinet.annotations.json": text})
 
 
+def png_claiming(side):
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", b"") + chunk(b"IEND", b"")
+
+
+def phone(old, new):
+    files = phone_files(drawn_shots(), name="a")
+    return files | {"a.json": files["a.json"].replace(old, new)}
+
+
+def strip(faces):
+    points = np.column_stack([np.arange(faces + 2), np.arange(faces + 2) % 2, np.zeros(faces + 2)])
+    return ply_bytes(Mesh(points, np.arange(faces)[:, None] + [0, 1, 2]))
+
+
 DOUBLINGS = "".join(f'<g id="a{i + 1}"><use href="#a{i}"/><use href="#a{i}"/></g>' for i in range(40))
 OBJECTS = [{"objectId": i + 1, "label": f"box.{i}", "partIds": []} for i in range(10_001)]
 MATERIALS = "".join(f"usemtl m{i}\nf 1 2 3\n" for i in range(1025))
@@ -85,6 +112,11 @@ UPLOADS = [
     ("50 MB", lambda: zipped(svg(" " * (51 << 20)))),
     ("200,000 elements", lambda: svg(f'<path id="a0" d="M0 0L1 1"/>{DOUBLINGS}')),
     ("500 part files", lambda: zipped(pdf(1, 500) | {f"{i}.obj": TETRAHEDRON for i in range(501)})),
+    ("1,000,000 faces", lambda: {"a.svg": svg_page(""), "a.ply": strip(1_000_001)}),
+    ("200,000 frames", lambda: phone(b'"number_of_frames": 8', b'"number_of_frames": 200001')),
+    ("16 to 2,048", lambda: phone(b"[96, 128]", b"[96, 2049]")),
+    ("16 to 8,192", lambda: phone(b"[240, 320]", b"[240, 8193]")),
+    ("16 to 8,192", lambda: zipped(folder_files(drawn_shots()) | {"room/color/0.jpg": png_claiming(16_000)})),
 ]
 
 
@@ -94,22 +126,87 @@ def admin(tmp_path_factory):
         admin = server.first_admin()
         admin.project = admin.new_project()
         admin.scan = admin.import_scan(admin.project, CABINET)
+        admin.upload(admin.project, TINY_MANUAL)
+        admin.manual = admin.get("manuals/1/")
+        admin.database = server.data / "joinery.sqlite3"
         for process in (psutil.Process(server.process.pid), *server.children()):
             process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + SPARE_MEMORY,) * 2)
         yield admin
 
 
 def test_uploads(admin):
-    jobs = [(limit, admin.upload(admin.project, files())) for limit, files in UPLOADS]
+    project = admin.new_project()
+    jobs = [(limit, admin.upload(project, files())) for limit, files in UPLOADS]
     assert [(limit, job["message"]) for limit, job in jobs if limit not in job["message"]] == []
-    assert admin.get("work/")["count"] == 1
+    assert admin.get(f"work/?project={project['id']}")["count"] == 0
+
+
+@pytest.mark.parametrize("side", [16_385, 100_000])
+def test_a_texture(admin, side):
+    mesh = f"mtllib a.mtl\nusemtl a\n{TRIANGLE}vt 0 0\nf 1/1 2/1 3/1\n"
+    files = {"a.obj": mesh, "a.mtl": "newmtl a\nmap_Kd a.png\n", "a.png": png_claiming(side)}
+    assert "over 16,384 pixels" in admin.import_scan(admin.new_project(), files)["notices"][0]
+
+
+def test_predictions(admin):
+    def for_manual(**predicted):
+        return {"a.json": json.dumps([{"category": "Misc", "name": "nine", **predicted}])}
+
+    admin.upload(admin.project, {"nine.svg": svg_page("")} | {f"{i}.obj": TETRAHEDRON for i in range(9)})
+    wide = admin.import_scan(admin.project, {"wide.ply": strip(100_000)})["export_id"]
+    everywhere = asdict(encode_mask(np.ones((100, 200), bool)))
+    step = {"step_id": 0, "page_id": 1, "parts": [f"{i}" for i in range(9)], "masks": [everywhere] * 9}
+    cases = [
+        ("256 MB", zipped({f"{wide}.json": b" " * (257 << 20)})),
+        ("5000", {f"{wide}.json": json.dumps({"objects": [{"class": "a", "points": [0]}] * 5001})}),
+        ("5,000", {f"{wide}.txt": "mask 1 1\n" * 5001}),
+        ("40,000,000 points", {f"{wide}.txt": "mask 1 1\n" * 5000, "mask": "1\n" * 100_002}),
+        ("200 deep", for_manual(assembly_tree=json.loads("[" * 201 + "0" + "]" * 201))),
+        ("8 times", for_manual(steps=[step])),
+    ]
+    for limit, files in cases:
+        job = admin.upload(admin.project, files, "predictions", action="propose")
+        assert (job["status"], limit in job["message"]) == ("failed", True), job
+    padded = {f"{wide}.json": b'{"objects": []}' + b" " * (65 << 20)}  # past the limit of other requests
+    assert admin.upload(admin.project, padded, "predictions", action="propose")["status"] == "done"
+
+
+def test_scenes_and_scans(admin):
+    project = admin.new_project()
+    first = admin.import_scan(project, CABINET)
+    copy_row(admin, "scans_scene", first["scene"], 99_999)
+    copy_row(admin, "scans_scan", first["id"], 99)
+    assert "100,000 scenes" in admin.upload(project, CABINET)["message"]
+    assert "100 scans" in admin.upload(project, CABINET, scene=first["scene"])["message"]
+
+
+def copy_row(admin, table, pk, count):
+    """With the numbers from 1. Importing so many would take an hour."""
+    with closing(sqlite3.connect(admin.database, timeout=30)) as database, database:
+        names = [column[1] for column in database.execute(f"PRAGMA table_info({table})")]
+        own = {"id": "NULL", "number": "n", "document_id": "hex(randomblob(16))"}
+        numbers = "WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers LIMIT ?)"
+        values = ", ".join(own.get(name, name) for name in names)
+        database.execute(
+            f"{numbers} INSERT INTO {table} SELECT {values} FROM numbers, {table} WHERE id = ?", (count, pk)
+        )
 
 
 def test_requests(admin):
     project, document = f"projects/{admin.project['id']}", f"documents/{admin.scan['document']}"
 
-    def patch(*ops):
-        return f"{document}/patches/", {"json": {"id": str(uuid4()), "base": 1, "ops": ops}}
+    scan, manual = f"scans/{admin.scan['id']}", f"manuals/{admin.manual['id']}"
+    last = admin.import_scan(admin.project, CABINET)
+    admin.edit(last, label("last"))
+    with closing(sqlite3.connect(admin.database, timeout=30)) as database, database:
+        database.execute("UPDATE documents_record SET slot = 65535 WHERE uuid = ?", [UUID(uid("last")).hex])
+
+    def patch(*ops, of=admin.scan):
+        return f"documents/{of['document']}/patches/", {"json": {"id": str(uuid4()), "base": 1, "ops": ops}}
+
+    def many(count, kind, **fields):
+        step = change("step", "step", page=0, box=[0, 0, 9, 9], order=0)
+        return patch(step, *(change(str(i), kind, order=i, **fields) for i in range(count)), of=admin.manual)
 
     def table(what, text):
         return f"{project}/{what}/", {"files": {"file": ("a.csv", text.encode())}}
@@ -119,6 +216,23 @@ def test_requests(admin):
         ("10000", *patch(*[label("a")] * 10_001)),
         ("8 times", *patch(label("a"), *[paint("a", 0, 384)] * 3000)),
         ("80", *patch(label("a", "x" * 81))),
+        ("65,535 labels", *patch(label("a"), of=last)),
+        ("500 parts", *many(500, "part")),
+        ("200 steps", *many(200, "step", page=0, box=[0, 0, 9, 9])),
+        ("250 pieces", *many(251, "piece", step=uid("step"), parts=[])),
+        (
+            "100",
+            f"{manual}/pose/",
+            {"json": {"piece": uid("a"), "pairs": [{"point": [0] * 3, "pixel": [0, 0]}] * 101}},
+        ),
+        ("2000", f"{manual}/regions/", {"json": {"piece": uid("a"), "path": [[0, 0]] * 2001}}),
+        ("60", f"{scan}/smart-select/", {"json": {"clicks": [[0, True]] * 61}}),
+        (
+            "20",
+            f"{scan}/proposals/",
+            {"json": {"wanted": {"task": "rescan", "source": 1, "pairs": [[[0] * 3] * 2] * 21}}},
+        ),
+        ("50000 characters", "projects/", {"json": {"name": "a", "guidelines": "x" * 50_001}}),
         ("nested", f"{document}/comments/", {"content": "[" * 100_000, "headers": JSON}),
         ("nested", f"{document}/patches/", {"content": '{"x":' + "[" * 100_000, "headers": JSON}),
         ("5000 characters", f"{document}/comments/", {"json": {"text": "x" * 5001}}),
@@ -133,3 +247,26 @@ def test_requests(admin):
     assert [
         (limit, it.text[:200]) for limit, it in answers if not it.is_client_error or limit not in it.text
     ] == []
+
+
+def test_a_manual_grown_by_copies(admin):
+    job = admin.upload(admin.new_project(), {"a.svg": svg_page(""), "a.ply": strip(700_000)})
+    path, copy = (
+        f"manuals/{job['result']['manuals'][0]}/copies/",
+        {"runs": [0, 700_000], "matrix": np.eye(4).tolist()},
+    )
+    admin.post(path, copy)
+    assert "2,000,000 faces" in admin.http.post(f"/api/{path}", json=copy).text
+
+
+def test_below_the_limits_a_manual_needs_memory_for_one_page_at_a_time(admin):
+    job = admin.upload(admin.new_project(), pdf(1, 2900))  # 30 MB of pixels for each step
+    manual, ops = admin.get(f"manuals/{job['result']['manuals'][0]}/"), []
+    for i in range(24):
+        step, piece = change(f"s{i}", "step", page=0, box=[0, 0, 9, 9], order=i), uid(f"p{i}")
+        ops += [step, change(f"p{i}", "piece", step=step["id"], parts=[], order=0)]
+        ops += [{"op": "paint", "array": f"pixels.0/{step['id']}", "label": piece, "runs": [i, 1]}]
+    document = f"documents/{manual['document']}"
+    admin.post(f"{document}/patches/", {"id": str(uuid4()), "base": 1, "ops": ops})
+    stored = admin.get(f"{document}/")["ops"]
+    assert all(op in stored for op in ops[2::3])

@@ -101,7 +101,7 @@ class DocumentViewSet(MemberViewSet):
         return structs.reply(
             Snapshot(
                 state.revision,
-                {name: len(values) for name, values in state.arrays.items()},
+                state.arrays.lengths,
                 state.as_ops(),
                 list(own.order_by("revision").values_list("uuid", "undoes")),
                 [uuid for uuid, slot in state.slots.items() if slot in elsewhere],

@@ -60,7 +60,8 @@ class SceneViewSet(mixins.RetrieveModelMixin, MemberViewSet):
         scene = self.get_object()
         given = SceneSerializer(scene, request.data, partial=True)
         given.is_valid(raise_exception=True)
-        given.save(project_id=scene.project_id)
+        scene.name = given.validated_data.get("name", scene.name)
+        scene.save(update_fields=["name"])
         return Response(given.data)
 
 
@@ -202,7 +203,7 @@ class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberView
 
     def _filtered(self) -> QuerySet:
         wanted = self.valid(ScanFilter, self.request.query_params)
-        scans = self.get_queryset().filter(document__original=None)
+        scans = self.get_queryset().filter(scene__number__isnull=False)  # no second annotator's copies
         if search := wanted.pop("search", ""):
             digits = [
                 LPad(Cast(name, CharField()), width, Value("0"))

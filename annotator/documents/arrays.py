@@ -1,7 +1,8 @@
 """Label arrays, stored in chunks so that an edit costs what it touches."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from uuid import UUID
 
 import numpy as np
@@ -10,6 +11,7 @@ from django.db.models import QuerySet
 from annotator.prepared import prepared
 
 from .models import Chunk, Document
+from .runs import from_runs
 
 CHUNK = 16_384
 SLOT = np.dtype("<u2")  # 0 is unlabelled
@@ -24,6 +26,32 @@ def assemble(chunks: Iterable[tuple[int, bytes | memoryview]], length: int) -> n
     for number, data in chunks:
         values[number * CHUNK : (number + 1) * CHUNK] = decode(data)
     return values[:length]
+
+
+class PackedArrays(Mapping[str, np.ndarray]):
+    """Each is unpacked when it is asked for, since a manual has a whole page of pixels for every step."""
+
+    def __init__(self, lengths: dict[str, int], chunks: dict[str, list]) -> None:
+        self.lengths, self._chunks = lengths, chunks
+        self._overlays: dict[str, list[tuple[np.ndarray, int]]] = defaultdict(list)
+
+    def overlay(self, name: str, runs: list[int], slot: int) -> None:
+        self._overlays[name].append((np.array(runs, np.int32), slot))
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        values = assemble(self._chunks[name], self.lengths[name])
+        for runs, slot in self._overlays.get(name, ()):
+            values[from_runs(runs, len(values))] = slot
+        return values
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.lengths
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.lengths)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
 
 
 def slots_in(chunks: QuerySet[Chunk]) -> set[int]:

@@ -1,17 +1,18 @@
 """Questions about a document's past."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
 import numpy as np
 
+from .arrays import PackedArrays
 from .conflicts import entries_of, seen_from, standing
 from .models import Document, Entry
 from .patch import Delete, Key, Op, Paint, Set, in_order, subject_of, unpack
 from .records import change
-from .runs import by_value, from_runs, to_runs
+from .runs import by_value, to_runs
 from .schema import SCHEMAS
 from .state import State, read_state
 
@@ -25,27 +26,25 @@ class MachineMade:
 def machine_made(document: Document, state: State) -> MachineMade:
     schema = SCHEMAS[document.kind]
     entries = entries_of(document, 0).filter(revision__lte=state.revision)
-    elements = {name: np.zeros(len(values), bool) for name, values in state.arrays.items()}
+    authors = PackedArrays(state.arrays.lengths, defaultdict(list))  # 1 where a machine wrote last
     records: dict[Key, bool] = {}
     if first := entries.filter(origin="machine").first():
         for entry in standing(entries.filter(revision__gte=first.revision)):
             for op in seen_from(document, schema, entry.document_id, entry.effects):
-                if isinstance(op, Paint) and op.array in elements:
-                    elements[op.array][from_runs(op.runs, len(elements[op.array]))] = (
-                        entry.origin == "machine"
-                    )
+                if isinstance(op, Paint):
+                    authors.overlay(op.array, op.runs, entry.origin == "machine")
                 elif isinstance(op, Set):
                     records[op.kind, op.id] = entry.origin == "machine"
     keys = [key for key, by_machine in records.items() if by_machine and key in state.records]
-    slots = np.concatenate([values[elements[name]] for name, values in state.arrays.items()])
-    painted = set(np.unique(slots).tolist())
-    counts = {
-        "elements": sum(np.count_nonzero(values) for values in state.arrays.values()),
-        "records": len(state.records),
-    }
-    counts |= {"machine elements": np.count_nonzero(slots), "machine records": len(keys)}
+    counts, painted = Counter({"records": len(state.records), "machine records": len(keys)}), set()
+    for name, values in state.arrays.items():
+        slots = values[authors[name] > 0]
+        counts.update(
+            {"elements": int(np.count_nonzero(values)), "machine elements": int(np.count_nonzero(slots))}
+        )
+        painted |= set(np.unique(slots).tolist())
     ids = {uuid for _, uuid in keys} | {uuid for uuid, slot in state.slots.items() if slot in painted}
-    return MachineMade(ids, {name: int(count) for name, count in counts.items()})
+    return MachineMade(ids, counts)
 
 
 def difference(before: State, after: State) -> list[Op]:
@@ -56,10 +55,10 @@ def difference(before: State, after: State) -> list[Op]:
             ops.append(change(key, before.records.get(key), after.records.get(key), None))
     ids: dict[int, UUID | None] = {slot: uuid for uuid, slot in (before.slots | after.slots).items()}
     for name in before.arrays.keys() & after.arrays.keys():
-        changed = np.flatnonzero(before.arrays[name] != after.arrays[name])
+        values = after.arrays[name]
+        changed = np.flatnonzero(before.arrays[name] != values)
         ops += [
-            Paint(name, ids.get(slot), to_runs(each))
-            for slot, each in by_value(changed, after.arrays[name][changed])
+            Paint(name, ids.get(slot), to_runs(each)) for slot, each in by_value(changed, values[changed])
         ]
     return in_order(ops)
 
@@ -112,14 +111,19 @@ def summarise(document: Document, entry: Entry, names: dict[UUID, str]) -> str:
         for op in seen_from(document, SCHEMAS[document.kind], entry.document_id, entry.replaced)
         if isinstance(op, Delete)
     }
-    phrases = Counter[str]()
+    phrases = Counter[tuple[str, str]]()  # what stands before the count, and what is counted
     for op in seen_from(document, SCHEMAS[document.kind], entry.document_id, entry.effects):
         if isinstance(op, Paint):
             verb = f"painted {names.get(op.label, '')} on" if op.label else "erased"
-            phrases[f"{verb} {{}} {op.array.partition('.')[0]}"] += sum(op.runs[1::2])
+            phrases[verb, op.array.partition(".")[0]] += sum(op.runs[1::2])
         elif isinstance(op, Set | Delete):
             verb = "deleted" if isinstance(op, Delete) else "made" if (op.kind, op.id) in made else "changed"
-            phrases[f"{verb} {op.kind} {names.get(op.id, '')}"] += 1
-    parts = [" ".join(text.replace("{}", f"{count:,}").split()) for text, count in phrases.items()]
+            phrases[
+                f"{verb} {SCHEMAS[document.kind].kinds[op.kind].noun or op.kind} {names.get(op.id, '')}", ""
+            ] += 1
+    parts = [
+        " ".join((f"{text} {count:,} {noun}" if noun else text).split())
+        for (text, noun), count in phrases.items()
+    ]
     text = ", ".join(parts[:3]) + f" and {len(parts) - 3} more" * (len(parts) > 3) or "changed nothing"
     return f"By undo: {text}" if entry.undoes else text[0].upper() + text[1:]

@@ -15,6 +15,7 @@ from django.utils import timezone
 from annotator.access import Role, has_role, require_role
 from annotator.errors import Refused
 from annotator.prepared import Update, prepared
+from annotator.words import counted
 
 from .conflicts import written_after, written_by_others
 from .draft import Draft
@@ -137,4 +138,4 @@ def _count(ops: list[Op]) -> str:
     elements = sum(sum(op.runs[1::2]) for op in ops if isinstance(op, Paint))
     records = sum(not isinstance(op, Paint) for op in ops)
     counts = ((elements, "painted element"), (records, "record"))
-    return " and ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts if count)
+    return " and ".join(counted(count, noun) for count, noun in counts if count)

@@ -15,7 +15,7 @@ def to_runs(indices: np.ndarray) -> list[int]:
     return np.column_stack([indices[firsts], np.diff(firsts, append=len(indices))]).ravel().tolist()
 
 
-def from_runs(runs: list[int], length: int) -> np.ndarray:
+def from_runs(runs: list[int] | np.ndarray, length: int) -> np.ndarray:
     if len(runs) % 2:
         raise Refused("Runs must be pairs of a start and a count.")
     starts, counts = np.array(runs, np.int64).reshape(-1, 2).T

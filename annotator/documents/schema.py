@@ -20,6 +20,7 @@ class RecordKind:
     shape: type[msgspec.Struct]  # its __post_init__ may raise ValueError to refuse a value
     shared: bool = False  # kept in the parent document
     paintable: bool = False  # label arrays hold it
+    noun: str = ""  # for people, where the kind's own name would not do
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from uuid import UUID
 
 import numpy as np
 
-from .arrays import assemble
+from .arrays import PackedArrays
 from .conflicts import entries_of, seen_from
 from .log import locked
 from .models import Document
 from .patch import Delete, Fields, Key, Op, Paint, Set
 from .records import records_of
-from .runs import by_value, from_runs, to_runs
+from .runs import by_value, to_runs
 from .schema import SCHEMAS, spec_of
 
 
@@ -19,7 +19,7 @@ from .schema import SCHEMAS, spec_of
 class State:
     revision: int
     records: dict[Key, Fields]  # the live ones, oldest first
-    arrays: dict[str, np.ndarray]  # a slot per element
+    arrays: PackedArrays  # a slot per element
     slots: dict[UUID, int]
 
     def of_kind(self, kind: str) -> dict[UUID, Fields]:
@@ -30,7 +30,7 @@ class State:
         ops: list[Op] = [Set(*key, fields) for key, fields in self.records.items()]
         ids = {slot: uuid for uuid, slot in self.slots.items()}
         for name, values in self.arrays.items():
-            labelled = np.flatnonzero(values)
+            labelled = np.flatnonzero(values != 0)
             ops += [
                 Paint(name, ids[slot], to_runs(group)) for slot, group in by_value(labelled, values[labelled])
             ]
@@ -46,8 +46,7 @@ class State:
             case Delete():
                 del self.records[op.kind, op.id]
             case Paint():
-                values = self.arrays[op.array]
-                values[from_runs(op.runs, len(values))] = self.slots[op.label] if op.label else 0
+                self.arrays.overlay(op.array, op.runs, self.slots[op.label] if op.label else 0)
 
 
 def read_state(document: Document, revision: int | None = None) -> State:
@@ -62,11 +61,7 @@ def read_state(document: Document, revision: int | None = None) -> State:
     state = State(
         head if revision is None else min(revision, head),
         {(kind, uuid): fields for kind, uuid, fields, deleted, _ in rows if not deleted},
-        {
-            name: assemble(each, spec.length)
-            for name, each in chunks.items()
-            if (spec := spec_of(specs, name))
-        },
+        PackedArrays({name: spec.length for name in chunks if (spec := spec_of(specs, name))}, chunks),
         {uuid: slot for _, uuid, _, _, slot in rows if slot},
     )
     if state.revision < head:

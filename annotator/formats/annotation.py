@@ -1,7 +1,9 @@
 """A scan's labels, boxes and joints, in no particular file format."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -67,12 +69,19 @@ class Annotation:
 
     def members(self, index: int) -> list[int]:
         """A label and its parts."""
-        return [index, *(i for i, label in enumerate(self.labels) if label.parent == index)]
+        return [index, *self._parts.get(index, ())]
+
+    @cached_property
+    def _parts(self) -> dict[int | None, list[int]]:
+        parts = defaultdict(list)
+        for i, label in enumerate(self.labels):
+            parts[label.parent].append(i)
+        return parts
 
     def faces_of(self, indices: list[int]) -> np.ndarray:
         chosen = np.zeros(len(self.labels) + 1, bool)
         chosen[indices] = True
-        return chosen[self.face_labels]
+        return chosen.take(self.face_labels)
 
     def bases(self) -> dict[int, int]:
         """What each painted label rides on, among the painted ones. Roots have no entry."""

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from dataclasses import dataclass, field
+from functools import cache
 
 from . import ikea
 from .bundle import Bundle
@@ -61,19 +62,21 @@ def find_manuals(files: list[File]) -> tuple[list[Candidate | FormatError], set[
         by_folder.setdefault(tuple(file.path[:-1]), Candidate(file.name, *_naming(file), [])).pages.append(
             file
         )
+    nearest = cache(lambda place: max(by_folder, key=lambda folder: _kinship(folder, place)))
     for file in (file for file, kind in kinds.items() if kind == "mesh" and by_folder):
-        by_folder[max(by_folder, key=lambda folder: _kinship(folder, file.path[:-1]))].meshes.append(file)
+        by_folder[nearest(tuple(file.path[:-1]))].meshes.append(file)
+    has_scans = "scan" in kinds.values()
     for candidate in by_folder.values():
         if candidate.meshes:
             found.append(candidate)
-        elif "scan" in kinds.values() or found:  # a paper that came with a dataset
+        elif has_scans or found:  # a paper that came with a dataset
             continue
         else:
             cause = "a manual needs its 3D model. Import them together: a mesh file a part, or one for all."
             found.append(FormatError(candidate.title, cause))
         taken |= {*candidate.pages, *candidate.meshes}
-    if found:
-        taken |= {file for file in files if suffix(file.name) in SIDE_FILES and "scan" not in kinds.values()}
+    if found and not has_scans:
+        taken |= {file for file in files if suffix(file.name) in SIDE_FILES}
     return found, taken
 
 
@@ -132,7 +135,7 @@ def _naming(file: File) -> tuple[str, str]:
     return folders[-2] if folders[-3:-2] == ["pdfs"] else "Misc", folders[-1].removesuffix(".zip")
 
 
-def _kinship(pages: tuple[str, ...], mesh: list[str]) -> tuple[int, int]:
+def _kinship(pages: tuple[str, ...], mesh: tuple[str, ...]) -> tuple[int, int]:
     """How many folders two paths share at their starts, and at their ends."""
     starts, ends = (
         [*(a == b for a, b in zip(pages[::way], mesh[::way], strict=False)), False] for way in (1, -1)

@@ -21,6 +21,9 @@ from .text import parse_numbers, plain_lines
 T = TypeVar("T")
 MAX_JSON_BYTES = 256 * 1024**2
 MAX_INSTANCES = 5000
+MAX_TREE_DEPTH = 200
+# A few bytes can stand for a whole scan or page, so what masks add up to is limited too.
+MAX_MASKED_POINTS, MAX_LAYERS = 40_000_000, 8
 SCAN_FILE = re.compile(r"(?:^|/)(scene_\d{5}_\d{2})\.(?:json|txt)\Z", re.IGNORECASE)
 USUAL_TRAVEL = {"rotation": np.pi / 2, "translation": 0.3}
 Point = Annotated[int, msgspec.Meta(ge=0, lt=MAX_VERTICES)]
@@ -117,7 +120,14 @@ class StepPrediction(msgspec.Struct, omit_defaults=True):
         if odd := [rle.size for rle in masks.values() if rle.size != shape]:
             cause = f"step {self.step_id} has a mask of size {list(odd[0])}, but its page's is {list(shape)}."
             raise FormatError(file, cause)
-        return {name: np.flatnonzero(ikea.decode_mask(file, rle)) for name, rle in masks.items()}
+        pixels = {}
+        for name, rle in masks.items():
+            pixels[name] = np.flatnonzero(ikea.decode_mask(file, rle))
+            if sum(map(len, pixels.values())) > MAX_LAYERS * shape[0] * shape[1]:
+                raise FormatError(
+                    file, f"step {self.step_id}'s masks cover its page over {MAX_LAYERS} times."
+                )
+        return pixels
 
 
 class ManualPrediction(msgspec.Struct, omit_defaults=True):
@@ -133,14 +143,12 @@ class ManualPrediction(msgspec.Struct, omit_defaults=True):
             raise ValueError("two steps have the same step_id")
         level: list[Any] = [] if self.assembly_tree is None else [self.assembly_tree]
         parts: list[Any] = []
-        for _ in range(200):
+        for _ in range(MAX_TREE_DEPTH):
             parts += [each for each in level if not isinstance(each, list)]
             level = [child for each in level if isinstance(each, list) for child in each]
-        if (
-            level
-            or not all(type(part) is int and part >= 0 for part in parts)
-            or len(set(parts)) < len(parts)
-        ):
+        if level:
+            raise ValueError(f"an assembly tree may be {MAX_TREE_DEPTH} deep")
+        if not all(type(part) is int and part >= 0 for part in parts) or len(set(parts)) < len(parts):
             raise ValueError("an assembly tree is nested lists of part numbers, each at most once")
 
 
@@ -204,7 +212,7 @@ def _scannet_instances(bundle: Bundle, file: str, vertex_count: int) -> list[Ins
     rows = [(number, line.strip().rsplit(None, 2)) for number, line in enumerate(lines, 1) if line.strip()]
     if len(rows) > MAX_INSTANCES:
         raise FormatError(file, f"it has more than the limit of {MAX_INSTANCES:,} instances.")
-    instances = []
+    masks, total = [], 0
     for number, words in rows:
         try:
             path, kind, score = (
@@ -223,8 +231,12 @@ def _scannet_instances(bundle: Bundle, file: str, vertex_count: int) -> list[Ins
         mask = parse_numbers(mask_file, plain_lines(mask_file, bundle.read(mask_file)))
         if len(mask) != vertex_count or not np.isin(mask, (0, 1)).all():
             raise FormatError(mask_file, f"it must hold a 0 or a 1 for each of the {vertex_count:,} points.")
-        instances.append(Instance(kind=kind, score=score, points=np.flatnonzero(mask).tolist()))
-    return instances
+        masks.append((kind, score, points := np.flatnonzero(mask).astype(np.int32)))
+        if (total := total + len(points)) > MAX_MASKED_POINTS:
+            raise FormatError(
+                file, f"its masks hold more than the limit of {MAX_MASKED_POINTS:,} points in all."
+            )
+    return [Instance(kind=kind, score=score, points=points.tolist()) for kind, score, points in masks]
 
 
 def _tidied(piece: str) -> str:

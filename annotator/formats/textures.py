@@ -37,8 +37,7 @@ def decode_texture(name: str, data: bytes, notices: list[str]) -> Texture | None
     try:
         image = Image.open(io.BytesIO(data), formats=["JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "TGA"])
         if max(image.size) > MAX_SIDE:
-            notices.append(f"The texture {name} is over {MAX_SIDE:,} pixels a side, so it is not shown.")
-            return None
+            raise Image.DecompressionBombError
         if image.format in ("JPEG", "PNG"):
             image.draft("RGB", (64, 64))
             image.load()
@@ -46,9 +45,11 @@ def decode_texture(name: str, data: bytes, notices: list[str]) -> Texture | None
         converted = io.BytesIO()
         image.convert("RGB").save(converted, "PNG", compress_level=1)
         return Texture(converted.getvalue(), "png")
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except Image.DecompressionBombError:
+        notices.append(f"The texture {name} is over {MAX_SIDE:,} pixels a side, so it is not shown.")
+    except (OSError, ValueError, SyntaxError):
         notices.append(f"The texture {name} is damaged or of an unknown type, so it is not shown.")
-        return None
+    return None
 
 
 def load_texture(bundle: Bundle, reference: str, referrer: str, notices: list[str]) -> Texture | None:

@@ -23,6 +23,7 @@ from annotator.geometry.mesh import joined
 from annotator.projects.imports import Imported, Intake, Source, as_format_error
 from annotator.projects.models import Project
 from annotator.projects.storage import delete_folder, list_folder, write_file
+from annotator.words import counted
 
 from . import store
 from .dataset import Sheet, dataset_ops
@@ -154,8 +155,6 @@ def _file(manual: Manual, intake: Intake, ops: list[Op]) -> None:
 
 def _described(manual: Manual) -> Imported:
     counts = {kind: manual.document.records.filter(kind=kind).count() for kind in ("part", "step")}
-    what = ", ".join(
-        f"{n} {noun}{'s' * (n != 1)}" for noun, n in {"page": len(manual.pages), **counts}.items()
-    )
+    what = ", ".join(counted(n, noun) for noun, n in {"page": len(manual.pages), **counts}.items())
     summary = f"{manual.export_id}: {what}, {manual.document.progress:.0%} annotated"
     return Imported("manual", manual.pk, manual.export_id, summary, manual.notices)

@@ -8,6 +8,7 @@ from uuid import UUID
 import msgspec
 import numpy as np
 
+from annotator.documents.runs import by_value
 from annotator.documents.state import State
 from annotator.formats.ikea import Tree, piece_name
 
@@ -26,8 +27,8 @@ def groups_of(items: Iterable[T], pairs: Iterable[tuple[T, T]]) -> list[list[T]]
     """The items, gathered where pairs link them, in their order."""
     leaders = {item: item for item in items}
     for a, b in pairs:
-        old, new = leaders[b], leaders[a]
-        leaders = {item: new if leader == old else leader for item, leader in leaders.items()}
+        if (old := leaders[b]) != (new := leaders[a]):
+            leaders = {item: new if leader == old else leader for item, leader in leaders.items()}
     groups: dict[T, list[T]] = {}
     for item, leader in leaders.items():
         groups.setdefault(leader, []).append(item)
@@ -59,11 +60,10 @@ class Plan:
 
     def __init__(self, manual: Manual, state: State) -> None:
         self._state = state
-        faces = {
-            part: np.flatnonzero(state.arrays[FACES] == state.slots[part]) for part in self._ordered("part")
-        }
-        self.part_faces = [each for each in faces.values() if len(each)]
-        self.indices = {part: i for i, part in enumerate(part for part in faces if len(faces[part]))}
+        faces = dict(by_value(np.arange(state.arrays.lengths[FACES]), state.arrays[FACES]))
+        painted = [part for part in self._ordered("part") if state.slots[part] in faces]
+        self.part_faces = [faces[state.slots[part]] for part in painted]
+        self.indices = {part: i for i, part in enumerate(painted)}
         self.connections = sorted(
             {(min(pair), max(pair)) for pair in self._pairs("connection", self.indices)}
         )
@@ -139,5 +139,7 @@ class Plan:
         lookup = np.zeros(65536, np.uint8)
         lookup[[self._state.slots[piece.id] for piece in step.pieces]] = range(1, len(step.pieces) + 1)
         return (
-            lookup[self._state.arrays[array]] if array in self._state.arrays else np.zeros(length, np.uint8)
+            lookup.take(self._state.arrays[array])
+            if array in self._state.arrays
+            else np.zeros(length, np.uint8)
         )

@@ -45,9 +45,11 @@ class ManualProcedure(Procedure):
         plan, ious = Plan(manual, state), scores(manual)
         items, findings = [], list(_plan_faults(plan))
         for number, step in enumerate(plan.steps, 1):
-            masked = np.bincount(plan.masks(step).ravel(), minlength=len(step.pieces) + 1)[1:]
+            masks = plan.masks(step)
+            masked = np.bincount(masks[masks > 0], minlength=len(step.pieces) + 1)[1:]
             for piece, pixels in zip(step.pieces, masked, strict=True):
-                name, iou = f"Step {number}, piece {piece.name}", ious.get(piece.id)
+                name = f"Step {number}, {'parts' if piece.parts[1:] else 'part'} {piece.name}"
+                iou = ious.get(piece.id)
                 items.append(_item(piece, name, step, iou))
                 if not pixels:
                     findings.append(Finding("mask", "masks", f"{name} has no mask.", piece.id, blocks=True))

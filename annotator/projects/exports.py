@@ -18,6 +18,7 @@ from annotator.documents.log import head_of
 from annotator.documents.models import Document
 from annotator.documents.state import State, read_state
 from annotator.errors import Refused
+from annotator.words import counted
 
 from .jobs import KINDS, JobKind, Report
 from .models import Job, Project
@@ -82,10 +83,9 @@ class Export:
             raise Refused(f"The project has nothing to export as {self.format}.")
 
     def summary(self) -> str:
-        return (
-            f"Exported {len(self.exported)}."
-            + bool(self.left_out) * f" Left out {len(self.left_out)}, not approved."
-        )
+        what = counted(len(self.exported), self.taken[self.exported[0]][0].document.kind)
+        left_out = f" Left out {len(self.left_out)}, not approved." * bool(self.left_out)
+        return f"Exported {what} as {FORMATS[self.format].name}.{left_out}"
 
 
 @dataclass(frozen=True)

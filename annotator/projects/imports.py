@@ -16,6 +16,7 @@ from annotator.formats.bundle import TOO_LARGE, Bundle, Member, clean_name, unzi
 from annotator.formats.discovery import Skipped
 from annotator.formats.errors import MAX_BYTES, FormatError
 from annotator.formats.meshes import suffix
+from annotator.words import counted
 
 from . import jobs
 from .models import Job, Project, User
@@ -142,7 +143,7 @@ def _run_job(job: Job, report: jobs.Report) -> str:
     if not done:
         raise Refused(messages[0] if messages else f"{job.title}: it holds no files.")
     counts = Counter(each.noun for each in done).items()
-    what = " and ".join(f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts)
+    what = " and ".join(counted(count, noun) for noun, count in counts)
     return f"Imported {what}." + bool(messages) * f" {len(messages)} failed."
 
 

@@ -80,9 +80,10 @@ def save_categories(project: Project, changes: Iterable[dict[str, Any]]) -> None
     known, changed = {each.name: each for each in project.categories.all()}, {}
     for fields in changes:
         category = known.setdefault(fields["name"], Category(project=project, mobility="movable"))
-        changed[fields["name"]] = category
         for name, value in fields.items():
-            setattr(category, name, value)
+            if getattr(category, name) != value:
+                setattr(category, name, value)
+                changed[fields["name"]] = category
     if len(known) > MAX_CATEGORIES:
         raise Refused(f"A vocabulary can have at most {MAX_CATEGORIES:,} categories.")
     for category in (each for each in changed.values() if each.pk):

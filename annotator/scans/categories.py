@@ -12,6 +12,7 @@ from annotator.projects import jobs, vocabulary
 from annotator.projects.models import Job, Project, User
 from annotator.team.models import Phase
 from annotator.team.workflow import refresh_status
+from annotator.words import counted
 
 
 def start_renaming(project: Project, author: User, old: str, new: str) -> Job:
@@ -46,7 +47,7 @@ def rename(job: Job, report: jobs.Report) -> str:
             for scan in scans:
                 refresh_status(scan, entry.revision)
         count += len(ops)
-    return f"Renamed {count} label{'s' * (count != 1)}."
+    return f"Renamed {counted(count, 'label')}."
 
 
 @transaction.atomic

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from annotator.documents.arrays import slots_elsewhere
+from annotator.documents.runs import by_value
 from annotator.documents.state import State
 from annotator.formats.annotation import REMOVE
 from annotator.geometry.regions import largest_patches
@@ -75,11 +76,12 @@ def _strays(layout: Layout, farthest: float) -> Iterator[Finding]:
     pieces = components(mesh.pairs[labels[mesh.pairs[:, 0]] == labels[mesh.pairs[:, 1]]], len(labels))
     areas = np.bincount(pieces, mesh.areas)
     is_scrap = areas[pieces] < SCRAP_SHARE * np.bincount(labels + 1, mesh.areas)[labels + 1]
-    for i in np.unique(labels[is_scrap & (labels >= 0)]).tolist():
-        scraps, body = np.flatnonzero(is_scrap & (labels == i)), mesh.centroids[~is_scrap & (labels == i)]
-        if layout.labels[i].category != REMOVE and len(body):
-            at = mesh.centroids[scraps]
-            gaps = np.linalg.norm(at - at.clip(body.min(axis=0), body.max(axis=0)), axis=1)
+    labelled = np.flatnonzero(labels >= 0)
+    for i, faces in by_value(labelled, labels[labelled]):
+        scraps = faces[is_scrap[faces]]
+        if layout.labels[i].category != REMOVE and 0 < len(scraps) < len(faces):
+            at, body = mesh.centroids[scraps], mesh.centroids[faces[~is_scrap[faces]]].T.copy()
+            gaps = np.linalg.norm(at - at.clip(body.min(axis=1), body.max(axis=1)), axis=1)
             if gaps.max() > farthest:
                 text = f"A scrap of {layout.full_name(i)} lies {gaps.max():.1f} m from the rest."
                 yield Finding("stray", "labels", text, layout.ids[i], int(scraps[gaps.argmax()]))

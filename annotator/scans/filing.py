@@ -1,6 +1,7 @@
 """Gives a scan its place: a scene, an export id, and a document."""
 
 import re
+from collections.abc import Container
 from dataclasses import replace
 from uuid import uuid4
 
@@ -40,7 +41,7 @@ def create_scene(project: Project, name: str, imported_number: int | None = None
         number = project.scenes.aggregate(last=Max("number", default=-1))["last"] + 1
     if number >= MAX_SCENES:
         number = _first_free(
-            {each.number or 0 for each in project.scenes.all()}, MAX_SCENES, "project", "scenes"
+            set(project.scenes.values_list("number", flat=True)), MAX_SCENES, "project", "scenes"
         )
     document = Document.objects.create(project=project, kind="scene")
     return project.scenes.create(document=document, name=name, number=number, imported_number=imported_number)
@@ -152,7 +153,7 @@ def _lock(project: Project) -> None:
     Project.objects.select_for_update().get(pk=project.pk)
 
 
-def _first_free(taken: set[int], limit: int, holder: str, what: str) -> int:
+def _first_free(taken: Container[int | None], limit: int, holder: str, what: str) -> int:
     free = next((number for number in range(limit) if number not in taken), None)
     if free is None:
         raise Refused(f"A {holder} can have at most {limit:,} {what}, deleted ones included.")

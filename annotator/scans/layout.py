@@ -1,7 +1,9 @@
 """The boxes and bases that hold now: what people set, and for the rest what follows from the paint."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,8 +19,9 @@ from annotator.projects.models import Category, Project
 
 from .annotations import annotation_in, frame_in, stamps_of
 
-# For each object: the stamps of its parts when their contacts were last found, and those contacts.
-_known_contacts: WeakKeyDictionary[Mesh, dict[int, tuple[tuple, Contacts]]] = WeakKeyDictionary()
+T = TypeVar("T")
+# The latest answer to each question about a mesh, with what it followed from.
+_answers: WeakKeyDictionary[Mesh, dict[Hashable, tuple[object, Any]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,9 @@ class Layout:
         """Of the faces that a label's box or joint is about."""
         return int(self._stamps[self.members(index) if kind == "box" else [index]].sum() % 2**32)
 
+    def stamps(self, indices: list[int]) -> dict[int, int]:
+        return {index: int(self._stamps[index]) for index in indices}
+
     def is_repainted(self, kind: str, index: int) -> bool:
         now = self.stamp(kind, index)
         return self.state.records.get((kind, self.ids[index]), {}).get("stamp", now) != now
@@ -105,13 +111,19 @@ class Layout:
         return suggest_box(self.mesh, self.annotation.faces_of(members), fit, opening=opening, like=like)
 
     def contacts(self, owner: int) -> Contacts:
-        stamps = tuple((each, self.stamp("joint", each)) for each in self.members(owner))
-        known = _known_contacts.setdefault(self.mesh, {})
-        if owner not in known or known[owner][0] != stamps:
+        def find() -> Contacts:
             faces = np.flatnonzero(self.annotation.faces_of(self.members(owner)))
-            parts = dict(by_value(faces, self.annotation.face_labels[faces]))
-            known[owner] = stamps, find_contacts(self.mesh, parts)
-        return known[owner][1]
+            return find_contacts(self.mesh, dict(by_value(faces, self.annotation.face_labels[faces])))
+
+        return self.remembered(("contacts", owner), self.stamps(self.members(owner)), find)
+
+    def remembered(self, question: Hashable, grounds: object, answer: Callable[[], T]) -> T:
+        """Worked out again only when its grounds have changed, since an edit leaves most objects alone."""
+        known = _answers.setdefault(self.mesh, {})
+        latest = known.get(question)
+        if latest is None or latest[0] != grounds:
+            latest = known[question] = grounds, answer()
+        return latest[1]
 
     def bases(self, owner: int) -> dict[int, int]:
         """What each of an object's parts rides on."""

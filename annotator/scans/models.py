@@ -18,6 +18,7 @@ class Scene(models.Model):
     name = models.CharField(max_length=200)
     number = models.PositiveIntegerField(null=True)  # none for a second annotator's copy
     imported_number = models.PositiveIntegerField(null=True)  # in the dataset that it came from
+    object_counts = models.JSONField(default=dict)  # by category; it follows the labels, for the dashboard
 
     objects = MemberQuerySet.as_manager()
 

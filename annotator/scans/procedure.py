@@ -1,10 +1,11 @@
 """How scans are checked, reviewed and compared."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from uuid import UUID
 
+import msgspec
 import numpy as np
-from django.db.models import Count, QuerySet, TextField
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from annotator.documents.arrays import slots_in
@@ -23,6 +24,7 @@ from annotator.team.procedure import Comparison, Finding, Item, Procedure
 from . import checks
 from .annotations import annotation_in, frame_of
 from .filing import blank_copy
+from .models import Scene
 from .records import FACES
 from .tools import upright_mesh
 
@@ -92,12 +94,13 @@ class ScanProcedure(Procedure):
         return Comparison({name: float(value) for name, value in scores.items()}, picture, LEGEND)
 
     def count_categories(self, documents: QuerySet[Document]) -> dict[str, int]:
-        labels = Record.objects.filter(document__in=documents.values("parent"), kind="label", deleted=False)
-        # As text, since parsing each label's JSON is slow. Only a part has a parent.
-        objects = labels.alias(text=Cast("fields", TextField())).exclude(text__contains='"parent":')
-        counts = Counter[str]()
-        for fields, count in objects.values_list("fields").annotate(Count("pk")):
-            counts[fields["category"]] += count
+        scenes, counts = (
+            Scene.objects.filter(pk__in=documents.values("scan__scene")),
+            defaultdict[str, int](int),
+        )
+        for text in scenes.values_list(Cast("object_counts", TextField()), flat=True):  # msgspec is quicker
+            for category, count in msgspec.json.decode(text).items():
+                counts[category] += count
         return counts
 
     def statistics(self, state: State) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """The rules of a scan's document."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import lru_cache
 from uuid import UUID
 
@@ -12,17 +12,17 @@ from annotator.errors import Refused
 from annotator.formats.annotation import MAX_NUMBER, REMOVE
 
 from . import records, store
-from .models import Scan
+from .models import Scan, Scene
 
 
 class ScanSchema(Schema):
     kinds = {
         "label": RecordKind(records.LabelRecord, shared=True, paintable=True),
         "mark": RecordKind(records.MarkRecord, shared=True, paintable=True),
-        "frame": RecordKind(records.FrameRecord),
-        "box": RecordKind(records.BoxRecord),
-        "joint": RecordKind(records.JointRecord),
-        "traits": RecordKind(records.TraitsRecord),
+        "frame": RecordKind(records.FrameRecord, noun="the up axis or unit"),
+        "box": RecordKind(records.BoxRecord, noun="the box of"),
+        "joint": RecordKind(records.JointRecord, noun="the joint of"),
+        "traits": RecordKind(records.TraitsRecord, noun="the mobility or base of"),
         "alignment": RecordKind(records.AlignmentRecord),
         "source": RecordKind(records.SourceRecord),
     }
@@ -46,6 +46,9 @@ class ScanSchema(Schema):
         if "label" in kinds:
             _settle_parents(draft)
             _settle_numbers(draft)
+            objects = (each for each in draft.records.live("label").values() if "parent" not in each)
+            counts = Counter(each["category"] for each in objects)
+            Scene.objects.filter(document=draft.document.root_id).update(object_counts=counts)
         if "traits" in kinds:
             _settle_bases(draft)
         for (kind, uuid), row in draft.records.touched.items():

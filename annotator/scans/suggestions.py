@@ -71,11 +71,16 @@ class Adviser:
         return JointSuggestions(named, self._box_record(setting.panel.box))
 
     def hits(self, label: UUID, record: JointRecord) -> list[JointHit]:
-        frame, joint = self.layout.frame, record.joint()
-        stretch = float(np.linalg.norm(frame[:3, 0])) if joint.kind == "translation" else 1.0
+        layout, index, joint = self.layout, self._index(label), record.joint()
+        stretch = float(np.linalg.norm(layout.frame[:3, 0])) if joint.kind == "translation" else 1.0
+        hits = layout.remembered(
+            ("hits", label),
+            (record, *map(layout.stamps, self._sides(index))),
+            lambda: find_hits(self._setting(index), joint.transformed(layout.frame)),
+        )
         return [
             JointHit(hit.value / stretch, transform_points(self.to_stored, hit.points).tolist())
-            for hit in find_hits(self._setting(self._index(label)), joint.transformed(frame))
+            for hit in hits
         ]
 
     def copies(self, label: UUID, mirror: bool) -> dict[UUID, JointRecord]:
@@ -122,16 +127,19 @@ class Adviser:
         return index
 
     def _setting(self, index: int) -> Setting:
-        """The part with its riders, against its base with all that is fixed to that."""
+        """With no base, it moves against all else."""
+        (moving, base), faces_of = self._sides(index), self.layout.annotation.faces_of
+        return Setting(self.layout.mesh, faces_of(moving), faces_of(base) if base else ~faces_of(moving))
+
+    def _sides(self, index: int) -> tuple[list[int], list[int]]:
+        """The part with its riders, and its base with all that is fixed to that."""
         layout, label = self.layout, self.layout.labels[index]
         if not layout.painted[index]:
             raise Refused(f"{label.name} has no faces of its own. Choose one of its parts.")
         bases = layout.bases(index if label.parent is None else label.parent)
         above = chain(index, bases)[1:]
         anchor = next((each for each in above if layout.is_moving(each)), above[-1] if above else None)
-        moving = layout.annotation.faces_of(layout.group(index, bases))
-        base = ~moving if anchor is None else layout.annotation.faces_of(layout.group(anchor, bases))
-        return Setting(layout.mesh, moving, base)
+        return layout.group(index, bases), [] if anchor is None else layout.group(anchor, bases)
 
     def _box_record(self, box: Box, **more: object) -> BoxRecord:
         return msgspec.convert(plain(box.transformed(self.to_stored)) | more, BoxRecord)

@@ -1,6 +1,6 @@
 """What the automatic checks find, and the order in which a verifier should look."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from uuid import UUID
@@ -56,10 +56,12 @@ def walk(document: Document, report: Report) -> list[Stop]:
         else None
     )
     by_machine = machine_made(document, report.state).ids
-    stops, risks = [], Counter[UUID]()
+    stops, risks, texts = [], Counter[UUID](), defaultdict(list)
+    for finding in report.findings:
+        texts[finding.target].append(finding.text)
     for item in report.items:
-        ids = {item.id, *item.members}
-        reasons = [finding.text for finding in report.findings if finding.target in ids]
+        ids = dict.fromkeys([item.id, *item.members]).keys()
+        reasons = [text for each in ids for text in texts[each]]
         risks[item.id] = round(100 * (2 * len(reasons) + bool(ids & by_machine) + item.doubt))
         if item.first_because:
             risks[item.id] = 10**6 + round(100 * item.doubt)

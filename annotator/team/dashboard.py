@@ -52,8 +52,7 @@ def summary(project: Project) -> dict[str, Any]:
         )[:MOST_CATEGORIES]
     ]
     return {
-        "documents": documents.count(),
-        "approved": documents.filter(status="approved").count(),
+        **documents.aggregate(documents=Count("pk"), approved=Count("pk", filter=Q(status="approved"))),
         "phases": [
             {**blank, **by_phase[kind, name], "kind": kind, "name": name, "title": title}
             for kind, procedure in PROCEDURES.items()

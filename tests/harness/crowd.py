@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from annotator.documents.models import Document
 from annotator.projects.models import Job, Project
-from annotator.scans.models import Scene
 from annotator.team.models import Effort, Phase
 from annotator.team.procedure import subject
 
@@ -39,9 +38,7 @@ def crowd(project_id, kind, count):
         clone(subject(first), document=each, name=f"{kind} {start + i}") for i, each in enumerate(documents)
     ]
     if kind == "scan":
-        scenes = (
-            Scene(project=project, document=it, name="room", number=start + i) for i, it in enumerate(roots)
-        )
+        scenes = (clone(first.scan.scene, document=it, number=start + i) for i, it in enumerate(roots))
         for row, scene in zip(rows, saved(scenes), strict=True):
             row.scene = scene
     saved(rows)

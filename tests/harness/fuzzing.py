@@ -41,6 +41,9 @@ VALUES = [
 
 def damaged(data, random):
     is_json = data.lstrip()[:1] in (b"{", b"[")
+    if is_json and b"}\n{" in data:  # JSON Lines
+        first, rest = data.split(b"\n", 1)
+        return damaged(first, random) + b"\n" + rest
     return random.choice([_value, _value, _value, _number] if is_json else [_number, _number, _line, _bytes])(
         data, random
     )

@@ -110,13 +110,11 @@ class Client:
     def finished(self, job):
         return until(lambda: (now := self.get(f"jobs/{job['id']}/"))["status"] in ("done", "failed") and now)
 
-    def upload(self, project, files, **fields):
+    def upload(self, project, files, to="imports", **fields):
         """Returns the finished job."""
         parts = [("files", (Path(name).name, data)) for name, data in files.items()]
         return self.finished(
-            self.post(
-                f"projects/{project['id']}/imports/", files=parts, data={"paths": list(files), **fields}
-            )
+            self.post(f"projects/{project['id']}/{to}/", files=parts, data={"paths": list(files), **fields})
         )
 
     def import_scan(self, project, files, **fields):

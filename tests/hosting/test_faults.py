@@ -79,6 +79,12 @@ def fill_the_disk(server, admin, scan):
 def restart(service, server, name):
     service.kill()
     assert httpx.get(f"{server.url}/health/", trust_env=False).json()[name] == "failing"
+    if name == "database":
+        assert httpx.get(f"{server.url}/phone/its-secret", trust_env=False).status_code == 503
+        assert ("/phone/..." in server.log.read_text(), "its-secret" in server.log.read_text()) == (
+            True,
+            False,
+        )
     service.start()
 
 

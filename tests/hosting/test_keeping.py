@@ -69,6 +69,8 @@ def test_what_a_released_version_stored_opens_whole(stored, source, tmp_path):
         then = json.loads((tmp_path / "account.json").read_text())
         assert missing_from(account(Client(server.url, None, "admin")), then) == []
         takes_more_work(server)
+        counted = Client(server.url, None, "admin").get("projects/1/dashboard/")["categories"]
+        assert {"kind": "scan", "name": "cabinet", "count": 1} in counted
 
 
 def test_with_an_https_address_the_deployment_checks_find_nothing(tmp_path):

@@ -20,6 +20,7 @@ from annotator.projects.people import create_project
 from annotator.scans.filing import create_scene
 from annotator.scans.importing import DETAILS
 from annotator.scans.models import Scan
+from annotator.words import counted
 
 
 class Command(JoineryCommand):
@@ -78,7 +79,7 @@ class Command(JoineryCommand):
         if not existing and not target.documents.exists():
             target.delete()
         if failures:
-            raise CommandError(f"{failures} file{'s' * (failures > 1)} could not be imported.")
+            raise CommandError(f"{counted(failures, 'file')} could not be imported.")
 
     def _show(self, progress: float, message: str) -> None:
         """On one line of a terminal, since a capture takes minutes. An empty message clears it."""

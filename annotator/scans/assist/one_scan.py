@@ -12,9 +12,10 @@ from annotator.geometry.patches import face_tones
 from annotator.geometry.repeats import Repeat, find_repeats
 from annotator.geometry.structure import find_structure
 from annotator.geometry.tidying import adopt_loose_scraps, fill_scraps, smooth_borders
+from annotator.words import counted
 
 from .. import store
-from .proposal import Proposal, ProposedItem, Subject, area_text, counted
+from .proposal import Proposal, ProposedItem, Subject, area_text
 
 SHELL = ("floor", "ceiling", "wall")
 SURE_REPEAT = 0.75

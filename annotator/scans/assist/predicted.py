@@ -5,9 +5,10 @@ import numpy as np
 from annotator.formats.annotation import REMOVE, parse_name
 from annotator.formats.predictions import Instance, ScanPrediction
 from annotator.projects.predictions import kept
+from annotator.words import counted
 
 from ..points import STATIC, Classes
-from .proposal import Proposal, ProposedItem, Subject, area_text, counted
+from .proposal import Proposal, ProposedItem, Subject, area_text
 
 SURE_SCORE = 0.5
 LEAST_FREE = 0.5  # of an instance's area; with less, it repeats a better prediction or someone's work

@@ -178,9 +178,5 @@ def corners_of(points: np.ndarray) -> list[float]:
     return np.quantile(points, (0.005, 0.995), axis=0).ravel().tolist()
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def area_text(area: float) -> str:
     return f"{area:.1f} m²" if area >= 0.1 else f"{np.ceil(area * 1e4):.0f} cm²"
