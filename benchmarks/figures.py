@@ -14,6 +14,7 @@ class Figure:
     baseline: float | None = None
     at_most: float | None = None
     at_least: float | None = None
+    tenfold: float | None = None  # the value with ten times the input
 
     @property
     def missed(self) -> bool:
@@ -22,6 +23,7 @@ class Figure:
 
     def __str__(self) -> str:
         baseline = "" if self.baseline is None else f"baseline {self.baseline:.3g}"
+        baseline += "" if self.tenfold is None else f"at ten times the size {self.tenfold:.0f}"
         limits = (("<=", self.at_most), (">=", self.at_least))
         target = " ".join(f"target {sign} {limit:g}" for sign, limit in limits if limit is not None)
         value = f"{self.value:.0f}" if self.value >= 1000 else f"{self.value:.3g}"

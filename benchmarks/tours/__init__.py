@@ -1,0 +1,1 @@
+"""Every feature in turn, each timed under a name."""
