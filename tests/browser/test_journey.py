@@ -132,6 +132,10 @@ def test_dropped_files_are_imported_or_explained_and_can_be_described(admin, pro
     expect(page.get_by_role("dialog")).to_have_count(0)
     page.get_by_label("Room type").select_option("hall")
     expect(page.locator(".scan a")).to_have_text(["<b>hall"])
+    with page.expect_response("**/api/jobs/*"):
+        page.get_by_role("link", name="Manuals").click()
+    expect(page.get_by_text("Drop a manual here")).to_be_visible()
+    expect(page.locator(".job")).to_have_count(0)
 
 
 def test_the_api_docs_load_with_no_other_server(admin, open_page):

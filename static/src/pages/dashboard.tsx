@@ -76,8 +76,8 @@ export function DashboardPage() {
       <div class="halves">
         <Plot title="Progress by phase" bars={phases.map(progress)} hasLegend />
         <Plot title="Progress by person, in phases" bars={people.map(progress)} hasLegend />
-        <Plot title="Active minutes a document, by phase" bars={phases.flatMap(minutes)} />
-        <Plot title="Active minutes a document, by person" bars={people.flatMap(minutes)} />
+        <Plot title="Active minutes per document, by phase" bars={phases.flatMap(minutes)} />
+        <Plot title="Active minutes per document, by person" bars={people.flatMap(minutes)} />
         <Plot title="Submissions sent back, by phase" bars={phases.flatMap(rejections)} full={1} />
         <Plot title="Submissions sent back, by person" bars={people.flatMap(rejections)} full={1} />
         <Plot title="Objects by category" bars={counts("scan")} />

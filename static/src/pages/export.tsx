@@ -1,3 +1,4 @@
+import { useSignal } from "@preact/signals";
 import { Download } from "lucide-preact";
 import { api, type Page } from "../api";
 import { context } from "../context";
@@ -14,6 +15,7 @@ export function ExportPage() {
   const [formats] = useLoaded<{ id: string; name: string; about: string }[]>(`projects/${id}/formats/`);
   const [all] = useLoaded<Page<unknown>>(`work/?project=${id}&page_size=1`);
   const [approved] = useLoaded<Page<unknown>>(`work/?project=${id}&page_size=1&status=approved`);
+  const chosen = useSignal("multiscan");
   const start = withFields(({ format, unapproved, name }) => {
     const [kind, reload] = name.trim() ? ["releases", reloadReleases] : ["exports", reloadExports];
     api("POST", `projects/${id}/${kind}/`, { name, format, include_unapproved: Boolean(unapproved) }).then(
@@ -25,14 +27,23 @@ export function ExportPage() {
     <div class="halves">
       <form class="card form" onSubmit={start}>
         <h2>Export the dataset</h2>
-        {formats?.map(({ id: format, name, about }) => (
-          <label class="choice" key={format}>
-            <input type="radio" name="format" value={format} defaultChecked={format === "multiscan"} />
-            <span>
-              {name} <small class="muted">{about}</small>
-            </span>
-          </label>
-        ))}
+        <div class="formats" role="radiogroup" aria-label="Format">
+          {formats?.map(({ id: format, name }) => (
+            <label class="choice" key={format}>
+              <input
+                type="radio"
+                name="format"
+                value={format}
+                checked={format === chosen.value}
+                onChange={() => (chosen.value = format)}
+              />
+              {name}
+            </label>
+          ))}
+          <p class="muted" aria-live="polite">
+            {formats?.find((each) => each.id === chosen.value)?.about}
+          </p>
+        </div>
         <label class="choice">
           <input type="checkbox" name="unapproved" />
           <span>
@@ -45,7 +56,7 @@ export function ExportPage() {
         </label>
         <div class="actions">
           <input
-            style="flex: 1"
+            class="grow"
             name="name"
             aria-label="Release name"
             placeholder="A name, to freeze it as a release"
@@ -73,11 +84,8 @@ function Built({ title, jobs }: { title: string; jobs?: Job[] }) {
         {jobs.map((job) => (
           <JobRow
             key={job.id}
-            job={{
-              ...job,
-              title: `${job.title} · ${when(job.created_at)}`,
-              message: `${job.message} ${contents(job)}`.trim(),
-            }}
+            job={{ ...job, title: `${job.title} · ${when(job.created_at)}` }}
+            details={<Contents job={job} />}
           >
             {job.status === "done" && (
               <a class="button" href={`/api/jobs/${job.id}/download/`}>
@@ -91,12 +99,25 @@ function Built({ title, jobs }: { title: string; jobs?: Job[] }) {
   );
 }
 
-function contents({ result: { statistics, splits, machine_made, sha256 } }: Job): string {
-  const list = (counts = {}) =>
+function Contents({ job }: { job: Job }) {
+  const { statistics = {}, splits = {}, machine_made, sha256 } = job.result;
+  if (!machine_made) return null;
+  const list = (counts: Record<string, number>) =>
     Object.entries(counts)
-      .map(([name, count]) => `${name.replace("_", " ")} ${Number(count).toLocaleString("en")}`)
-      .join(", ");
-  return machine_made
-    ? `Holds ${list(statistics)}. Splits: ${list(splits)}. ${percent(machine_made.elements)} machine-made. SHA-256 ${sha256}`
-    : "";
+      .map(([name, count]) => `${name}_${count.toLocaleString("en")}`.replaceAll("_", "\u00a0"))
+      .join(" · ");
+  return (
+    <dl class="facts">
+      <dt>Holds</dt>
+      <dd>{list(statistics)}</dd>
+      <dt>Splits</dt>
+      <dd>{list(splits)}</dd>
+      <dt>Machine-made</dt>
+      <dd>{percent(machine_made.elements)}</dd>
+      <dt>SHA-256</dt>
+      <dd>
+        <code>{sha256}</code>
+      </dd>
+    </dl>
+  );
 }

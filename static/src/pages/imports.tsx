@@ -12,8 +12,8 @@ import { fromDrop, fromPicker, type Picked, upload } from "./upload";
 
 const sending = signal<Job[]>([]);
 const sentCount = signal(0);
-/** The jobs that this browser started, until their outcome is dismissed. */
-const followed = stored<string[]>("imports", []);
+/** The jobs that were started on this page, until their outcome is dismissed or needs no more attention. */
+const followed = stored<string[]>(`imports.${context.page}`, []);
 
 async function send(picked: Picked[], scene?: number): Promise<void> {
   if (!picked.length) return;
@@ -123,15 +123,18 @@ export function Imports({ onChange, hidden = [] }: { onChange(): void; hidden?: 
   const state = all.map((job) => `${job.status} ${job.progress}`).join();
   useEffect(() => void (state && onChange()), [state]);
   const dismiss = (job: Job) => (followed.value = followed.value.filter((id) => id !== job.id));
+  useEffect(() => {
+    const isClean = ({ status, result }: Job) =>
+      status === "done" && !result.errors?.length && !result.notices?.length;
+    const forget = () => jobs.filter(isClean).forEach(dismiss);
+    addEventListener("pagehide", forget);
+    return () => removeEventListener("pagehide", forget);
+  });
   return (
     <ul class="jobs" aria-label="Imports" aria-live="polite">
       {[...sending.value, ...jobs].map((job) => (
         <JobRow key={job.id} job={job}>
-          {job.result.manuals?.length === 1 && (
-            <a class="button" href={`/manuals/${job.result.manuals[0]}/`}>
-              Open
-            </a>
-          )}
+          <OpenLink job={job} />
           {job.result.captures && (
             <a class="button" href={`/projects/${context.project.id}/captures/`}>
               {isActive(job) ? "Preview" : "Captures"}
@@ -142,4 +145,15 @@ export function Imports({ onChange, hidden = [] }: { onChange(): void; hidden?: 
       ))}
     </ul>
   );
+}
+
+function OpenLink({ job: { result } }: { job: Job }) {
+  const paths = (["scans", "manuals"] as const).flatMap((kind) =>
+    (result[kind] ?? []).map((id) => `/${kind}/${id}/`),
+  );
+  return paths.length === 1 ? (
+    <a class="button" href={paths[0]}>
+      Open
+    </a>
+  ) : null;
 }

@@ -17,6 +17,7 @@ export interface Job {
     errors?: string[];
     notices?: string[];
     left_out?: string[];
+    scans?: number[];
     manuals?: number[];
     captures?: number[];
     sha256?: string;

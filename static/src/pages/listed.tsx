@@ -47,7 +47,8 @@ export function ListedRow({
           {row.name}
         </a>
         <p class="muted clip">{children}</p>
-        <p class="muted clip">
+        <p class="muted two-lines">
+          {" "}
           {[row.room_type, row.source, row.licence, row.notes].filter(Boolean).join(" · ")}
         </p>
         {row.notices.length > 0 && (

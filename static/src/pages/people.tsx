@@ -6,7 +6,7 @@ import { IconButton, Select } from "../ui/controls";
 import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
 import { CsvButton } from "./csv-button";
-import { Secret } from "./secret";
+import { IS_LOCAL, Secret } from "./secret";
 
 interface Member {
   id: number;
@@ -46,14 +46,15 @@ export function PeoplePage() {
       (await api<{ link: string }>("POST", `memberships/${id}/password-link/`)).link,
     ];
   };
-  const isLocal = /^(localhost|127\.|\[::1\])/.test(location.hostname);
+
   return (
     <div class="narrow">
       {role === "admin" && (
         <section class="card form">
           <h2>Invite someone</h2>
           <p class="muted">
-            Annotators import and paint. Verifiers also approve. Admins also manage people, delete and export.
+            Annotators import and annotate. Verifiers also approve. Admins also manage people, delete and
+            export.
           </p>
           <div class="actions">
             <Select
@@ -80,7 +81,7 @@ export function PeoplePage() {
             />
           )}
           {roster.value && <RosterLinks roster={roster.value} />}
-          {(link.value || roster.value) && isLocal && (
+          {(link.value || roster.value) && IS_LOCAL && (
             <p class="notice">
               This address works only on this machine. For others, serve with --host 0.0.0.0 and put this
               machine's name in the link.

@@ -32,9 +32,17 @@ export function ScansPage() {
     <>
       <div class="filters">
         {search}
-        {Object.entries(FACETS).map(([name, title]) =>
-          choice(name, title, facets?.[name as keyof Facets].map((value) => [value, value]) ?? []),
-        )}
+        {Object.entries(FACETS).map(([name, title]) => {
+          const known = facets?.[name as keyof Facets] ?? [];
+          return (
+            known.length > 0 &&
+            choice(
+              name,
+              title,
+              known.map((value) => [value, value]),
+            )
+          );
+        })}
         {choice("status", "Status", Object.entries(STATUS_NAMES))}
         <span class="push" />
         <PickButton text="Import a folder" icon={FolderUp} folder />

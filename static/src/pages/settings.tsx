@@ -21,8 +21,9 @@ export function SettingsPage() {
   );
   const save = withFields(({ name, description, guidelines, ...limits }) => {
     const numbers = Object.fromEntries(Object.entries(limits).map(([key, text]) => [key, Number(text)]));
+    const isRenamed = name !== context.project.name || description !== context.project.description;
     api("PATCH", path, { name, description, guidelines, thresholds: numbers }).then(
-      () => toast("Saved."),
+      () => (isRenamed ? location.reload() : toast("Saved.")),
       toastError,
     );
   });
@@ -40,7 +41,7 @@ export function SettingsPage() {
         </label>
         <label class="field">
           <span>Guidelines, shown in every workspace</span>
-          <textarea name="guidelines" rows={9} defaultValue={project.guidelines} maxLength={50000} />
+          <textarea name="guidelines" rows={7} defaultValue={project.guidelines} maxLength={50000} />
         </label>
         <h3>Checks before submitting</h3>
         {thresholds.map(({ key, name, value, most }) => (

@@ -20,6 +20,7 @@ export function ToDo() {
       <Group title="Continue" rows={recent?.results} detail={(row) => `${percent(row.progress)} labelled`} />
       <Group
         title="Came back"
+        search="?review=phases"
         rows={assigned?.results.filter((row) => sentBack(row).length)}
         detail={(row) =>
           sentBack(row).map(({ name, title, reviewer, reason }) => (

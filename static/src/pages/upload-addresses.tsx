@@ -6,7 +6,7 @@ import { IconButton, withFields } from "../ui/controls";
 import { when } from "../ui/format";
 import { useLoaded } from "../ui/loading";
 import { toastError } from "../ui/toasts";
-import { Secret } from "./secret";
+import { IS_LOCAL, Secret } from "./secret";
 
 interface Address {
   id: number;
@@ -14,8 +14,6 @@ interface Address {
   used_at: string | null;
   address: string;
 }
-
-const IS_LOCAL = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
 
 export function UploadAddresses() {
   const path = `projects/${context.project.id}/upload-addresses/`;

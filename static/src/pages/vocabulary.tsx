@@ -40,7 +40,10 @@ export function VocabularyPage() {
   const [categories = [], reload] = useLoaded<Category[]>(`projects/${id}/vocabulary/`);
   const [query, editing] = [useSignal(""), useSignal<Category | null>(null)];
   const shown = categories.filter((each) =>
-    [each.name, ...each.synonyms].join(" ").includes(query.value.toLowerCase()),
+    [each.name, ...each.synonyms]
+      .join(" ")
+      .replaceAll("_", " ")
+      .includes(query.value.toLowerCase().replaceAll("_", " ")),
   );
   const imported = ({ rows }: { rows: number }) => {
     toast(`Read ${counted(rows, "row")}.`);
@@ -99,6 +102,7 @@ export function VocabularyPage() {
           ))}
         </tbody>
       </table>
+      {query.value && !shown.length && <p class="muted">No category matches.</p>}
       {editing.value && <Editor category={editing.value} onClose={close} />}
     </div>
   );

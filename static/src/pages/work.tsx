@@ -45,12 +45,10 @@ export function WorkPage() {
           "All work",
         )}
         {choice("status", "Status", Object.entries(STATUS_NAMES))}
-        {choice(
-          "assignee",
-          "Assignee",
-          [["-", "Nobody"], ...names.map((name): [string, string] => [name, name])],
-          "Anyone",
-        )}
+        {choice("assignee", "Assignee", [
+          ["-", "Unassigned"],
+          ...names.map((name): [string, string] => [name, name]),
+        ])}
         <span class="push" />
         {isAdmin && (
           <button
@@ -189,12 +187,14 @@ function BulkBar({ selected, names, onDone }: { selected: WorkRow[]; names: stri
   );
   return (
     <div class="filters" role="toolbar" aria-label="For the selected">
+      <strong class="selection">{selected.length} selected</strong>
       <Select
         name="Phase"
         value={chosenPhases?.[0] ?? ""}
         options={[["", "All phases"], ...phases]}
         onChange={(value) => (phase.value = value)}
       />
+      <span class="muted">to</span>
       <Select
         name="Person"
         value={person.value}
