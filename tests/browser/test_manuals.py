@@ -46,7 +46,10 @@ def test_parts_are_related_merged_split_and_reshaped(manual_of):
     expect(desk.row("Part 3")).to_be_visible()
     assert face_counts(desk) == [12, 48, 48, 12]
 
-    desk.press("Control+d")
+    desk.press("m")
+    desk.page.get_by_label("move X").fill("40")
+    desk.button("Duplicate").click()
+    expect(desk.page.get_by_label("move X")).to_have_value("0")
     desk.page.get_by_label("move Y").fill("-15")
     desk.button("Add the copy").click()
     expect(desk.row("Part 4")).to_be_visible()
@@ -177,7 +180,7 @@ def test_masks_take_seeds_lines_and_the_brush(squares):
     retouched = desk.mask(frame, 0)
     desk.press("v")
     desk.click((40, 40))
-    expect(desk.page.get_by_text("This is a proposal.")).to_be_visible()
+    expect(desk.page.get_by_text("Masks filled from the strokes")).to_be_visible()
     assert (desk.mask(frame, 0) == retouched).all()
     desk.press("Enter")
     assert desk.mask(frame, 0)[[40, 85], 40].tolist() == [True, False]

@@ -57,6 +57,6 @@ def test_a_manuals_predictions_are_accepted_a_step_at_a_time(admin, project, ope
         expect(page.get_by_role("dialog")).to_contain_text(f"with the pieces {'; '.join(step['parts'])}")
         workspace.press("Enter")
     count = sum(len(step["parts"]) for step in entry["steps"][:2])
-    expect(page.get_by_text(f"{count} masks and {count} poses of {count}")).to_be_visible()
+    expect(page.get_by_text(f"{count} pieces: {count} masked, {count} posed")).to_be_visible()
     workspace.expect_status("saved")
     assert len(records_in(admin.get(f"documents/{bare['document']}/"), "pose")) == count

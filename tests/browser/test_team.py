@@ -96,6 +96,12 @@ def test_from_invitation_through_rejection_and_approval_to_a_release(admin, proj
     painter.drag((-1.1, 0, -1.1), (0, 0, 1.1))
     painter.press("Control+Enter")
     expect(scanner.locator(".toast")).to_contain_text("of the area is labelled")
+    # A click on a finding leaves Enter to the tab that it leads to.
+    region(scanner, "Boxes").get_by_text("is not confirmed").click()
+    painter.press("Enter")
+    expect(button(region(scanner, "Boxes"), "Waive")).to_have_count(0)
+    assert list(painter.records("box")) == ["wall.1"]
+    painter.press("Control+z")
     for phase, reason in (("Labels", "The rest is a mirror."), ("Boxes", "A wall has no front.")):
         button(region(scanner, phase), "Waive").click()
         say(scanner, "Why is this fine?", reason)
@@ -121,6 +127,8 @@ def test_from_invitation_through_rejection_and_approval_to_a_release(admin, proj
 
     scanner.goto(url)
     expect(region(scanner, "Came back")).to_contain_text("Labels, from checker: Half is missing.")
+    region(scanner, "Came back").get_by_role("link").click()
+    expect(region(scanner, "Labels")).to_contain_text("checker: Half is missing.")
     painter.open(**VIEW).name("mirror")
     painter.press("r")
     painter.drag((0.01, 0, -1.1), (1.1, 0, 1.1))

@@ -62,7 +62,7 @@ export function commandsOf(workspace: Workspace) {
     },
     showModel: {
       name: "Fit the model in view",
-      keys: ["Home"],
+      keys: ["0", "Home"],
       icon: icons.Maximize,
       run: () => model.frame(),
     },

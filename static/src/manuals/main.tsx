@@ -5,6 +5,7 @@ import { sendAbandoned } from "../document/connection";
 import { Desk } from "../team/desk";
 import { show } from "../ui/app";
 import { CommandButton } from "../ui/controls";
+import { counted } from "../ui/format";
 import { opening } from "../ui/opening";
 import { SaveStatus } from "../ui/saving";
 import { ShortcutSheet } from "../ui/shortcut-sheet";
@@ -104,7 +105,8 @@ function StatusBar({ workspace, tabs }: Props) {
       <span class="hint clip">{workspace.toolOf(tabs.current).hint()}</span>
       {manual.isBusy && <LoaderCircle class="spin" aria-label="Working" />}
       <span class="progress">
-        {pieces.length > 0 && `${done("mask")} masks and ${done("pose")} poses of ${pieces.length}`}
+        {pieces.length > 0 &&
+          `${counted(pieces.length, "piece")}: ${done("mask")} masked, ${done("pose")} posed`}
       </span>
       <SaveStatus sync={manual.document.sync} />
     </footer>

@@ -41,11 +41,19 @@ export interface Step extends Row<"step"> {
   faults: string[];
 }
 
+/** For what belongs to no piece of the current step. */
+export const NEUTRAL: Rgb = [140, 144, 160];
+
 export function colorAt(position: number): Rgb {
   const hex = new Color()
     .setHSL((0.05 + position * 0.381966) % 1, 0.8, [0.55, 0.42, 0.6][position % 3], SRGBColorSpace)
     .getHex();
   return [hex >> 16, (hex >> 8) & 255, hex & 255];
+}
+
+/** Within a sentence. */
+export function titleOf(part: Part): string {
+  return part.faces ? `part ${part.label}` : "the new part";
 }
 
 export function labelOf(parts: Part[]): string {

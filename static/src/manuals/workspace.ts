@@ -17,6 +17,7 @@ import { loadSurface, ModelView, type Styling } from "./model-view";
 import { StepLayers } from "./page/layers";
 import { type Layer, PageView } from "./page/view";
 import type { Piece, Step } from "./plan";
+import { NEUTRAL } from "./plan";
 import { PoseFinder } from "./pose-finder";
 import type { Box } from "./records";
 import type { Painted } from "./region-painter";
@@ -46,7 +47,7 @@ export interface Tab extends Phase {
   styling: Styling;
   layers(): Layer[];
   /** For a first visit. */
-  guide: string;
+  guide: { title: string; steps: ComponentChildren };
   Sidebar: View;
   Options?: View;
   Banner?: View;
@@ -132,7 +133,7 @@ export class Workspace {
         : piece === current
           ? Look.active
           : Look.tinted;
-      return { color: piece?.color ?? part.color, look, placement };
+      return { color: piece?.color ?? NEUTRAL, look, placement };
     };
   }
 

@@ -1,6 +1,7 @@
 import type { Panel } from "./commands";
 import { Sidebar } from "./panels/sidebar";
-import { Cursor, Guide, ToolOptions } from "./panels/stage";
+import { Cursor, ToolOptions } from "./panels/stage";
+import { TabGuide } from "./panels/tab-guide";
 import type { Tab } from "./tab";
 import { TOOLS } from "./toolbox";
 import type { Workspace } from "./workspace";
@@ -31,7 +32,18 @@ function Overlay({ workspace }: Panel) {
   return (
     <>
       <Cursor workspace={workspace} />
-      <Guide />
+      <TabGuide id="scan" title="Painting a scan">
+        <li>
+          Press <kbd>N</kbd> and name a thing: “chair”, or “cabinet 1: door” for a part.
+        </li>
+        <li>
+          Drag over it. <kbd>1</kbd> and <kbd>2</kbd> make segments finer and coarser; <kbd>Shift</kbd>{" "}
+          erases. Or press <kbd>Shift+G</kbd>, and one click selects a whole thing.
+        </li>
+        <li>
+          Hold <kbd>Space</kbd> and drag to look around. Scroll to zoom.
+        </li>
+      </TabGuide>
     </>
   );
 }

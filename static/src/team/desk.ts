@@ -1,4 +1,4 @@
-import { computed, effect, signal, untracked } from "@preact/signals";
+import { computed, effect, type Signal, signal, untracked } from "@preact/signals";
 import { ClipboardCheck, MessageSquarePlus } from "lucide-preact";
 import { api, type Page } from "../api";
 import { context } from "../context";
@@ -61,7 +61,7 @@ const RECHECK_MS = 1200;
 
 /** The team's side of an open document, kept current. */
 export class Desk {
-  readonly isOpen = stored("desk-open", false);
+  readonly isOpen: Signal<boolean>;
   readonly section = signal<Section>("Phases");
   readonly review = signal<{ status: Status; phases: Phase[]; guidelines: string } | null>(null);
   readonly checks = signal<{ revision: number; findings: Finding[]; walk: Stop[] } | null>(null);
@@ -81,8 +81,9 @@ export class Desk {
   constructor(readonly workspace: Reviewable) {
     const { id, activity, replica, sync, tell } = workspace.document;
     this.path = `documents/${id}/`;
-    if (new URLSearchParams(location.search).has("review"))
-      [this.isOpen.value, this.section.value] = [true, "Walk"];
+    this.isOpen = stored(`desk-open.${id}`, false);
+    const asked = new URLSearchParams(location.search).get("review");
+    if (asked !== null) this.open(SECTIONS.find((each) => each.toLowerCase() === asked) ?? "Walk");
     effect(() => tell(workspace.selection()));
     effect(() => void (activity.value >= -1 && untracked(() => this.load().catch(() => {}))));
     const needsChecks = computed(() => this.isOpen.value && ["Phases", "Walk"].includes(this.section.value));

@@ -61,9 +61,11 @@ export function History({ desk }: { desk: Desk }) {
         </li>
       ))}
       {page && page.count > size.value && size.value < 1000 && (
-        <button type="button" class="link" onClick={() => (size.value += 190)}>
-          Show earlier edits
-        </button>
+        <li>
+          <button type="button" class="link" onClick={() => (size.value += 190)}>
+            Show earlier edits
+          </button>
+        </li>
       )}
     </ul>
   );

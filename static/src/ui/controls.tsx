@@ -42,6 +42,15 @@ export function CommandButton({ command, text }: { command: Command; text?: stri
   return <IconButton icon={icon} name={name} keys={keys[0]} text={text} onClick={() => run()} {...state} />;
 }
 
+/** What Enter does. */
+export function MainButton({ command, text }: { command: Command; text: string }) {
+  return (
+    <button type="button" class="button primary" onMouseDown={keepFocus} onClick={() => command.run()}>
+      {text} <kbd>{keyName(command.keys[0])}</kbd>
+    </button>
+  );
+}
+
 interface SliderProps {
   name: string;
   value: number;
@@ -81,7 +90,8 @@ export function Select<T extends string | number>({ name, value, options, keys, 
       onChange={({ currentTarget }) => {
         const [chosen] = options[currentTarget.selectedIndex];
         currentTarget.value = String(value); // it shows the new value only once that has been taken
-        if (!currentTarget.form) currentTarget.blur();
+        // In a workspace, the next key is meant as a shortcut.
+        if (currentTarget.matches(".workspace :not(dialog *)")) currentTarget.blur();
         onChange(chosen);
       }}
     >

@@ -5,11 +5,20 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { keepFocus } from "./controls";
 import { toast } from "./toasts";
 
-export function FieldRow({ name, children }: { name: string; children: ComponentChildren }) {
+export function FieldRow({
+  name,
+  unit,
+  children,
+}: {
+  name: string;
+  unit?: string;
+  children: ComponentChildren;
+}) {
   return (
     <div class="field-row">
       <span>{name}</span>
       {children}
+      {unit !== undefined && <small>{unit}</small>}
     </div>
   );
 }
@@ -31,7 +40,7 @@ interface NumberFieldProps {
 }
 
 /** It always shows `value`, so a number that is refused goes back to what it was. */
-export function NumberField({ name, value, unit, digits = 1, step = 1, onChange }: NumberFieldProps) {
+function NumberField({ name, value, unit, digits = 1, step = 1, onChange }: NumberFieldProps) {
   const field = useRef<HTMLInputElement>(null);
   const shown = String(Number(value.toFixed(digits)) + 0);
   useLayoutEffect(() => void Object.assign(field.current ?? {}, { value: shown }), [shown]);
@@ -54,17 +63,16 @@ export function NumberField({ name, value, unit, digits = 1, step = 1, onChange 
     event.preventDefault();
   };
   return (
-    <label class="number-field" data-tip={name}>
-      <input
-        ref={field}
-        inputMode="decimal"
-        aria-label={name}
-        onFocus={(event) => event.currentTarget.select()}
-        onBlur={(event) => commit(event.currentTarget)}
-        onKeyDown={onKeyDown}
-      />
-      {unit && <small>{unit}</small>}
-    </label>
+    <input
+      class="number-field"
+      data-tip={name}
+      ref={field}
+      inputMode="decimal"
+      aria-label={name}
+      onFocus={(event) => event.currentTarget.select()}
+      onBlur={(event) => commit(event.currentTarget)}
+      onKeyDown={onKeyDown}
+    />
   );
 }
 
@@ -76,7 +84,7 @@ interface NumberRowProps extends Omit<NumberFieldProps, "value" | "onChange"> {
 
 export function NumberRow({ name, names, values, onChange, ...format }: NumberRowProps) {
   return (
-    <FieldRow name={name}>
+    <FieldRow name={name} unit={format.unit ?? ""}>
       {names.map((each, i) => (
         <NumberField
           key={each}

@@ -1,11 +1,9 @@
-/** Never rounds up to the whole, or down to nothing. */
+/** Rounds down, as the checks do, but never to nothing. */
 export function percent(share: number): string {
-  const value = share * 100;
-  if (value < 1e-4) return "0%";
-  if (value > 99.9999) return "100%";
-  return value < 0.1
-    ? "<0.1%"
-    : `${Math.min(Number(value.toFixed(value < 10 || value > 99 ? 1 : 0)), 99.9)}%`;
+  const value = share * 100 + 1e-4;
+  if (value < 2e-4) return "0%";
+  const steps = value < 10 || value > 99 ? 10 : 1;
+  return value < 0.1 ? "<0.1%" : `${Math.floor(value * steps) / steps}%`;
 }
 
 export function counted(count: number, noun: string): string {

@@ -45,6 +45,11 @@ function spelling(event: KeyboardEvent): string {
 }
 
 export function listenForShortcuts(commands: () => Command[]): void {
+  // A button that kept the focus after a click would take the next Enter for itself.
+  addEventListener("click", ({ detail }) => {
+    const focused = document.activeElement;
+    if (detail && focused instanceof HTMLButtonElement && !focused.closest("dialog")) focused.blur();
+  });
   addEventListener("keydown", (event) => {
     if (event.defaultPrevented || isTyping(event)) return;
     const pressed = spelling(event);

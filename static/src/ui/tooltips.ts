@@ -31,7 +31,7 @@ export function showTooltips(): void {
     if (owner) timer = setTimeout(() => show(owner), delay);
   };
   addEventListener("pointerover", follow);
-  addEventListener("focusin", follow);
+  addEventListener("keyup", (event) => event.key === "Tab" && follow(event));
   addEventListener("pointerdown", hide);
   addEventListener("keydown", hide);
 }

@@ -200,6 +200,9 @@ export class PageView {
         if (canvas.width !== columns || canvas.height !== rows)
           [canvas.width, canvas.height] = [columns, rows];
         pen.reset();
+        // Chromium may drop a frame that only clears, and keep the old picture. This dot is too faint to see.
+        pen.fillStyle = "#00000001";
+        pen.fillRect(0, 0, 1, 1);
         for (const layer of all) {
           pen.save();
           pen.setTransform(zoom * ratio, 0, 0, zoom * ratio, x * ratio, y * ratio);

@@ -2,6 +2,7 @@
 
 import { css, type Rgb } from "../../viewport/palette";
 import type { Node, Step } from "../plan";
+import { NEUTRAL } from "../plan";
 import { Tag } from "./pieces";
 
 const WIDTH = 276;
@@ -126,12 +127,17 @@ export function Tree({
           <Tag
             at={at}
             text={stride > 50 ? `Step ${step.number}` : `S${step.number}`}
-            color={[140, 144, 160]}
+            color={NEUTRAL}
             kind={isCurrent ? "selected" : ""}
           />
         </g>
       ) : (
-        <Tag key={tags.length} at={at} text={part.label} color={part.color} />
+        <Tag
+          key={tags.length}
+          at={at}
+          text={part.label}
+          color={current?.pieces.find(({ members }) => members.includes(part))?.color ?? NEUTRAL}
+        />
       ),
     );
     return at;
@@ -139,7 +145,7 @@ export function Tree({
   roots.forEach(place);
   return (
     <svg class="diagram" viewBox={`0 0 ${WIDTH} ${22 * rows + 2}`} aria-label="Assembly tree">
-      <path d={lines.join("")} fill="none" stroke={css([140, 144, 160])} />
+      <path d={lines.join("")} fill="none" stroke={css(NEUTRAL)} />
       {tags}
     </svg>
   );

@@ -3,6 +3,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { context } from "../../context";
 import { CommandButton, Select, Slider } from "../../ui/controls";
+import { Guide } from "../../ui/guide";
 import { ImportNotices } from "../../ui/import-notices";
 import { SaveBanners } from "../../ui/saving";
 import { stored } from "../../ui/stored";
@@ -70,6 +71,14 @@ export function Stage(props: Props) {
             isTool={Boolean(tool.model)}
             radius={tool.isBrush && !tool.page && brushRadius.value}
           />
+          {!guidesSeen.value.includes(tab.name) && (
+            <Guide
+              title={tab.guide.title}
+              onDismiss={() => (guidesSeen.value = [...guidesSeen.value, tab.name])}
+            >
+              {tab.guide.steps}
+            </Guide>
+          )}
         </section>
         <PageOptions {...props} />
         <ModelOptions {...props} />
@@ -141,18 +150,7 @@ function Banners({ workspace: { manual }, tab }: Props) {
     <div class="banners">
       <SaveBanners {...manual.document} noun="element" />
       <ImportNotices {...context.manual} />
-      {!guidesSeen.value.includes(tab.name) && (
-        <section class="banner quiet" aria-label="Guide">
-          <span>{tab.guide}</span>
-          <button
-            type="button"
-            class="button primary"
-            onClick={() => (guidesSeen.value = [...guidesSeen.value, tab.name])}
-          >
-            Got it
-          </button>
-        </section>
-      )}
+
       {tab.Banner && <tab.Banner />}
     </div>
   );

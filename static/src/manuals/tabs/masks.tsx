@@ -12,6 +12,7 @@ import type { Commands } from "../commands";
 import { PAGES } from "../manual";
 import { ERASING, tint } from "../page/layers";
 import { nameOf, PartTags, Pieces, Section } from "../panels/pieces";
+import { ProposalBanner } from "../panels/proposal-banner";
 import { add, apart, inBox, type Pixel, remove, squaredToLine } from "../records";
 import { RegionPainter } from "../region-painter";
 import type { PointerTool, Tab, Workspace } from "../workspace";
@@ -47,21 +48,11 @@ export function Proposal({
 }) {
   if (accept.isEnabled?.()) {
     return (
-      <div class="banner" role="status">
-        <span>
-          This is a proposal. Painted, retouched and imported masks stay as they are until you accept it.
-        </span>
-        <CommandButton command={accept} text="Accept" />
-        <button
-          type="button"
-          class="button"
-          data-tip="Keep the masks"
-          data-keys="Escape"
-          onClick={() => (filler.proposing.value = "")}
-        >
-          Keep mine
-        </button>
-      </div>
+      <ProposalBanner
+        text="Masks filled from the strokes. Accepting replaces painted, retouched and imported ones."
+        accept={accept}
+        onDismiss={() => (filler.proposing.value = "")}
+      />
     );
   }
   return !filler.isBusy && filler.isBehind.value ? (
@@ -103,6 +94,20 @@ function regionsOf({ manual, filler }: Workspace) {
     return regions[numbers[start]] ?? [];
   };
 }
+
+const GUIDE = {
+  title: "Painting masks",
+  steps: (
+    <>
+      <li>
+        Choose a piece, and click or drag over its regions. <kbd>Shift</kbd> erases.
+      </li>
+      <li>
+        If you labelled strokes, what they enclose is filled. Press <kbd>V</kbd> and click the holes.
+      </li>
+    </>
+  ),
+};
 
 export function masksTab(workspace: Workspace, shared: Commands): Tab {
   const { manual, page, filler, layers, brushRadius } = workspace;
@@ -299,8 +304,7 @@ export function masksTab(workspace: Workspace, shared: Commands): Tab {
   return {
     name: "Masks",
     key: "4",
-    guide:
-      "Click or drag over each piece's regions; its strokes come along. If you labelled strokes instead, what they enclose is filled: press V and click the holes.",
+    guide: GUIDE,
     tools,
     commands: [refill, proposal.accept],
     layers: () => [proposal.layer.value ?? layers.masks.value, layers.veil.value],

@@ -14,7 +14,7 @@ import { PATH } from "../manual";
 import { ListRow, PartTags, Section } from "../panels/pieces";
 import * as edits from "../part-edits";
 import { PartPainter } from "../part-painter";
-import { labelOf } from "../plan";
+import { labelOf, titleOf } from "../plan";
 import { set } from "../records";
 import type { PointerTool, Tab, Workspace } from "../workspace";
 import { relationsOf } from "./relations";
@@ -43,7 +43,7 @@ function upload(use: (runs: Runs, name: string) => void): void {
 function toolsOf({ manual, model }: Workspace, painter: PartPainter): PointerTool[] {
   const painting = (how: string) => () =>
     manual.selected.length
-      ? `${how} to give faces to part ${manual.selected[0].label}. With Shift, they leave the model. Space+drag orbits.`
+      ? `${how} to give faces to ${titleOf(manual.selected[0])}. With Shift, they leave the model. Space+drag orbits.`
       : "Select the part to paint with, or press N for a new one.";
   const flood = askingTool(
     painter,
@@ -104,6 +104,21 @@ function toolsOf({ manual, model }: Workspace, painter: PartPainter): PointerToo
     },
   ];
 }
+
+const GUIDE = {
+  title: "Matching the parts",
+  steps: (
+    <>
+      <li>
+        Make the parts match the manual's: <kbd>K</kbd> splits the selected one, and <kbd>J</kbd> merges
+        several.
+      </li>
+      <li>
+        Check which connect and which are alike. <kbd>Enter</kbd> confirms the suggestions.
+      </li>
+    </>
+  ),
+};
 
 export function partsTab(workspace: Workspace): Tab {
   const { manual, model } = workspace;
@@ -282,7 +297,8 @@ export function partsTab(workspace: Workspace): Tab {
               <input
                 key={selected[0].id + selected[0].name}
                 aria-label="Name of the part"
-                placeholder={`Name part ${selected[0].label}`}
+                placeholder={`Name ${titleOf(selected[0])}`}
+                onKeyDown={(event) => event.key === "Enter" && event.currentTarget.blur()}
                 maxLength={80}
                 defaultValue={selected[0].name}
                 onChange={({ currentTarget }) =>
@@ -304,8 +320,7 @@ export function partsTab(workspace: Workspace): Tab {
   const tab: Tab = {
     name: "Parts",
     key: "1",
-    guide:
-      "Make the parts match the manual's: split, merge or reshape them. Then confirm which connect and which are alike. Everything saves itself, and ? lists the shortcuts.",
+    guide: GUIDE,
     tools: toolsOf(workspace, painter),
     commands: [...Object.values(making), ...changing, selectAll, through, ...relations.commands],
     layers: () => [],

@@ -6,7 +6,6 @@ import { Vector3 } from "three";
 import { context } from "../../context";
 import type { Runs } from "../../document/patch";
 import { CommandButton, keepFocus, Meter } from "../../ui/controls";
-import { counted } from "../../ui/format";
 import type { Command } from "../../ui/shortcuts";
 import { toast, toastError } from "../../ui/toasts";
 import type { Tool } from "../../viewport/input";
@@ -16,6 +15,7 @@ import { cameraInto, cameraOf, type Nudge, nudged, project } from "../cameras";
 import { PAGES, PATH } from "../manual";
 import { ERASING, NOTHING, tint } from "../page/layers";
 import { nameOf, Section } from "../panels/pieces";
+import { ProposalBanner } from "../panels/proposal-banner";
 import type { Piece } from "../plan";
 import { isCloseCall } from "../pose-finder";
 import type { Fit } from "../poser";
@@ -234,11 +234,11 @@ export function poseHelp(workspace: Workspace) {
       (i < 2 ? Math.min : Math.max)(...boxes.map((box) => box[i])),
     ) as Box;
     return (
-      <Section title="From the mask">
+      <Section title="Find poses from masks">
         <div class="chips">
           <CommandButton command={commands.piece} text="Piece" />
           <CommandButton command={commands.step} text="Step" />
-          <CommandButton command={commands.manual} text="Manual" />
+          <CommandButton command={commands.manual} text="All steps" />
         </div>
         {offer && step && (
           <div class="proposed-poses" aria-busy={!fits.length}>
@@ -281,22 +281,15 @@ export function poseHelp(workspace: Workspace) {
       );
     if (!piece || !(mask || offer)) return null;
     return (
-      <div class="banner" role="status">
-        <span>{`A proposed ${mask ? "mask" : "pose"} for ${nameOf(piece).toLowerCase()}.`}</span>
-        <CommandButton command={accepting} text="Accept" />
+      <ProposalBanner
+        text={`A proposed ${mask ? "mask" : "pose"} for ${nameOf(piece).toLowerCase()}.`}
+        accept={accepting}
+        onDismiss={() => workspace.dismissProposal()}
+      >
         {!mask && waiting.length > 1 && (
-          <CommandButton command={commands.all} text={`Accept for ${counted(waiting.length, "piece")}`} />
+          <CommandButton command={commands.all} text={`Accept all ${waiting.length}`} />
         )}
-        <button
-          type="button"
-          class="button"
-          data-tip="Dismiss it"
-          data-keys="Escape"
-          onClick={() => workspace.dismissProposal()}
-        >
-          Dismiss
-        </button>
-      </div>
+      </ProposalBanner>
     );
   }
 

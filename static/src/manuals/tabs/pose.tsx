@@ -21,6 +21,20 @@ import { poseHelp } from "./pose-help";
 const [GRAB_PIXELS, SNAP_PIXELS] = [7, 9];
 const PREDICTED_REACH = 5; // on the page
 
+const GUIDE = {
+  title: "Posing the pieces",
+  steps: (
+    <>
+      <li>
+        <kbd>Ctrl+G</kbd> finds poses from the masks, and <kbd>Enter</kbd> accepts each.
+      </li>
+      <li>
+        Where none fits, click a corner of the piece and the same corner on the page, four times or more.
+      </li>
+    </>
+  ),
+};
+
 export function poseTab(workspace: Workspace, shared: Commands): Tab {
   const { manual, page, model, layers, finder } = workspace;
   const help = poseHelp(workspace);
@@ -338,8 +352,7 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
   return {
     name: "Pose",
     key: "5",
-    guide:
-      "Press Ctrl+G to find poses from the masks, and Enter to accept each. Or pair keypoints: click a corner of the piece, and the same corner on the page, four times or more.",
+    guide: GUIDE,
     tools: [
       { name: "Keypoints", key: "V", icon: icons.Crosshair, hint, page: pageTool, model: modelTool },
       {

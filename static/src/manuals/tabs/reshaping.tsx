@@ -19,6 +19,8 @@ type Form = Record<keyof typeof FIELDS, number[]> & { mirror: boolean[]; copies:
 
 export function reshapingOf({ manual, model }: Workspace) {
   const form = signal<Form | null>(null);
+  /** The fields keep what was typed, so each opening gets new ones. */
+  let openings = 0;
   const parts = () => manual.selected.filter((part) => part.faces);
 
   /** Turns and scales about the selection's middle, and mirrors in the model's. Moves are shares of its diagonal. */
@@ -69,6 +71,7 @@ export function reshapingOf({ manual, model }: Workspace) {
     return (
       <Section title={given.copies ? "Place the copy" : "Move, turn, scale or mirror"}>
         <form
+          key={openings}
           class="reshaping"
           onSubmit={submit}
           onKeyDown={(event) => event.key === "Escape" && (form.value = null)}
@@ -93,13 +96,13 @@ export function reshapingOf({ manual, model }: Workspace) {
           ])}
           <span>Mirror</span>
           {AXES.map((axis, i) => (
-            <label key={axis}>
+            <label key={axis} class="choice">
               <input
                 type="checkbox"
                 aria-label={`mirror ${axis}`}
                 checked={given.mirror[i]}
                 onChange={() => (form.value = { ...given, mirror: given.mirror.with(i, !given.mirror[i]) })}
-              />{" "}
+              />
               {axis}
             </label>
           ))}
@@ -120,6 +123,7 @@ export function reshapingOf({ manual, model }: Workspace) {
     Panel,
     close: () => (form.value = null),
     open(copies: boolean, mirrors = false) {
+      openings++;
       form.value = {
         move: [0, 0, 0],
         turn: [0, 0, 0],

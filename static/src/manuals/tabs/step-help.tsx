@@ -8,6 +8,7 @@ import { CommandButton } from "../../ui/controls";
 import type { Command } from "../../ui/shortcuts";
 import { toast, toastError } from "../../ui/toasts";
 import { PAGES, PATH } from "../manual";
+import { ProposalBanner } from "../panels/proposal-banner";
 import { type Box, inBox } from "../records";
 import { createSteps } from "../step-edits";
 import type { Place, Workspace } from "../workspace";
@@ -68,7 +69,7 @@ export function stepHelp(workspace: Workspace) {
     skip: {
       name: "Skip the proposed step",
       keys: ["X"],
-      icon: icons.X,
+      icon: icons.SkipForward,
       ...onCurrent((place) => (stepOffers.value = stepOffers.value.filter((each) => each !== place))),
     },
     all: {
@@ -82,12 +83,15 @@ export function stepHelp(workspace: Workspace) {
 
   function Banner() {
     return open().length ? (
-      <div class="banner" role="status">
-        <span>{current() ? "Keep this step if it joins parts." : "Steps are proposed on other pages."}</span>
-        <CommandButton command={commands.accept} text={current() ? "Accept" : "Show"} />
+      <ProposalBanner
+        text={current() ? "Keep this step if it joins parts." : "Steps are proposed on other pages."}
+        accept={commands.accept}
+        acceptText={current() ? "Accept" : "Show"}
+        onDismiss={() => workspace.dismissProposal()}
+      >
         {current() && <CommandButton command={commands.skip} text="Skip" />}
         <CommandButton command={commands.all} text={`Accept all ${open().length}`} />
-      </div>
+      </ProposalBanner>
     ) : null;
   }
 

@@ -72,6 +72,18 @@ function playerOf({ manual, model }: Workspace) {
   return { time, styling, stop, play };
 }
 
+const GUIDE = {
+  title: "Marking the steps",
+  steps: (
+    <>
+      <li>
+        Press <kbd>G</kbd> to find the steps, or drag a box around each drawing that joins parts.
+      </li>
+      <li>Click a step's parts on the model. What an earlier step built comes as one piece.</li>
+    </>
+  ),
+};
+
 export function stepsTab(workspace: Workspace): Tab {
   const { manual, page, model, filler, layers } = workspace;
   const player = playerOf(workspace);
@@ -316,8 +328,7 @@ export function stepsTab(workspace: Workspace): Tab {
   return {
     name: "Steps",
     key: "2",
-    guide:
-      "Press G to find the steps, or drag a box around each drawing in which parts are joined. Then click that step's parts on the model; what an earlier step built comes as one piece.",
+    guide: GUIDE,
     tools: [
       {
         name: "Mark steps",
@@ -359,8 +370,8 @@ export function stepsTab(workspace: Workspace): Tab {
             name="Split of the step"
             value={manual.step.split ?? "train"}
             options={[
-              ["train", "In the training set"],
-              ["test", "In the test set"],
+              ["train", "Export this step for training"],
+              ["test", "Export this step for testing"],
             ]}
             onChange={(split) => manual.step && manual.edit([set("step", manual.step.id, { split })])}
           />

@@ -18,6 +18,16 @@ import { Proposal, proposalCommands } from "./masks";
 
 const PICK_PIXELS = 9;
 
+const GUIDE = {
+  title: "Labelling strokes",
+  steps: (
+    <>
+      <li>This tab is optional: painting regions under Masks labels their strokes too.</li>
+      <li>Choose a piece, and click or box the lines that draw it. Leave out screws, hands and arrows.</li>
+    </>
+  ),
+};
+
 export function strokesTab(workspace: Workspace, shared: Commands): Tab {
   const { manual, page, filler, layers, brushRadius } = workspace;
   const outline = signal<Point[]>([]);
@@ -217,8 +227,7 @@ export function strokesTab(workspace: Workspace, shared: Commands): Tab {
   return {
     name: "Strokes",
     key: "3",
-    guide:
-      "Choose a piece, then click or box the lines that draw it. Its mask fills in as you go. Leave out screws, hands and arrows.",
+    guide: GUIDE,
     tools,
     commands: [spare, proposal.accept],
     gestures: [

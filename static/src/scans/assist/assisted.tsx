@@ -3,7 +3,9 @@
 import { effect, signal, untracked } from "@preact/signals";
 import { BrainCircuit, Check, CopyPlus, Frame, Sparkles, X } from "lucide-preact";
 import { context } from "../../context";
+import { countRuns } from "../../document/patch";
 import { CommandButton, IconButton, Slider } from "../../ui/controls";
+import { counted } from "../../ui/format";
 import type { Command } from "../../ui/shortcuts";
 import { toast } from "../../ui/toasts";
 import { clicking } from "../../viewport/tools/clicking";
@@ -103,9 +105,11 @@ export function assisted(makeTab: (panel: Panel) => Tab): (panel: Panel) => Tab 
               onInput={(value) => (smart.grow.value = value)}
             />
             <CommandButton command={props.commands.paint.onlyUnlabelled} text="Only unlabelled" />
-            <span class="push" />
-            <CommandButton command={choosing.cancel} text="Cancel" />
-            <CommandButton command={choosing.accept} text="Accept" />
+            <CommandButton command={props.commands.paint.marksPrivate} text="Private" />
+            <div class="button-row push">
+              <CommandButton command={choosing.cancel} text="Cancel" />
+              <CommandButton command={choosing.accept} text="Accept" />
+            </div>
           </div>
         );
       },
@@ -209,5 +213,5 @@ function smartHint({ toolbox: { smart }, scan: { active }, painter }: Workspace)
     : active && active !== smart.host
       ? `N names it${from}; Enter adds it to ${active.fullName}`
       : `Enter names it${from}`;
-  return `Click what is missing, or what is too much. ${enter}.`;
+  return `${counted(countRuns(smart.chosen.value), "face")} chosen. Click what is missing, or what is too much. ${enter}.`;
 }

@@ -53,7 +53,7 @@ export function rescanTab({ workspace }: Panel): Tab {
     hint: () => hint(rescan),
     Options: () => (
       <div class="options" role="toolbar" aria-label="Rescan">
-        <strong>Compare with</strong>
+        <strong>{rescan.source ? "Compare with" : "Rescan"}</strong>
         {rescan.source && (
           <Select
             name="The other scan"

@@ -27,9 +27,10 @@ export class SmartSelect {
   readonly grow = signal(0);
   /** False until the server has prepared this scan. */
   readonly isReady = signal(false);
+  readonly chosen = signal<Runs>([]);
   readonly tool: Tool;
   private readonly within = signal<string | null>(null);
-  private chosen: Runs = [];
+
   private shown: Runs = [];
   private latest?: { key: string; runs: Promise<Runs> };
   private answered: Promise<unknown> = Promise.resolve();
@@ -76,7 +77,7 @@ export class SmartSelect {
       return;
     }
     if (!clicks.length) this.within.value = label?.id ?? null;
-    const wanted = !withShift && !runsInclude(this.chosen, face);
+    const wanted = !withShift && !runsInclude(this.chosen.peek(), face);
     this.clicks.value = [...clicks.filter(([other]) => other !== face), [face, wanted]];
   }
 
@@ -86,7 +87,7 @@ export class SmartSelect {
   }
 
   cancel(): void {
-    [this.chosen, this.clicks.value, this.grow.value] = [[], [], 0];
+    [this.chosen.value, this.clicks.value, this.grow.value] = [[], [], 0];
     this.rest();
   }
 
@@ -98,7 +99,7 @@ export class SmartSelect {
       return toast(`${label.fullName} is locked. Unlock it to paint with it.`);
     for (let awaited: unknown; awaited !== this.answered; await awaited) awaited = this.answered;
     const [slot, runs] = [scan.document.replica.state.slotOf(this.within.value), [] as Runs];
-    eachInRuns(this.chosen, (face) => {
+    eachInRuns(this.chosen.peek(), (face) => {
       if (scan.faceSlots[face] === slot && scan.surface.isShown(face)) extendRuns(runs, face);
     });
     if (!runs.length) return;
@@ -128,7 +129,7 @@ export class SmartSelect {
   private answer(question: Question, isCurrent: () => boolean): void {
     this.answered = this.ask(question).then((runs) => {
       if (!isCurrent()) return;
-      this.chosen = runs;
+      this.chosen.value = runs;
       this.rest();
     }, toastError);
   }
@@ -155,7 +156,7 @@ export class SmartSelect {
   private rest(): void {
     clearTimeout(this.timer);
     this.hovered = -1;
-    this.show(this.chosen, 0.75);
+    this.show(this.chosen.peek(), 0.75);
   }
 
   private show(runs: Runs, strength: number): void {

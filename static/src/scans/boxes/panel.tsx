@@ -1,10 +1,10 @@
 import { MathUtils, Vector3 } from "three";
-import { CommandButton } from "../../ui/controls";
+import { CommandButton, MainButton } from "../../ui/controls";
 import { NumberRow } from "../../ui/fields";
 import { counted } from "../../ui/format";
 import { toast } from "../../ui/toasts";
 import type { Label } from "../labels";
-import { MainButton, Mark, PlacingSidebar, Waiting } from "../panels/placing";
+import { Mark, PlacingSidebar, Waiting } from "../panels/placing";
 import { anglesOf, type Box, namedAxes, withAngles } from "./box";
 import type { BoxCommands } from "./commands";
 import type { BoxEditor } from "./editor";

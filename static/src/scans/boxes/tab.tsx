@@ -1,14 +1,12 @@
-import { stored } from "../../ui/stored";
 import type { Panel } from "../commands";
-import { lookingCommands, TabGuide, toolCommands } from "../panels/placing";
+import { lookingCommands, toolCommands } from "../panels/placing";
+import { TabGuide } from "../panels/tab-guide";
 import type { Tab } from "../tab";
 import { boxCommands } from "./commands";
 import { BoxEditor } from "./editor";
 import { BoxDrawing } from "./overlay";
 import { BoxOptions, BoxSidebar } from "./panel";
 import { BOX_TOOLS, BoxTools } from "./tools";
-
-const guideSeen = stored("guide.boxes", false);
 
 export function boxesTab({ workspace, commands: shared }: Panel): Tab {
   const editor = new BoxEditor(workspace);
@@ -35,7 +33,7 @@ export function boxesTab({ workspace, commands: shared }: Panel): Tab {
     Overlay: () => (
       <>
         <BoxDrawing editor={editor} tools={pointer} />
-        <TabGuide seen={guideSeen} title="Checking boxes">
+        <TabGuide id="boxes" title="Checking boxes">
           <li>Each object has a box already. See that its arrows point to its front and its top.</li>
           <li>
             If not, press <kbd>F</kbd> or <kbd>U</kbd>, or click the side that is the front.

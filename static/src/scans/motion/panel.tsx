@@ -1,10 +1,10 @@
 import { TriangleAlert } from "lucide-preact";
 import { Vector3 } from "three";
-import { CommandButton, keepFocus, Select, Slider } from "../../ui/controls";
-import { Choice, FieldRow, NumberField, NumberRow } from "../../ui/fields";
+import { CommandButton, keepFocus, MainButton, Select, Slider } from "../../ui/controls";
+import { Choice, FieldRow, NumberRow } from "../../ui/fields";
 import { counted } from "../../ui/format";
 import type { Label } from "../labels";
-import { MainButton, Mark, PlacingSidebar, Waiting } from "../panels/placing";
+import { Mark, PlacingSidebar, Waiting } from "../panels/placing";
 import { MOBILITIES, type MotionCommands } from "./commands";
 import type { MotionEditor } from "./editor";
 import { describeValue, type End, type Joint, type Kind, UNITS } from "./joint";
@@ -189,14 +189,13 @@ function JointFields({ editor, joint }: { editor: MotionEditor; joint: Joint }) 
         values={joint.limits.map((limit) => limit * factor)}
         onChange={(limits) => set({ limits: limits.map((limit) => limit / factor) })}
       />
-      <FieldRow name="Scanned at">
-        <NumberField
-          name="Scanned at"
-          unit={unit}
-          value={joint.state * factor}
-          onChange={(state) => set({ state: state / factor })}
-        />
-      </FieldRow>
+      <NumberRow
+        name="Scanned at"
+        names={["Scanned at"]}
+        unit={unit}
+        values={[joint.state * factor]}
+        onChange={([state]) => set({ state: state / factor })}
+      />
       <FieldRow name="Closed at">
         <Choice
           name="Closed at"

@@ -1,14 +1,12 @@
-import { stored } from "../../ui/stored";
 import type { Panel } from "../commands";
-import { lookingCommands, TabGuide, toolCommands } from "../panels/placing";
+import { lookingCommands, toolCommands } from "../panels/placing";
+import { TabGuide } from "../panels/tab-guide";
 import type { Tab } from "../tab";
 import { motionCommands } from "./commands";
 import { MotionEditor, NOTHING_MOVES } from "./editor";
 import { MotionDrawing } from "./overlay";
 import { MotionOptions, MotionSidebar } from "./panel";
 import { MOTION_TOOLS, MotionTools } from "./tools";
-
-const guideSeen = stored("guide.motion", false);
 
 export function motionTab({ workspace, commands: shared }: Panel): Tab {
   const editor = new MotionEditor(workspace);
@@ -41,7 +39,7 @@ export function motionTab({ workspace, commands: shared }: Panel): Tab {
     Overlay: () => (
       <>
         <MotionDrawing editor={editor} tools={pointer} />
-        <TabGuide seen={guideSeen} title="Making parts move">
+        <TabGuide id="motion" title="Making parts move">
           <li>
             <kbd>Enter</kbd> goes to a door or a drawer, and shows how it most likely moves.
           </li>

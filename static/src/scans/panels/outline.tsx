@@ -30,6 +30,7 @@ export function Outline({ workspace }: { workspace: Workspace }) {
 
   const matches = (label: Label) => bare(label.fullName).includes(bare(query.value));
   const objects = scan.labels.value.objects.filter((object) => family(object).some(matches));
+  const total = scan.labels.value.objects.length;
   const isHere = (object: Label) => scan.isPainted(object) || !scan.isUsedElsewhere(object);
   const [here, elsewhere] = [objects.filter(isHere), objects.filter((object) => !isHere(object))];
   const branch = (object: Label) => (
@@ -58,7 +59,7 @@ export function Outline({ workspace }: { workspace: Workspace }) {
           ref={field}
           type="search"
           aria-label="Search the labels"
-          placeholder={`Search ${counted(scan.labels.value.objects.length, "object")}`}
+          placeholder={total ? `Search ${counted(total, "object")}` : "Search"}
           value={query.value}
           onInput={(event) => (query.value = event.currentTarget.value)}
           onKeyDown={onKeyDown}
@@ -146,10 +147,7 @@ function Row({
         draggable={label.owner !== undefined}
         onDragStart={(event) => event.dataTransfer?.setData(DRAGGED, label.id)}
         onMouseDown={label.owner ? undefined : keepFocus}
-        onClick={(event) => {
-          scan.select(label.id);
-          if (event.detail) event.currentTarget.blur();
-        }}
+        onClick={() => scan.select(label.id)}
         onDblClick={() => display.flyTo(label)}
       >
         <Swatch label={label} display={display} />

@@ -3,8 +3,7 @@
 import type { Signal } from "@preact/signals";
 import { Check, CircleDashed, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { keepFocus } from "../../ui/controls";
-import { type Command, keyName } from "../../ui/shortcuts";
+import type { Command } from "../../ui/shortcuts";
 import { arrowOf, pathOf } from "../../viewport/drawing";
 import type { Handle } from "../../viewport/handles";
 import type { Viewport } from "../../viewport/viewport";
@@ -79,14 +78,6 @@ export function Waiting({ outcome, retry }: { outcome: unknown; retry(): void })
   );
 }
 
-export function MainButton({ command, text }: { command: Command; text: string }) {
-  return (
-    <button type="button" class="button primary" onMouseDown={keepFocus} onClick={() => command.run()}>
-      {text} <kbd>{keyName(command.keys[0])}</kbd>
-    </button>
-  );
-}
-
 export function Handles(props: { viewport: Viewport; handles: Handle[]; hovered?: string }) {
   const { viewport, handles, hovered } = props;
   return (
@@ -100,19 +91,6 @@ export function Handles(props: { viewport: Viewport; handles: Handle[]; hovered?
         />
       ))}
     </>
-  );
-}
-
-export function TabGuide(props: { seen: Signal<boolean>; title: string; children: ComponentChildren }) {
-  if (props.seen.value) return null;
-  return (
-    <section class="guide card" aria-label="Guide">
-      <h2>{props.title}</h2>
-      <ol>{props.children}</ol>
-      <button type="button" class="button primary" onClick={() => (props.seen.value = true)}>
-        Got it
-      </button>
-    </section>
   );
 }
 

@@ -5,13 +5,10 @@ import { context } from "../../context";
 import { CommandButton, Select, Slider } from "../../ui/controls";
 import { ImportNotices } from "../../ui/import-notices";
 import { SaveBanners } from "../../ui/saving";
-import { stored } from "../../ui/stored";
 import { COLORINGS, MAX_RADIUS, type Panel, SHADINGS } from "../commands";
 import type { TabbedPanel } from "../tab";
 import { TOOLS } from "../toolbox";
 import type { Workspace } from "../workspace";
-
-const guideSeen = stored("guide.scan", false);
 
 export function Stage({ workspace, commands, tabs }: TabbedPanel) {
   const { Options, Overlay } = tabs.current;
@@ -146,8 +143,7 @@ function ViewOptions({ workspace: { display }, commands: { view } }: Panel) {
         shown={cut.value < 1 ? `${display.cutHeight.toFixed(2)} m` : "off"}
         onInput={(value) => (cut.value = value)}
       />
-      <span class="push" />
-      <div class="button-row">
+      <div class="button-row push">
         {[view.seeIn, view.walk, view.overview].map((command) => (
           <CommandButton key={command.name} command={command} />
         ))}
@@ -170,32 +166,5 @@ function Banners({ workspace: { scan, display }, commands }: Panel) {
         </div>
       )}
     </div>
-  );
-}
-
-export function Guide() {
-  if (guideSeen.value) return null;
-  return (
-    <section class="guide card" aria-label="Guide">
-      <h2>Painting a scan</h2>
-      <ol>
-        <li>
-          Press <kbd>N</kbd> and name a thing: “chair”, or “cabinet 1: door” for a part.
-        </li>
-        <li>
-          Drag over it. <kbd>1</kbd> and <kbd>2</kbd> make segments finer and coarser; <kbd>Shift</kbd>{" "}
-          erases. Or press <kbd>Shift+G</kbd>, and one click selects a whole thing.
-        </li>
-        <li>
-          Hold <kbd>Space</kbd> and drag to look around. Scroll to zoom.
-        </li>
-      </ol>
-      <p class="muted">
-        Every stroke saves itself. <kbd>?</kbd> lists all shortcuts.
-      </p>
-      <button type="button" class="button primary" onClick={() => (guideSeen.value = true)}>
-        Got it
-      </button>
-    </section>
   );
 }

@@ -1,0 +1,24 @@
+import { X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { IconButton, MainButton } from "../../ui/controls";
+import type { Command } from "../../ui/shortcuts";
+
+interface Props {
+  text: string;
+  accept: Command;
+  acceptText?: string;
+  onDismiss(): void;
+  /** Further buttons. */
+  children?: ComponentChildren;
+}
+
+export function ProposalBanner({ text, accept, acceptText = "Accept", onDismiss, children }: Props) {
+  return (
+    <div class="banner" role="status">
+      <span>{text}</span>
+      <MainButton command={accept} text={acceptText} />
+      {children}
+      <IconButton icon={X} name="Dismiss the proposal" keys="Escape" onClick={onDismiss} />
+    </div>
+  );
+}
