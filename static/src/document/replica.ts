@@ -1,4 +1,4 @@
-import { signal } from "@preact/signals";
+import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import { v4 as uuid } from "uuid";
 import { History } from "./history";
 import type { Entry, Op, Origin, Patch, Snapshot } from "./patch";
@@ -38,6 +38,13 @@ export class Replica {
       if (logged.has(each.patch.id)) this.pending.push({ patch: each.patch, preview: [] });
       else this.take(each);
     }
+  }
+
+  /** The records of one kind. It changes only when they do, not with every stroke. */
+  watch<T>(kind: string): ReadonlySignal<Map<string, T>> {
+    const { state, version } = this;
+    const text = computed(() => version.value >= 0 && JSON.stringify([...state.records(kind)]));
+    return computed(() => new Map(JSON.parse(text.value || "[]")));
   }
 
   /** Returns the patch's id. */

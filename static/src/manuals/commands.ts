@@ -3,25 +3,18 @@
 import { signal } from "@preact/signals";
 import * as icons from "lucide-preact";
 import type { Command } from "../ui/shortcuts";
+import { undoCommands } from "../ui/undoing";
+import { brushCommands } from "../viewport/tools/settings";
 import { PAGES } from "./manual";
 import { showPredictions } from "./predictions";
 import type { Workspace } from "./workspace";
 
 export const showsHelp = signal(false);
-export const MAX_RADIUS = 200;
 
 export function commandsOf(workspace: Workspace) {
   const { manual, page, model, brushRadius } = workspace;
-  const { history, version } = manual.document.replica;
+
   const inputs = [page.input, model.input];
-  const reverting = (stack: string[]) => ({
-    isEnabled: () => version.value >= 0 && stack.length > 0,
-    run() {
-      for (const input of inputs) input.cancel();
-      manual.revert(stack);
-      for (const input of inputs) input.refresh();
-    },
-  });
   const turning = (by: number) => ({
     isEnabled: () => page.page.value + by in PAGES,
     run: () => page.show(page.page.value + by),
@@ -35,11 +28,6 @@ export function commandsOf(workspace: Workspace) {
     if (step && piece)
       manual.selectPiece(step.pieces.at((step.pieces.indexOf(piece) + by) % step.pieces.length) ?? piece);
   };
-  const resizing = (by: number) => () =>
-    (brushRadius.value = Math.min(
-      Math.max(brushRadius.value + by * Math.ceil(brushRadius.value / 5), 1),
-      MAX_RADIUS,
-    ));
   return {
     previousPage: { name: "Previous page", keys: [","], icon: icons.ChevronLeft, ...turning(-1) },
     nextPage: { name: "Next page", keys: ["."], icon: icons.ChevronRight, ...turning(1) },
@@ -74,21 +62,14 @@ export function commandsOf(workspace: Workspace) {
         model.frame();
       },
     },
-    smaller: { name: "Smaller brush", keys: ["["], run: resizing(-1) },
-    larger: { name: "Larger brush", keys: ["]"], run: resizing(1) },
+    ...brushCommands(() => brushRadius),
     predictions: {
       name: "Go through a model's predictions",
       keys: ["Shift+I"],
       icon: icons.BrainCircuit,
       run: () => showPredictions(manual),
     },
-    undo: { name: "Undo", keys: ["Ctrl+Z"], icon: icons.Undo2, ...reverting(history.undoable) },
-    redo: {
-      name: "Redo",
-      keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
-      icon: icons.Redo2,
-      ...reverting(history.redoable),
-    },
+    ...undoCommands(manual.document.replica, inputs, (stack) => manual.revert(stack)),
     cancel: {
       name: "Cancel the gesture, dismiss a proposal, or deselect",
       keys: ["Escape"],

@@ -4,14 +4,14 @@ import { context } from "../context";
 import { sendAbandoned } from "../document/connection";
 import { Desk } from "../team/desk";
 import { show } from "../ui/app";
-import { CommandButton } from "../ui/controls";
 import { counted } from "../ui/format";
 import { opening } from "../ui/opening";
 import { SaveStatus } from "../ui/saving";
 import { ShortcutSheet } from "../ui/shortcut-sheet";
-import { type Command, listenForShortcuts } from "../ui/shortcuts";
+import { listenForShortcuts } from "../ui/shortcuts";
 import { Tabs } from "../ui/tabs";
 import { toastError } from "../ui/toasts";
+import { Toolbar, toolCommand } from "../ui/toolbar";
 import { WorkspaceBar } from "../ui/workspace-bar";
 import { type Commands, commandsOf, showsHelp } from "./commands";
 import { Stage } from "./panels/stage";
@@ -40,14 +40,12 @@ interface Props {
 
 function commandGroups({ workspace, tabs, commands, desk }: Props) {
   const tab = tabs.current;
-  const tools = tab.tools.map(
-    ({ name, key, icon }): Command => ({
-      name,
-      icon,
-      keys: [key],
-      run: () => workspace.useTool(tab.name, name),
-      isOn: () => workspace.toolOf(tab).name === name,
-    }),
+  const tools = tab.tools.map((tool) =>
+    toolCommand(
+      tool,
+      () => workspace.useTool(tab.name, tool.name),
+      () => workspace.toolOf(tab) === tool,
+    ),
   );
   return {
     Tools: tools,
@@ -75,11 +73,7 @@ function Page(props: Props) {
           commands.help,
         ]}
       />
-      <div class="toolbar" role="toolbar" aria-label="Tools" aria-orientation="vertical">
-        {groups.Tools.map((command) => (
-          <CommandButton key={command.name} command={command} />
-        ))}
-      </div>
+      <Toolbar tools={groups.Tools} />
       <Stage workspace={workspace} tab={tab} commands={commands} />
       <aside class="sidebar">
         <tab.Sidebar />

@@ -56,11 +56,9 @@ export class Manual {
   /** In their order, where they have one. It changes only when they do. */
   rows<K extends Kind>(kind: K): Row<K>[] {
     return this.watch(kind, () => {
-      const text = computed(() => this.version >= 0 && JSON.stringify([...this.state.records(kind)]));
+      const records = this.document.replica.watch<{ order?: number }>(kind);
       return computed(() => {
-        const rows = (JSON.parse(text.value || "[]") as [string, { order?: number }][]).map(
-          ([id, fields]) => ({ ...fields, id }),
-        );
+        const rows = [...records.value].map(([id, fields]) => ({ ...fields, id }));
         return rows.sort((a, b) =>
           a.order === undefined ? 0 : a.order - (b.order ?? 0) || (a.id < b.id ? -1 : 1),
         );

@@ -18,7 +18,7 @@ export class PartPainter implements Painter {
   readonly viewport: Viewport;
   readonly segmentRadius = signal(4);
   readonly level = signal(1);
-  readonly creaseDegrees = stored("crease", 30);
+  readonly creaseDegrees = stored("part-crease", 30);
   readonly hugging = signal(true);
   readonly through = signal(true);
   readonly segments = signal<Segments | null>(null);

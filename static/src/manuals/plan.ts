@@ -1,7 +1,7 @@
 /** What follows from the records: indices, subassemblies, the tree, and what is wrong with them. */
 
-import { Color, SRGBColorSpace } from "three";
 import type { Rgb } from "../viewport/palette";
+import { fromHsl } from "../viewport/palette";
 import type { Row } from "./records";
 
 export interface Part extends Row<"part"> {
@@ -45,10 +45,7 @@ export interface Step extends Row<"step"> {
 export const NEUTRAL: Rgb = [140, 144, 160];
 
 export function colorAt(position: number): Rgb {
-  const hex = new Color()
-    .setHSL((0.05 + position * 0.381966) % 1, 0.8, [0.55, 0.42, 0.6][position % 3], SRGBColorSpace)
-    .getHex();
-  return [hex >> 16, (hex >> 8) & 255, hex & 255];
+  return fromHsl(0.05 + position * 0.381966, 0.8, [0.55, 0.42, 0.6][position % 3]);
 }
 
 /** Within a sentence. */

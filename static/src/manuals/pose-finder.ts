@@ -1,7 +1,7 @@
 import { batch, type Signal, signal } from "@preact/signals";
 import { api } from "../api";
 import { context } from "../context";
-import { finished, type Job } from "../pages/job-list";
+import { finished, type Job } from "../jobs";
 import { stored } from "../ui/stored";
 import { toast, toastError } from "../ui/toasts";
 import { cameraOf } from "./cameras";

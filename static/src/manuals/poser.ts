@@ -1,5 +1,6 @@
 import { batch, signal } from "@preact/signals";
 import type { Op } from "../document/patch";
+import { stopAll } from "../ui/stopping";
 import { cameraOf } from "./cameras";
 import { keepAsking } from "./latest";
 import type { Manual } from "./manual";
@@ -68,7 +69,7 @@ export class Poser {
   /** Keeps the solution and the scores up to date, until what it returns is called. */
   watch(): () => void {
     const { manual } = this;
-    const stops = [
+    return stopAll(
       keepAsking(
         () => {
           const { piece, step } = manual;
@@ -100,10 +101,7 @@ export class Poser {
         () => manual.ask<{ iou: Record<string, number | null> }>("scores"),
         (answer) => answer && (this.scores.value = answer.iou),
       ),
-    ];
-    return () => {
-      for (const stop of stops) stop();
-    };
+    );
   }
 
   /** It completes the first keypoint that lacks this side, or starts another. */

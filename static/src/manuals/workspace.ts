@@ -1,5 +1,4 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
-import type { LucideIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { context } from "../context";
 import { openDocument } from "../document/connection";
@@ -8,6 +7,7 @@ import type { Command } from "../ui/shortcuts";
 import { stored } from "../ui/stored";
 import type { Phase } from "../ui/tabs";
 import { toast } from "../ui/toasts";
+import type { ToolAbout } from "../ui/toolbar";
 import type { Tool } from "../viewport/input";
 import { Look } from "../viewport/palette";
 import type { Surface } from "../viewport/surface";
@@ -30,10 +30,7 @@ export interface Place {
 type View = () => ComponentChildren;
 
 /** What the pointer does on the page and on the model. Where it has no tool, a drag moves the view. */
-export interface PointerTool {
-  name: string;
-  key: string;
-  icon: LucideIcon;
+export interface PointerTool extends ToolAbout {
   hint(): string;
   page?: Tool;
   model?: Tool;

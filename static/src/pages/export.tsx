@@ -2,11 +2,12 @@ import { useSignal } from "@preact/signals";
 import { Download } from "lucide-preact";
 import { api, type Page } from "../api";
 import { context } from "../context";
+import type { Job } from "../jobs";
 import { withFields } from "../ui/controls";
 import { counted, percent, when } from "../ui/format";
 import { useLoaded } from "../ui/loading";
 import { toastError } from "../ui/toasts";
-import { type Job, JobRow, useJobs } from "./job-list";
+import { JobRow, useJobs } from "./job-list";
 
 export function ExportPage() {
   const { id } = context.project;

@@ -4,10 +4,11 @@ import { signal, useSignal } from "@preact/signals";
 import { type LucideIcon, Upload, X } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
 import { context } from "../context";
+import { isActive, type Job } from "../jobs";
 import { IconButton } from "../ui/controls";
 import { stored } from "../ui/stored";
 import { toastError } from "../ui/toasts";
-import { isActive, type Job, JobRow, useJobs } from "./job-list";
+import { JobRow, useJobs } from "./job-list";
 import { fromDrop, fromPicker, type Picked, upload } from "./upload";
 
 const sending = signal<Job[]>([]);

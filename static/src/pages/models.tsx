@@ -1,9 +1,10 @@
 import { useSignal } from "@preact/signals";
 import { api } from "../api";
 import { context } from "../context";
+import type { Job } from "../jobs";
 import { when } from "../ui/format";
 import { toast, toastError } from "../ui/toasts";
-import { type Job, JobRow, useJobs } from "./job-list";
+import { JobRow, useJobs } from "./job-list";
 import { formOf, fromPicker, type Picked } from "./upload";
 
 interface Table {

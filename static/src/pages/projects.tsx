@@ -6,6 +6,7 @@ import { Dialog, Empty, Meter, withFields } from "../ui/controls";
 import { counted, percent } from "../ui/format";
 import { useLoaded } from "../ui/loading";
 import { toastError } from "../ui/toasts";
+import { BinList } from "./bin";
 import { ToDo } from "./to-do";
 
 interface ProjectRow {
@@ -62,22 +63,10 @@ export function ProjectsPage() {
       {Boolean(bin?.count) && (
         <section class="to-do" aria-label="Bin">
           <h3 style="margin-top: 28px">In the bin</h3>
-          <ul class="lines">
-            {bin?.results.map(({ id, name }) => (
-              <li key={id}>
-                <span class="clip">{name}</span>
-                <button
-                  type="button"
-                  class="button"
-                  onClick={() =>
-                    api("POST", `projects/${id}/restore/`).then(() => location.reload(), toastError)
-                  }
-                >
-                  Restore
-                </button>
-              </li>
-            ))}
-          </ul>
+          <BinList
+            rows={bin?.results}
+            onRestore={({ id }) => api("POST", `projects/${id}/restore/`).then(() => location.reload())}
+          />
         </section>
       )}
       {creating.value && (

@@ -3,6 +3,7 @@ import { context } from "../context";
 import { withFields } from "../ui/controls";
 import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
+import { BinList } from "./bin";
 import type { WorkRow } from "./work-rows";
 
 interface Threshold {
@@ -76,22 +77,10 @@ export function SettingsPage() {
       <section class="card" aria-label="Bin">
         <h2>Bin</h2>
         {bin?.count === 0 && <p class="muted">Deleted scans and manuals wait here, and can be restored.</p>}
-        <ul class="lines">
-          {bin?.results.map((row) => (
-            <li key={row.id}>
-              <span class="clip">
-                {row.name} <code class="muted">{row.export_id}</code>
-              </span>
-              <button
-                type="button"
-                class="button"
-                onClick={() => api("POST", `${row.path}restore/`).then(reloadBin, toastError)}
-              >
-                Restore
-              </button>
-            </li>
-          ))}
-        </ul>
+        <BinList
+          rows={bin?.results}
+          onRestore={({ path }) => api("POST", `${path}restore/`).then(reloadBin)}
+        />
       </section>
     </div>
   );

@@ -2,13 +2,14 @@ import { useSignal } from "@preact/signals";
 import { Download, Pencil, Plus } from "lucide-preact";
 import { api } from "../api";
 import { context } from "../context";
+import { finished, type Job } from "../jobs";
+import { MOBILITIES } from "../scans/naming";
 import { Dialog, IconButton, withFields } from "../ui/controls";
 import { counted } from "../ui/format";
 import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
 import { CsvButton } from "./csv-button";
 import { SearchField } from "./filters";
-import { finished, type Job } from "./job-list";
 
 interface Category {
   id?: number;
@@ -28,7 +29,7 @@ const BLANK: Category = {
   synonyms: [],
   benchmark_class: "",
 };
-const MOBILITIES = { arch: "Architecture", fixed: "Fixed", movable: "Movable" };
+
 const LAYOUTS = { vocabulary: "CSV", objects: "Object label map", parts: "Part label map" };
 
 function partsOf({ parts, motions }: Category): string {
@@ -85,7 +86,7 @@ export function VocabularyPage() {
           {shown.map((each) => (
             <tr key={each.name}>
               <td class="tight">{each.name}</td>
-              <td class="tight">{MOBILITIES[each.mobility as keyof typeof MOBILITIES]}</td>
+              <td class="tight">{MOBILITIES.find(([id]) => id === each.mobility)?.[1]}</td>
               <td class="muted">{partsOf(each)}</td>
               <td class="muted">{each.synonyms.join(", ")}</td>
               <td class="tight">{each.benchmark_class}</td>
@@ -143,7 +144,7 @@ function Editor({ category, onClose }: { category: Category; onClose(): void }) 
         <label class="field">
           <span>Mobility</span>
           <select name="mobility" defaultValue={category.mobility}>
-            {Object.entries(MOBILITIES).map(([value, name]) => (
+            {MOBILITIES.map(([value, name]) => (
               <option key={value} value={value}>
                 {name}
               </option>

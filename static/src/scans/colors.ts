@@ -1,7 +1,7 @@
 /** A label's colour follows from its name alone, so it is the same for everyone and in every scan. */
 
-import { Color, SRGBColorSpace } from "three";
 import type { Rgb } from "../viewport/palette";
+import { fromHsl } from "../viewport/palette";
 import { type Label, REMOVE } from "./labels";
 
 export type Coloring = "object" | "part" | "category" | "unlabelled";
@@ -32,9 +32,5 @@ export function colorOf(label: Label, by: Coloring): Rgb {
   const lightness =
     0.46 + 0.07 * ((Math.floor(hash(shown.category) * 997) + (by === "category" ? 0 : shown.number)) % 3);
   const isPale = PALE.has(shown.category);
-  const color = new Color().setHSL(hue % 1, isPale ? 0.5 : 0.85, isPale ? 0.7 : lightness, SRGBColorSpace);
-  const hex = color.getHex();
-  return [hex >> 16, (hex >> 8) & 255, hex & 255];
+  return fromHsl(hue, isPale ? 0.5 : 0.85, isPale ? 0.7 : lightness);
 }
-
-export { css } from "../viewport/palette";

@@ -2,14 +2,17 @@
 
 import type { Signal } from "@preact/signals";
 import * as icons from "lucide-preact";
-import { toggle } from "../ui/controls";
+import { nudge, toggle } from "../ui/controls";
 import type { Sheet } from "../ui/shortcut-sheet";
 import type { Command } from "../ui/shortcuts";
 import { toastError } from "../ui/toasts";
+import { toolCommands } from "../ui/toolbar";
+import { undoCommands } from "../ui/undoing";
 import type { ShadingName } from "../viewport/shaders";
+import { brushCommands, CREASE_DEGREES } from "../viewport/tools/settings";
 import type { Coloring } from "./colors";
 import type { Label } from "./labels";
-import { TOOLS, type ToolId } from "./toolbox";
+import { TOOLS } from "./toolbox";
 import type { Prompt, Workspace } from "./workspace";
 
 export const SHADINGS: [ShadingName, string][] = [
@@ -24,7 +27,6 @@ export const COLORINGS: [Coloring, string][] = [
   ["category", "Colour by category"],
   ["unlabelled", "Colour what is left"],
 ];
-export const MAX_RADIUS = 400;
 
 export const POINTER: Sheet[string] = [
   { name: "Orbit, with any tool", keys: ["Space+drag"] },
@@ -39,33 +41,15 @@ function cycle<T>(state: Signal<T>, options: [T, string][]): void {
   state.value = options[(options.findIndex(([each]) => each === state.value) + 1) % options.length][0];
 }
 
-function nudge(state: Signal<number>, by: number, min: number, max: number): void {
-  state.value = Math.min(Math.max(state.value + by, min), max);
-}
-
-function toolCommands({ toolbox }: Workspace): Command[] {
-  return Object.entries(TOOLS).map(([id, { name, key, icon }]) => ({
-    name,
-    icon,
-    keys: [key],
-    run: () => (toolbox.current.value = id as ToolId),
-    isOn: () => toolbox.current.value === id,
-  }));
-}
-
 function paintCommands({ painter, toolbox }: Workspace) {
-  const resize = (direction: number) => () => {
-    const { radius } = toolbox;
-    if (radius) nudge(radius, direction * Math.ceil(radius.value / 5), 1, MAX_RADIUS);
-  };
   const coarsen = (direction: number) => () => {
-    if (toolbox.current.value === "flood") return nudge(painter.creaseDegrees, 5 * direction, 5, 90);
+    if (toolbox.current.value === "flood")
+      return nudge(painter.creaseDegrees, 5 * direction, CREASE_DEGREES.min, CREASE_DEGREES.max);
     painter.level.value = painter.segmentLevel;
     nudge(painter.level, direction, 0, (painter.segments.value?.levelCount ?? 1) - 1);
   };
   return {
-    smaller: { name: "Smaller brush", keys: ["["], run: resize(-1) },
-    larger: { name: "Larger brush", keys: ["]"], run: resize(1) },
+    ...brushCommands(() => toolbox.radius),
     finer: { name: "Finer segments, or a tighter fill", keys: ["1"], run: coarsen(-1) },
     coarser: { name: "Coarser segments, or a looser fill", keys: ["2"], run: coarsen(1) },
     onlyUnlabelled: {
@@ -233,27 +217,8 @@ function viewCommands(workspace: Workspace) {
 
 function generalCommands({ scan, input, prompt }: Workspace) {
   const { replica } = scan.document;
-  const stepping = (stack: string[], run: () => void) => ({
-    isEnabled: () => replica.version.value >= 0 && stack.length > 0,
-    run() {
-      input.cancel();
-      run();
-      input.refresh();
-    },
-  });
   return {
-    undo: {
-      name: "Undo",
-      keys: ["Ctrl+Z"],
-      icon: icons.Undo2,
-      ...stepping(replica.history.undoable, () => replica.undo()),
-    },
-    redo: {
-      name: "Redo",
-      keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
-      icon: icons.Redo2,
-      ...stepping(replica.history.redoable, () => replica.redo()),
-    },
+    ...undoCommands(replica, [input], (stack) => replica.undo(stack.at(-1))),
     cancel: {
       name: "Cancel the gesture, or deselect",
       keys: ["Escape"],
@@ -270,7 +235,7 @@ function generalCommands({ scan, input, prompt }: Workspace) {
 }
 
 export function commandsOf(workspace: Workspace) {
-  const tools = toolCommands(workspace);
+  const tools = toolCommands(TOOLS, workspace.toolbox.current);
   const [paint, label, view, general] = [
     paintCommands(workspace),
     labelCommands(workspace),

@@ -6,13 +6,14 @@ import { opening } from "../ui/opening";
 import { ShortcutSheet } from "../ui/shortcut-sheet";
 import { listenForShortcuts } from "../ui/shortcuts";
 import { Tabs } from "../ui/tabs";
+import { Toolbar } from "../ui/toolbar";
 import { assisted } from "./assist/assisted";
 import { rescanTab } from "./assist/rescan-tab";
 import { boxesTab } from "./boxes/tab";
 import { commandsOf, POINTER } from "./commands";
 import { labelsTab } from "./labels-tab";
 import { motionTab } from "./motion/tab";
-import { FrameDialog, StatusBar, Toolbar, TopBar } from "./panels/bars";
+import { FrameDialog, StatusBar, TopBar } from "./panels/bars";
 import { Stage } from "./panels/stage";
 import { reviewing } from "./reviewing";
 import type { TabbedPanel } from "./tab";
@@ -27,6 +28,10 @@ function commandGroups({ commands, tabs, desk }: TabbedPanel) {
     ...commands.shared,
     Review: Object.values(desk.commands),
   };
+}
+
+function Tools({ tabs }: TabbedPanel) {
+  return <Toolbar tools={tabs.current.tools} />;
 }
 
 function Sidebar({ tabs, ...panel }: TabbedPanel) {
@@ -51,7 +56,7 @@ await opening(context.scan.name, async () => {
   show(
     <div class="workspace">
       <TopBar {...panel} />
-      <Toolbar {...panel} />
+      <Tools {...panel} />
       <Stage {...panel} />
       <Sidebar {...panel} />
       <StatusBar {...panel} />

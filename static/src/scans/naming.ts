@@ -2,6 +2,12 @@
 
 import { type Label, type Labels, nextNumber, REMOVE } from "./labels";
 
+export const MOBILITIES: [string, string][] = [
+  ["arch", "Architecture"],
+  ["fixed", "Fixed"],
+  ["movable", "Movable"],
+];
+
 export interface Category {
   name: string;
   mobility: string;

@@ -38,8 +38,8 @@ export class Scan {
     const secret = state.array(PRIVATE);
     for (let face = 0; face < secret.length; face++) if (secret[face]) surface.states.setHatched(face, true);
     state.paintListeners.set(PRIVATE, (face, _, to) => surface.states.setHatched(face, to > 0));
-    const names = this.watch<LabelFields>("label");
-    const frames = this.watch<Frame>("frame");
+    const names = document.replica.watch<LabelFields>("label");
+    const frames = document.replica.watch<Frame>("frame");
     this.labels = computed(() => new Labels(names.value));
     this.frame = computed(() => frames.value.get(ONLY) as Frame);
   }
@@ -51,13 +51,6 @@ export class Scan {
 
   select(id: string | null): void {
     this.activeId.value = id;
-  }
-
-  /** The records of one kind. It changes only when they do, not with every stroke. */
-  watch<T>(kind: string): ReadonlySignal<Map<string, T>> {
-    const { state, version } = this.document.replica;
-    const text = computed(() => version.value >= 0 && JSON.stringify([...state.records(kind)]));
-    return computed(() => new Map(JSON.parse(text.value || "[]")));
   }
 
   slotOf(label: Label): number {

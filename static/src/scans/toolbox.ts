@@ -4,7 +4,6 @@ import {
   Brush,
   Eraser,
   Lasso,
-  type LucideIcon,
   MousePointer2,
   PaintBucket,
   Pipette,
@@ -12,6 +11,7 @@ import {
   SquareDashed,
   WandSparkles,
 } from "lucide-preact";
+import type { ToolAbout } from "../ui/toolbar";
 import type { Input, Tool } from "../viewport/input";
 import { segmentBrush, triangleBrush } from "../viewport/tools/brushes";
 import { lasso, rectangle } from "../viewport/tools/outlines";
@@ -23,10 +23,7 @@ import { picker, withPicking } from "./tools/picking";
 export type ToolId =
   "select" | "smart" | "segment" | "brush" | "lasso" | "rectangle" | "flood" | "box" | "eraser" | "pick";
 
-interface About {
-  name: string;
-  key: string;
-  icon: LucideIcon;
+interface About extends ToolAbout {
   /** What the pointer does. For a paint tool, {} stands for "paint X" or "erase". */
   hint: string;
 }

@@ -1,16 +1,17 @@
 import { signal } from "@preact/signals";
 import { Box3, Vector3 } from "three";
-import { api, request } from "../api";
+import { api } from "../api";
 import { context } from "../context";
 import { openDocument } from "../document/connection";
 import { toast, toastError } from "../ui/toasts";
+import { undoAction } from "../ui/undoing";
 import { Input } from "../viewport/input";
-import { unpackArrays } from "../viewport/packed";
 import { type SegmentData, Segments } from "../viewport/segments";
 import { Surface } from "../viewport/surface";
 import type { MeshData } from "../viewport/triangles";
 import { Viewport } from "../viewport/viewport";
 import { Display } from "./display";
+import { fetchArrays, loadTextures } from "./files";
 import * as edits from "./label-edits";
 import type { Label } from "./labels";
 import type { Category, Suggestion, Surroundings } from "./naming";
@@ -26,14 +27,6 @@ interface Gap {
   radius: number;
 }
 
-function fetchFile(name: string): Promise<Response> {
-  return request("GET", `scans/${context.scan.id}/${name}/?v=${context.scan.document}`);
-}
-
-async function fetchArrays<T>(name: string): Promise<T> {
-  return unpackArrays(await (await fetchFile(name)).arrayBuffer());
-}
-
 /** One open scan with its tools, and the actions that the panels and the keyboard share. */
 export class Workspace {
   readonly painter: Painter;
@@ -44,9 +37,9 @@ export class Workspace {
   private lastGap = { version: -1, position: 0 };
 
   static async open(): Promise<Workspace> {
-    const segments = fetchArrays<SegmentData>("segments");
+    const segments = fetchArrays<SegmentData>(context.scan, "segments");
     const [[data, surface], document, vocabulary] = await Promise.all([
-      fetchArrays<MeshData>("mesh").then((data) => [data, new Surface(data)] as const),
+      fetchArrays<MeshData>(context.scan, "mesh").then((data) => [data, new Surface(data)] as const),
       openDocument(context.scan.document),
       api<Category[]>("GET", `projects/${context.project.id}/vocabulary/`),
     ]);
@@ -59,16 +52,7 @@ export class Workspace {
     );
     workspace.painter.segments.value = new Segments(await segments);
     document.sync.onNotice = toast;
-    void (async () => {
-      for (const number of data.textures.keys()) {
-        await surface.setTexture(
-          number,
-          data.textures.length,
-          await (await fetchFile(`textures/${number}`)).blob(),
-        );
-        viewport.redraw();
-      }
-    })().catch(toastError);
+    loadTextures(context.scan, data, viewport).catch(toastError);
     return workspace;
   }
 
@@ -155,9 +139,7 @@ export class Workspace {
   }
 
   private announce(text: string, patch: string | undefined): void {
-    const { replica } = this.scan.document;
-    const run = () => patch && replica.history.undoable.includes(patch) && replica.undo(patch);
-    toast(text, { action: { name: "Undo", run } });
+    toast(text, { action: undoAction(this.scan.document.replica, patch) });
   }
 
   private refusesLocked(...labels: Label[]): boolean {

@@ -1,9 +1,9 @@
 /** The team's part of a workspace: a few things in its top bar, and a drawer beside its outline. */
 
 import { MessageSquare } from "lucide-preact";
-import { useEffect, useRef } from "preact/hooks";
 import { context } from "../context";
 import { CommandButton, keepFocus } from "../ui/controls";
+import { useInView } from "../ui/scrolling";
 import { Comments, Pins } from "./comments";
 import { type Desk, SECTIONS, type Stop } from "./desk";
 import { History, PastBanner } from "./history";
@@ -117,8 +117,8 @@ function Walk({ desk }: { desk: Desk }) {
 }
 
 function WalkRow({ desk, stop }: { desk: Desk; stop: Stop }) {
-  const [row, isCurrent] = [useRef<HTMLLIElement>(null), desk.stopId.value === stop.id];
-  useEffect(() => void (isCurrent && row.current?.scrollIntoView({ block: "nearest" })), [isCurrent]);
+  const isCurrent = desk.stopId.value === stop.id;
+  const row = useInView<HTMLLIElement>(isCurrent);
   return (
     <li ref={row} aria-current={isCurrent}>
       <button type="button" onMouseDown={keepFocus} onClick={() => desk.showStop(stop)}>

@@ -6,6 +6,7 @@ import type { Op } from "../document/patch";
 import { when } from "../ui/format";
 import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
+import { undoAction } from "../ui/undoing";
 import type { Desk } from "./desk";
 
 interface Line {
@@ -29,7 +30,7 @@ async function restore(desk: Desk, revision: number): Promise<void> {
   const { ops } = await api<{ ops: Op[] }>("GET", `${desk.path}restoring/?revision=${revision}`);
   if (!ops.length) return toast("It is the same as it was then.");
   const patch = replica.edit(ops);
-  toast(`Restored revision ${revision}.`, { action: { name: "Undo", run: () => replica.undo(patch) } });
+  toast(`Restored revision ${revision}.`, { action: undoAction(replica, patch) });
 }
 
 export function History({ desk }: { desk: Desk }) {

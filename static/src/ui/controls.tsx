@@ -42,6 +42,16 @@ export function CommandButton({ command, text }: { command: Command; text?: stri
   return <IconButton icon={icon} name={name} keys={keys[0]} text={text} onClick={() => run()} {...state} />;
 }
 
+export function CommandButtons({ commands }: { commands: Command[] }) {
+  return (
+    <>
+      {commands.map((command) => (
+        <CommandButton key={command.name} command={command} />
+      ))}
+    </>
+  );
+}
+
 /** What Enter does. */
 export function MainButton({ command, text }: { command: Command; text: string }) {
   return (
@@ -145,6 +155,10 @@ export function Empty({
 
 export function toggle(state: Signal<boolean>): Pick<Command, "run" | "isOn"> {
   return { run: () => (state.value = !state.value), isOn: () => state.value };
+}
+
+export function nudge(state: Signal<number>, by: number, min: number, max: number): void {
+  state.value = Math.min(Math.max(state.value + by, min), max);
 }
 
 /** For `onSubmit`: calls back with the form's fields. */

@@ -3,7 +3,7 @@ import { context } from "../context";
 import type { Desk } from "../team/desk";
 import { Drawer, TeamButtons } from "../team/drawer";
 import { ThemeButton } from "./app";
-import { CommandButton } from "./controls";
+import { CommandButtons } from "./controls";
 import type { Command } from "./shortcuts";
 import { TabStrip } from "./tabs";
 
@@ -37,9 +37,7 @@ export function WorkspaceBar({ about, list = "", desk, tabs, buttons, children }
         <span class="push" />
         {children}
         <div class="button-row">
-          {buttons.map((command) => (
-            <CommandButton key={command.name} command={command} />
-          ))}
+          <CommandButtons commands={buttons} />
           <ThemeButton />
         </div>
         <TeamButtons desk={desk} />

@@ -59,3 +59,8 @@ export function pixelsTo(viewport: Viewport, line: Vector3[], at: Point): number
   });
   return Math.min(...distances);
 }
+
+/** For the `points` of an SVG polygon or polyline. */
+export function pointsOf(points: Point[]): string {
+  return points.map(({ x, y }) => `${x},${y}`).join(" ");
+}

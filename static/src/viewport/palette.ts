@@ -1,4 +1,4 @@
-import { DataTexture } from "three";
+import { Color, DataTexture, SRGBColorSpace } from "three";
 
 export type Rgb = readonly [number, number, number];
 
@@ -27,4 +27,9 @@ export class Palette {
 
 export function css([red, green, blue]: Rgb): string {
   return `rgb(${red} ${green} ${blue})`;
+}
+
+export function fromHsl(hue: number, saturation: number, lightness: number): Rgb {
+  const hex = new Color().setHSL(hue % 1, saturation, lightness, SRGBColorSpace).getHex();
+  return [hex >> 16, (hex >> 8) & 255, hex & 255];
 }

@@ -8,7 +8,8 @@ import { ImportNotices } from "../../ui/import-notices";
 import { SaveBanners } from "../../ui/saving";
 import { stored } from "../../ui/stored";
 import type { Input } from "../../viewport/input";
-import { type Commands, MAX_RADIUS } from "../commands";
+import { SizeSlider } from "../../viewport/tools/settings";
+import type { Commands } from "../commands";
 import { PAGES } from "../manual";
 import type { Tab, Workspace } from "../workspace";
 
@@ -35,18 +36,7 @@ export function Stage(props: Props) {
     <main class="stage">
       <div class="options" role="toolbar" aria-label="Tool options">
         <strong>{tool.name}</strong>
-        {tool.isBrush && (
-          <Slider
-            name="Size"
-            keys="[ ]"
-            min={0}
-            max={Math.log(MAX_RADIUS)}
-            step={0.01}
-            value={Math.log(brushRadius.value)}
-            shown={`${2 * brushRadius.value} px`}
-            onInput={(value) => (brushRadius.value = Math.round(Math.exp(value)))}
-          />
-        )}
+        {tool.isBrush && <SizeSlider radius={brushRadius} />}
         {tab.Options && <tab.Options />}
       </div>
       <div class="panes">

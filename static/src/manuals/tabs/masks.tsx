@@ -3,7 +3,9 @@ import * as icons from "lucide-preact";
 import { eachInRuns, type Runs, toRuns } from "../../document/patch";
 import { CommandButton } from "../../ui/controls";
 import type { Command } from "../../ui/shortcuts";
+import { stopAll } from "../../ui/stopping";
 import { toast } from "../../ui/toasts";
+import { pointsOf } from "../../viewport/drawing";
 import type { Pointer, Tool } from "../../viewport/input";
 import { css, Look, type Rgb } from "../../viewport/palette";
 import type { Point } from "../../viewport/selection";
@@ -310,10 +312,7 @@ export function masksTab(workspace: Workspace, shared: Commands): Tab {
     layers: () => [proposal.layer.value ?? layers.masks.value, layers.veil.value],
     styling: workspace.stepStyling(Look.hidden),
     open() {
-      const stops = [workspace.followStep(), painter.watch()];
-      return () => {
-        for (const stop of stops) stop();
-      };
+      return stopAll(workspace.followStep(), painter.watch());
     },
     Sidebar: () => (
       <div class="sections">
@@ -339,14 +338,7 @@ export function masksTab(workspace: Workspace, shared: Commands): Tab {
       <>
         {[...own("closure").map(({ start, end }) => [start, end]), ...(line.value ? [line.value] : [])].map(
           (ends, i) => (
-            <polyline
-              key={i}
-              class="closure"
-              points={ends
-                .map((end) => page.toScreen(end))
-                .map(({ x, y }) => `${x},${y}`)
-                .join(" ")}
-            />
+            <polyline key={i} class="closure" points={pointsOf(ends.map((end) => page.toScreen(end)))} />
           ),
         )}
         {own("seed").map(({ id, at, piece }) => {

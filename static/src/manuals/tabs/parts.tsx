@@ -2,14 +2,17 @@ import { computed, effect, signal, untracked } from "@preact/signals";
 import * as icons from "lucide-preact";
 import { apiHeaders, errorFrom } from "../../api";
 import type { Runs } from "../../document/patch";
-import { CommandButton, Slider, toggle } from "../../ui/controls";
+import { CommandButton, CommandButtons, toggle } from "../../ui/controls";
 import { counted } from "../../ui/format";
 import type { Command } from "../../ui/shortcuts";
+import { stopAll } from "../../ui/stopping";
 import { toast, toastError } from "../../ui/toasts";
+import { pointsOf } from "../../viewport/drawing";
 import { Look } from "../../viewport/palette";
 import { askingTool } from "../../viewport/tools/asking";
 import { segmentBrush, triangleBrush } from "../../viewport/tools/brushes";
 import { lasso, rectangle } from "../../viewport/tools/outlines";
+import { CreaseSlider, LevelSlider } from "../../viewport/tools/settings";
 import { PATH } from "../manual";
 import { ListRow, PartTags, Section } from "../panels/pieces";
 import * as edits from "../part-edits";
@@ -232,29 +235,8 @@ export function partsTab(workspace: Workspace): Tab {
 
   function Options() {
     const { name } = workspace.toolOf(tab);
-    const [levels, crease] = [painter.segments.value?.levelCount ?? 1, painter.creaseDegrees];
-    if (name === "Segment brush")
-      return (
-        <Slider
-          name="Level"
-          min={0}
-          max={levels - 1}
-          value={painter.segmentLevel}
-          shown={`${painter.segmentLevel + 1} of ${levels}`}
-          onInput={(value) => (painter.level.value = value)}
-        />
-      );
-    if (name === "Flood fill")
-      return (
-        <Slider
-          name="Crease"
-          min={5}
-          max={180}
-          value={crease.value}
-          shown={`${crease.value}°`}
-          onInput={(value) => (crease.value = value)}
-        />
-      );
+    if (name === "Segment brush") return <LevelSlider painter={painter} />;
+    if (name === "Flood fill") return <CreaseSlider degrees={painter.creaseDegrees} max={180} />;
     return name === "Lasso" || name === "Rectangle" ? (
       <CommandButton command={through} text="Through" />
     ) : null;
@@ -265,12 +247,7 @@ export function partsTab(workspace: Workspace): Tab {
     return (
       <>
         <div class="sections">
-          <Section
-            title="Parts"
-            actions={Object.values(making).map((command) => (
-              <CommandButton key={command.name} command={command} />
-            ))}
-          >
+          <Section title="Parts" actions={<CommandButtons commands={Object.values(making)} />}>
             <ul>
               {parts.value.map((part) => (
                 <ListRow
@@ -307,9 +284,7 @@ export function partsTab(workspace: Workspace): Tab {
               />
             )}
             <div class="button-row">
-              {changing.map((command) => (
-                <CommandButton key={command.name} command={command} />
-              ))}
+              <CommandButtons commands={changing} />
             </div>
           </div>
         )}
@@ -344,14 +319,11 @@ export function partsTab(workspace: Workspace): Tab {
     },
     open() {
       const needsSegments = computed(() => workspace.toolOf(tab).name === "Segment brush");
-      const stops = [
+      return stopAll(
         relations.watch(),
         reshaping.close,
         effect(() => (needsSegments.value ? untracked(() => painter.loadSegments()) : undefined)),
-      ];
-      return () => {
-        for (const stop of stops) stop();
-      };
+      );
     },
     Sidebar,
     Options,
@@ -359,7 +331,7 @@ export function partsTab(workspace: Workspace): Tab {
       <>
         <relations.Lines />
         <PartTags workspace={workspace} />
-        <polygon class="outline" points={painter.outline.value.map(({ x, y }) => `${x},${y}`).join(" ")} />
+        <polygon class="outline" points={pointsOf(painter.outline.value)} />
       </>
     ),
   };

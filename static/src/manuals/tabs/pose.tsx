@@ -3,6 +3,7 @@ import * as icons from "lucide-preact";
 import { Vector3 } from "three";
 import { CommandButton, IconButton, toggle } from "../../ui/controls";
 import type { Command } from "../../ui/shortcuts";
+import { stopAll } from "../../ui/stopping";
 import { stored } from "../../ui/stored";
 import type { Gesture, Pointer, Tool } from "../../viewport/input";
 import { Look } from "../../viewport/palette";
@@ -383,15 +384,12 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
         if (saved) model.lookAs(saved.extrinsic);
         else model.frame();
       };
-      const stops = [
+      return stopAll(
         workspace.followStep(),
         poser.watch(),
         finder.watch(),
         effect(() => void (id.value && untracked(() => setTimeout(frame)))),
-      ];
-      return () => {
-        for (const stop of stops) stop();
-      };
+      );
     },
     Sidebar: () => (
       <div class="sections">

@@ -2,7 +2,7 @@
 
 import { signal } from "@preact/signals";
 import { CheckCheck, Equal, Link } from "lucide-preact";
-import { CommandButton } from "../../ui/controls";
+import { CommandButton, CommandButtons } from "../../ui/controls";
 import { counted } from "../../ui/format";
 import type { Command } from "../../ui/shortcuts";
 import { keepAsking } from "../latest";
@@ -100,12 +100,7 @@ export function relationsOf({ manual, model }: Workspace) {
         (answer) => (suggested.value = answer),
       ),
     Panel: () => (
-      <Section
-        title="Relations"
-        actions={[commands.connect, commands.twin].map((command) => (
-          <CommandButton key={command.name} command={command} />
-        ))}
-      >
+      <Section title="Relations" actions={<CommandButtons commands={[commands.connect, commands.twin]} />}>
         <Graph
           name="Relations between parts"
           nodes={manual.parts.value.filter((part) => part.faces)}

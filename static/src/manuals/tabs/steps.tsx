@@ -2,10 +2,11 @@ import { computed, effect, signal, untracked } from "@preact/signals";
 import * as icons from "lucide-preact";
 import { MathUtils, Matrix4, Vector3 } from "three";
 import { v4 as uuid } from "uuid";
-import { CommandButton, IconButton, keepFocus, Select } from "../../ui/controls";
+import { CommandButton, CommandButtons, IconButton, keepFocus, Select } from "../../ui/controls";
 import { counted } from "../../ui/format";
 import type { Command } from "../../ui/shortcuts";
 import { toast } from "../../ui/toasts";
+import { pointsOf } from "../../viewport/drawing";
 import type { Gesture, Tool } from "../../viewport/input";
 import { css, Look } from "../../viewport/palette";
 import { clickOrDrag } from "../../viewport/tools/clicking";
@@ -272,10 +273,7 @@ export function stepsTab(workspace: Workspace): Tab {
     const { roots, unused } = manual.plan.value;
     return (
       <div class="sections">
-        <Section
-          title="Steps"
-          actions={changing.map((command) => <CommandButton key={command.name} command={command} />)}
-        >
+        <Section title="Steps" actions={<CommandButtons commands={changing} />}>
           {!steps.length && (
             <p class="muted">
               Press G to find the steps by their numbers, or drag a box around a step that joins parts.
@@ -315,7 +313,7 @@ export function stepsTab(workspace: Workspace): Tab {
     const corners = cornersOf(box).map((corner) => page.toScreen(corner));
     return (
       <g class={`step-box ${kind}`}>
-        <polygon points={corners.map(({ x, y }) => `${x},${y}`).join(" ")} />
+        <polygon points={pointsOf(corners)} />
         <text x={corners[0].x + 8} y={corners[0].y - 6}>
           {name}
         </text>

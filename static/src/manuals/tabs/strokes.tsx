@@ -4,6 +4,7 @@ import type { Runs } from "../../document/patch";
 import { CommandButton, toggle } from "../../ui/controls";
 import type { Command } from "../../ui/shortcuts";
 import { stored } from "../../ui/stored";
+import { pointsOf } from "../../viewport/drawing";
 import type { Gesture, Pointer, Tool } from "../../viewport/input";
 import { Look } from "../../viewport/palette";
 import { maskOf, type Point } from "../../viewport/selection";
@@ -263,7 +264,7 @@ export function strokesTab(workspace: Workspace, shared: Commands): Tab {
             .map(({ x, y }, i) => (
               <circle key={i} class="cut" cx={x} cy={y} r={3.5} />
             ))}
-          <polygon class="outline" points={outline.value.map(({ x, y }) => `${x},${y}`).join(" ")} />
+          <polygon class="outline" points={pointsOf(outline.value)} />
         </>
       );
     },

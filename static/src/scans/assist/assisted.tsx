@@ -4,7 +4,7 @@ import { effect, signal, untracked } from "@preact/signals";
 import { BrainCircuit, Check, CopyPlus, Frame, Sparkles, X } from "lucide-preact";
 import { context } from "../../context";
 import { countRuns } from "../../document/patch";
-import { CommandButton, IconButton, Slider } from "../../ui/controls";
+import { CommandButton, IconButton, nudge, Slider } from "../../ui/controls";
 import { counted } from "../../ui/format";
 import type { Command } from "../../ui/shortcuts";
 import { toast } from "../../ui/toasts";
@@ -188,9 +188,7 @@ function proposingCommands({ scan, display }: Workspace, review: Review): Comman
 
 function choosingCommands({ toolbox: { smart } }: Workspace) {
   const isEnabled = () => smart.isChoosing;
-  const growing = (by: number) => () => {
-    smart.grow.value = Math.min(Math.max(smart.grow.value + by, -MOST_GROWTH), MOST_GROWTH);
-  };
+  const growing = (by: number) => () => nudge(smart.grow, by, -MOST_GROWTH, MOST_GROWTH);
   return {
     accept: { name: "Paint the choice", keys: ["Enter"], icon: Check, run: () => smart.accept(), isEnabled },
     takeBack: {

@@ -1,17 +1,17 @@
 import { effect, signal, untracked } from "@preact/signals";
 import { Matrix4 } from "three";
-import { api, request } from "../../api";
+import { api } from "../../api";
 import type { Snapshot } from "../../document/patch";
 import { DocumentState } from "../../document/state";
 import { toastError } from "../../ui/toasts";
 import { Input } from "../../viewport/input";
 import { Navigation } from "../../viewport/navigation";
-import { unpackArrays } from "../../viewport/packed";
 import { Look, type Rgb } from "../../viewport/palette";
 import { Shading } from "../../viewport/shaders";
 import { Surface } from "../../viewport/surface";
 import type { MeshData } from "../../viewport/triangles";
 import { Viewport } from "../../viewport/viewport";
+import { fetchArrays, loadTextures } from "../files";
 import { type Frame, frameMatrix } from "../frame";
 import { FACES, family, type Label } from "../labels";
 import type { Workspace } from "../workspace";
@@ -37,24 +37,14 @@ export class OtherScan {
   readonly alignment = signal<Matrix4 | null>(null);
 
   static async open(workspace: Workspace, about: Sibling): Promise<OtherScan> {
-    const file = (name: string) => request("GET", `scans/${about.id}/${name}/?v=${about.document}`);
     const [data, snapshot] = await Promise.all([
-      file("mesh").then(async (answer) => unpackArrays<MeshData>(await answer.arrayBuffer())),
+      fetchArrays<MeshData>(about, "mesh"),
       api<Snapshot>("GET", `documents/${about.document}/`),
     ]);
     const state = new DocumentState(snapshot.lengths);
     state.apply(snapshot.ops);
     const other = new OtherScan(workspace, about, new Surface(data), state, data.origin);
-    void (async () => {
-      for (const number of data.textures.keys()) {
-        await other.surface.setTexture(
-          number,
-          data.textures.length,
-          await (await file(`textures/${number}`)).blob(),
-        );
-        other.viewport.redraw();
-      }
-    })().catch(toastError);
+    loadTextures(about, data, other.viewport).catch(toastError);
     return other;
   }
 

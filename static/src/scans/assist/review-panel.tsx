@@ -2,9 +2,9 @@
 
 import { Check, CircleAlert, LoaderCircle, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef } from "preact/hooks";
 import { Box3, Matrix4, Vector3 } from "three";
 import { IconButton, keepFocus, Meter } from "../../ui/controls";
+import { useInView } from "../../ui/scrolling";
 import type { Command } from "../../ui/shortcuts";
 import { frameMatrix } from "../frame";
 import type { Workspace } from "../workspace";
@@ -85,8 +85,8 @@ export function ReviewList({ review, children }: { review: Review; children?: Co
 
 function ReviewRow({ review, row }: { review: Review; row: Row }) {
   const { item, ops } = row;
-  const [isFocused, element] = [review.focused.value === item, useRef<HTMLDivElement>(null)];
-  useEffect(() => void (isFocused && element.current?.scrollIntoView({ block: "nearest" })), [isFocused]);
+  const isFocused = review.focused.value === item;
+  const element = useInView<HTMLDivElement>(isFocused);
   return (
     <div class="row proposed" ref={element} data-proposed={item.title} data-standing={item.standing}>
       <button

@@ -3,10 +3,11 @@ import { Box3, Vector3 } from "three";
 import { ApiError, api } from "../../api";
 import { context } from "../../context";
 import { eachInRuns, type Op, runsInclude } from "../../document/patch";
-import { isActive, type Job } from "../../pages/job-list";
+import { isActive, type Job } from "../../jobs";
 import { counted } from "../../ui/format";
 import { stored } from "../../ui/stored";
 import { toast } from "../../ui/toasts";
+import { undoAction } from "../../ui/undoing";
 import type { Workspace } from "../workspace";
 import { preview } from "./preview";
 import { type Item, opsOf, type Proposal, type Standing } from "./proposal";
@@ -115,9 +116,9 @@ export class Review {
         "machine",
       );
       this.settle(rows, patch);
-      const run = () => replica.history.undoable.includes(patch) && replica.undo(patch);
+
       const what = rows.length > 1 ? counted(rows.length, "proposal") : `“${rows[0].item.title}”`;
-      toast(`Accepted ${what}.`, { action: { name: "Undo", run } });
+      toast(`Accepted ${what}.`, { action: undoAction(replica, patch) });
     }
     this.advance();
   }

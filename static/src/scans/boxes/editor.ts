@@ -29,7 +29,7 @@ export class BoxEditor {
   constructor(readonly workspace: Workspace) {
     const { scan } = workspace;
     this.answers = new Answers(scan, "suggest-box");
-    this.records = scan.watch<BoxFields>("box");
+    this.records = scan.document.replica.watch<BoxFields>("box");
     this.stamps = new Stamps(scan);
     this.upright = computed(() => new Upright(scan.frame.value));
     this.queue = computed(() => {

@@ -1,8 +1,8 @@
 import type { Vector3 } from "three";
 import { arrowOf, pathOf, segmentsOf } from "../../viewport/drawing";
 import { shifted } from "../../viewport/handles";
+import { css } from "../../viewport/palette";
 import type { Viewport } from "../../viewport/viewport";
-import { css } from "../colors";
 import { Handles } from "../panels/placing";
 import { type Box, edgesOf, middleOfSide, outlineOfSide, sidesOf } from "./box";
 import type { BoxEditor } from "./editor";

@@ -1,5 +1,6 @@
+import { toolCommands } from "../../ui/toolbar";
 import type { Panel } from "../commands";
-import { lookingCommands, toolCommands } from "../panels/placing";
+import { lookingCommands } from "../panels/placing";
 import { TabGuide } from "../panels/tab-guide";
 import type { Tab } from "../tab";
 import { boxCommands } from "./commands";

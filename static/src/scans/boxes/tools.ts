@@ -1,21 +1,12 @@
-import { computed, effect, signal, untracked } from "@preact/signals";
+import { signal } from "@preact/signals";
 import { MousePointerClick, Move3d, Rotate3d, Scaling } from "lucide-preact";
 import { MathUtils, Quaternion, type Vector3 } from "three";
 import { pixelsTo } from "../../viewport/drawing";
-import {
-  arc,
-  following,
-  type Handle,
-  handleTool,
-  nearest,
-  shifted,
-  snapped,
-  turned,
-} from "../../viewport/handles";
+import { arc, following, type Handle, nearest, shifted, snapped, turned } from "../../viewport/handles";
 import type { Gesture, Pointer, Tool } from "../../viewport/input";
-import { clickOrDrag, clickOrLook } from "../../viewport/tools/clicking";
+import { clickOrLook } from "../../viewport/tools/clicking";
+import { HandleTools } from "../handle-tools";
 import { family } from "../labels";
-import { picker } from "../tools/picking";
 import { type Box, middleOfSide, namedAxes, sideHit, sidesOf, stretched, turnedBy, withFront } from "./box";
 import type { BoxEditor } from "./editor";
 
@@ -34,27 +25,16 @@ const HANDLE_PIXELS = 80;
 const AXES = ["width", "depth", "height"];
 
 /** What the pointer does in the Boxes tab. */
-export class BoxTools {
-  readonly current = signal<keyof typeof BOX_TOOLS>("front");
-  readonly hovered = signal<string | undefined>(undefined);
+export class BoxTools extends HandleTools<keyof typeof BOX_TOOLS> {
   /** The number of the side that a click would make the front. */
   readonly hoveredSide = signal(-1);
-  private readonly viewport;
 
   constructor(private readonly editor: BoxEditor) {
-    this.viewport = editor.workspace.display.viewport;
+    super(editor.workspace, "front");
   }
 
-  /** Takes the pointer, until what it returns is called. */
-  use(): () => void {
-    const { input, scan, display } = this.editor.workspace;
-    const select = picker(scan, display);
-    const selected = computed(() => scan.active?.id);
-    return effect(() => {
-      const behind = this.current.value === "front" ? this.sidePicker(select) : select;
-      void selected.value;
-      untracked(() => input.use(handleTool(this.viewport, () => this.handles, this.hovered, behind)));
-    });
+  protected takeUp(id: keyof typeof BOX_TOOLS, select: Tool): Tool {
+    return id === "front" ? this.sidePicker(select) : select;
   }
 
   get handles(): Handle[] {
@@ -150,14 +130,7 @@ export class BoxTools {
   private drag(start: Pointer, boxAt: (to: Pointer) => Box): Gesture {
     const { editor } = this;
     const { label, draft } = editor;
-    return clickOrDrag(start, () => {}, {
-      move: (to) => (draft.value = boxAt(to)),
-      end(at) {
-        if (label) editor.save(label, boxAt(at));
-        draft.value = undefined;
-      },
-      cancel: () => (draft.value = undefined),
-    });
+    return this.drafting(start, draft, boxAt, (box) => label && editor.save(label, box));
   }
 }
 

@@ -1,15 +1,10 @@
 import * as icons from "lucide-preact";
 import type { Command } from "../../ui/shortcuts";
 import { toastError } from "../../ui/toasts";
+import { MOBILITIES } from "../naming";
 import type { MotionEditor } from "./editor";
 import { endsOf, withEnds } from "./joint";
 import type { MotionTools } from "./tools";
-
-export const MOBILITIES: [string, string][] = [
-  ["arch", "Architecture"],
-  ["fixed", "Fixed"],
-  ["movable", "Movable"],
-];
 
 export function motionCommands(editor: MotionEditor, tools: MotionTools, deselect: Command) {
   const { player, structure } = editor;

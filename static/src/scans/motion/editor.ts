@@ -1,6 +1,7 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import type { Vector3 } from "three";
 import type { Op, Origin } from "../../document/patch";
+import { stopAll } from "../../ui/stopping";
 import { toast } from "../../ui/toasts";
 import { Answers, ask, type Question } from "../answers";
 import { type Box, type BoxFields, readBox } from "../boxes/box";
@@ -52,7 +53,7 @@ export class MotionEditor {
     const previewed = computed(
       () => this.joint && this.rank !== undefined && `${selected.value} ${this.rank}`,
     );
-    const stops = [
+    return stopAll(
       player.use(),
       selected.subscribe(() => (this.choice.value = undefined)),
       effect(() => {
@@ -68,10 +69,7 @@ export class MotionEditor {
         () =>
           void (this.upcoming && (!this.part || this.panel) && this.advice.get(this.question(this.upcoming))),
       ),
-    ];
-    return () => {
-      for (const stop of stops) stop();
-    };
+    );
   }
 
   /** The selected label, if it is a moving part. */

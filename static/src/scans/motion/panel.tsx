@@ -1,11 +1,12 @@
 import { TriangleAlert } from "lucide-preact";
 import { Vector3 } from "three";
-import { CommandButton, keepFocus, MainButton, Select, Slider } from "../../ui/controls";
+import { CommandButton, CommandButtons, keepFocus, MainButton, Select, Slider } from "../../ui/controls";
 import { Choice, FieldRow, NumberRow } from "../../ui/fields";
 import { counted } from "../../ui/format";
 import type { Label } from "../labels";
+import { MOBILITIES } from "../naming";
 import { Mark, PlacingSidebar, Waiting } from "../panels/placing";
-import { MOBILITIES, type MotionCommands } from "./commands";
+import type { MotionCommands } from "./commands";
 import type { MotionEditor } from "./editor";
 import { describeValue, type End, type Joint, type Kind, UNITS } from "./joint";
 
@@ -122,9 +123,9 @@ function JointProperties({ editor, commands, part }: Props & { part: Label }) {
       {isStale && <p class="notice">Repainted since its joint was set. See that it still moves right.</p>}
       {rank === undefined ? <JointFields editor={editor} joint={joint} /> : <Suggestions editor={editor} />}
       <div class="button-row">
-        {[commands.next, commands.flip, commands.copy, commands.mirror, commands.remove].map((command) => (
-          <CommandButton key={command.name} command={command} />
-        ))}
+        <CommandButtons
+          commands={[commands.next, commands.flip, commands.copy, commands.mirror, commands.remove]}
+        />
         <span class="push" />
         <MainButton
           command={commands.accept}

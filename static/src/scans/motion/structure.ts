@@ -37,8 +37,8 @@ export class Structure {
     this.stamps = new Stamps(scan);
     this.upright = computed(() => new Upright(scan.frame.value));
     this.answers = new Answers(scan, "connectivity");
-    this.joints = scan.watch<JointFields>("joint");
-    this.traits = scan.watch<Traits>("traits");
+    this.joints = scan.document.replica.watch<JointFields>("joint");
+    this.traits = scan.document.replica.watch<Traits>("traits");
     const question = computed(() => ({
       about: this.objects
         .filter((object) => object.parts.length)

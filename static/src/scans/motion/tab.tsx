@@ -1,5 +1,7 @@
+import { stopAll } from "../../ui/stopping";
+import { toolCommands } from "../../ui/toolbar";
 import type { Panel } from "../commands";
-import { lookingCommands, toolCommands } from "../panels/placing";
+import { lookingCommands } from "../panels/placing";
 import { TabGuide } from "../panels/tab-guide";
 import type { Tab } from "../tab";
 import { motionCommands } from "./commands";
@@ -17,11 +19,8 @@ export function motionTab({ workspace, commands: shared }: Panel): Tab {
     name: "Motion",
     key: "Shift+J",
     open() {
-      const [stopEditor, stopPointer] = [editor.use(), pointer.use()];
-      return () => {
-        stopPointer();
-        stopEditor();
-      };
+      const stopEditor = editor.use();
+      return stopAll(pointer.use(), stopEditor);
     },
     present: (object) => editor.player.play("all", object.parts),
     tools,

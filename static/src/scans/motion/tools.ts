@@ -1,21 +1,13 @@
-import { computed, effect, signal, untracked } from "@preact/signals";
+import { signal } from "@preact/signals";
 import { Box as BoxIcon, Hand, MousePointer2, Spline, Waypoints } from "lucide-preact";
 import { Plane, Vector3 } from "three";
 import { pixelsTo } from "../../viewport/drawing";
-import {
-  following,
-  type Handle,
-  handleTool,
-  nearest,
-  REACH_PIXELS,
-  shifted,
-  snapped,
-} from "../../viewport/handles";
+import { following, type Handle, nearest, REACH_PIXELS, shifted, snapped } from "../../viewport/handles";
 import type { Gesture, Pointer, Tool } from "../../viewport/input";
 import { clickOrDrag, clickOrLook } from "../../viewport/tools/clicking";
 import { type Box, edgesOf, pointIn, sidesOf } from "../boxes/box";
+import { HandleTools } from "../handle-tools";
 import type { Label } from "../labels";
-import { picker } from "../tools/picking";
 import type { MotionEditor } from "./editor";
 import { alongLine, draggedTo, type Joint, motionOf, UNITS } from "./joint";
 
@@ -50,33 +42,20 @@ const AXIS_PIXELS = 110;
 const PLACES = [-1, 0, 1];
 
 /** What the pointer does in the Motion tab. */
-export class MotionTools {
-  readonly current = signal<keyof typeof MOTION_TOOLS>("adjust");
-  readonly hovered = signal<string | undefined>(undefined);
+export class MotionTools extends HandleTools<keyof typeof MOTION_TOOLS> {
   /** A line that is being drawn. */
   readonly sketch = signal<Vector3[]>([]);
-  private readonly viewport;
 
   constructor(private readonly editor: MotionEditor) {
-    this.viewport = editor.workspace.display.viewport;
+    super(editor.workspace, "adjust");
   }
 
-  /** Takes the pointer, until what it returns is called. */
-  use(): () => void {
-    const { input, scan, display } = this.editor.workspace;
-    const select = picker(scan, display);
-    const selected = computed(() => scan.active?.id);
-    return effect(() => {
-      const id = this.current.value;
-      void selected.value;
-      untracked(() => {
-        const makers = { limits: this.dragger, points: this.pointPicker, base: this.basePicker };
-        const behind = id in makers ? makers[id as keyof typeof makers].call(this, select) : select;
-        this.sketch.value = [];
-        if (id !== "adjust") this.editor.player.rest();
-        input.use(handleTool(this.viewport, () => this.handles, this.hovered, behind));
-      });
-    });
+  protected takeUp(id: keyof typeof MOTION_TOOLS, select: Tool): Tool {
+    this.sketch.value = [];
+    if (id !== "adjust") this.editor.player.rest();
+    if (id === "limits") return this.dragger(select);
+    if (id === "points") return this.pointPicker(select);
+    return id === "base" ? this.basePicker(select) : select;
   }
 
   get handles(): Handle[] {
@@ -251,14 +230,7 @@ export class MotionTools {
     const { editor } = this;
     const { part, draft } = editor;
     editor.player.rest();
-    return clickOrDrag(start, () => {}, {
-      move: (to) => (draft.value = jointAt(to)),
-      end(at) {
-        if (part) editor.save(part, jointAt(at));
-        draft.value = undefined;
-      },
-      cancel: () => (draft.value = undefined),
-    });
+    return this.drafting(start, draft, jointAt, (joint) => part && editor.save(part, joint));
   }
 
   private clickOrLook(at: Pointer, click: () => void): Gesture {

@@ -29,16 +29,6 @@ export function TopBar({
   );
 }
 
-export function Toolbar({ tabs }: TabbedPanel) {
-  return (
-    <div class="toolbar" role="toolbar" aria-label="Tools" aria-orientation="vertical">
-      {tabs.current.tools.map((command) => (
-        <CommandButton key={command.name} command={command} />
-      ))}
-    </div>
-  );
-}
-
 export function StatusBar({ workspace, commands, tabs }: TabbedPanel) {
   const { scan } = workspace;
   return (

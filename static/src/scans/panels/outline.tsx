@@ -4,7 +4,8 @@ import { type ComponentChildren, createContext } from "preact";
 import { useContext, useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { IconButton, keepFocus } from "../../ui/controls";
 import { counted, percent } from "../../ui/format";
-import { css } from "../colors";
+import { useInView } from "../../ui/scrolling";
+import { css } from "../../viewport/palette";
 import type { Display } from "../display";
 import { family, type Label } from "../labels";
 import type { Workspace } from "../workspace";
@@ -123,8 +124,7 @@ function Row({
     display.isLocked(label),
   ];
   const note = useContext(RowNote);
-  const row = useRef<HTMLDivElement>(null);
-  useEffect(() => void (isActive && row.current?.scrollIntoView({ block: "nearest" })), [isActive]);
+  const row = useInView<HTMLDivElement>(isActive);
   return (
     <div
       ref={row}

@@ -1,6 +1,5 @@
 /** What the Boxes and Motion tabs show alike. */
 
-import type { Signal } from "@preact/signals";
 import { Check, CircleDashed, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { Command } from "../../ui/shortcuts";
@@ -92,19 +91,6 @@ export function Handles(props: { viewport: Viewport; handles: Handle[]; hovered?
       ))}
     </>
   );
-}
-
-export function toolCommands<T extends string>(
-  tools: Record<T, { name: string; key: string; icon: LucideIcon }>,
-  current: Signal<T>,
-): Command[] {
-  return (Object.keys(tools) as T[]).map((id) => ({
-    name: tools[id].name,
-    icon: tools[id].icon,
-    keys: [tools[id].key],
-    run: () => (current.value = id),
-    isOn: () => current.value === id,
-  }));
 }
 
 /** Those of the Labels tab's commands that change nothing. */

@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import { CommandButton, Dialog, keepFocus, withFields } from "../../ui/controls";
+import { CommandButtons, Dialog, keepFocus, withFields } from "../../ui/controls";
 import { counted } from "../../ui/format";
 import type { Panel } from "../commands";
 import { family, type Label, REMOVE } from "../labels";
@@ -53,9 +53,7 @@ function Properties({ workspace, commands, label }: Panel & { label: Label }) {
         {label.category === REMOVE && " · debris, which readers discard"}
       </p>
       <div class="button-row">
-        {[flyTo, isolate, part, rename, merge, move, remove].map((command) => (
-          <CommandButton key={command.name} command={command} />
-        ))}
+        <CommandButtons commands={[flyTo, isolate, part, rename, merge, move, remove]} />
       </div>
       {(prompt.value === "merge" || prompt.value === "move") && (
         <TargetDialog workspace={workspace} label={label} />

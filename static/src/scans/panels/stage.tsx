@@ -2,10 +2,12 @@
 
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { context } from "../../context";
-import { CommandButton, Select, Slider } from "../../ui/controls";
+import { CommandButton, CommandButtons, Select, Slider } from "../../ui/controls";
 import { ImportNotices } from "../../ui/import-notices";
 import { SaveBanners } from "../../ui/saving";
-import { COLORINGS, MAX_RADIUS, type Panel, SHADINGS } from "../commands";
+import { pointsOf } from "../../viewport/drawing";
+import { CreaseSlider, LevelSlider, SizeSlider } from "../../viewport/tools/settings";
+import { COLORINGS, type Panel, SHADINGS } from "../commands";
 import type { TabbedPanel } from "../tab";
 import { TOOLS } from "../toolbox";
 import type { Workspace } from "../workspace";
@@ -44,7 +46,7 @@ export function Cursor({ workspace }: { workspace: Workspace }) {
   return (
     <svg class={`cursor ${erasing ? "erasing" : ""}`} aria-hidden="true">
       {at && radius && !moving && !at.control && <circle cx={at.x} cy={at.y} r={radius} />}
-      <polygon points={painter.outline.value.map(({ x, y }) => `${x},${y}`).join(" ")} />
+      <polygon points={pointsOf(painter.outline.value)} />
     </svg>
   );
 }
@@ -52,45 +54,14 @@ export function Cursor({ workspace }: { workspace: Workspace }) {
 export function ToolOptions({ workspace, commands }: Panel) {
   const { painter, toolbox, scan } = workspace;
   const [tool, { radius }] = [toolbox.current.value, toolbox];
-  const levels = painter.segments.value?.levelCount ?? 1;
+
   const { paint } = commands;
   return (
     <div class="options" role="toolbar" aria-label="Tool options">
       <strong>{TOOLS[tool].name}</strong>
-      {tool === "segment" && (
-        <Slider
-          name="Level"
-          keys="1 2"
-          min={0}
-          max={levels - 1}
-          value={painter.segmentLevel}
-          shown={`${painter.segmentLevel + 1} of ${levels}`}
-          onInput={(value) => (painter.level.value = value)}
-        />
-      )}
-      {radius && (
-        <Slider
-          name="Size"
-          keys="[ ]"
-          min={0}
-          max={Math.log(MAX_RADIUS)}
-          step={0.01}
-          value={Math.log(radius.value)}
-          shown={`${2 * radius.value} px`}
-          onInput={(value) => (radius.value = Math.round(Math.exp(value)))}
-        />
-      )}
-      {tool === "flood" && (
-        <Slider
-          name="Crease"
-          keys="1 2"
-          min={5}
-          max={90}
-          value={painter.creaseDegrees.value}
-          shown={`${painter.creaseDegrees.value}°`}
-          onInput={(value) => (painter.creaseDegrees.value = value)}
-        />
-      )}
+      {tool === "segment" && <LevelSlider painter={painter} keys="1 2" />}
+      {radius && <SizeSlider radius={radius} />}
+      {tool === "flood" && <CreaseSlider degrees={painter.creaseDegrees} keys="1 2" />}
       {tool === "flood" && <CommandButton command={paint.staysFlat} text="Stay flat" />}
       {(tool === "brush" || tool === "eraser") && (
         <CommandButton command={paint.hugging} text="Near surface" />
@@ -144,9 +115,7 @@ function ViewOptions({ workspace: { display }, commands: { view } }: Panel) {
         onInput={(value) => (cut.value = value)}
       />
       <div class="button-row push">
-        {[view.seeIn, view.walk, view.overview].map((command) => (
-          <CommandButton key={command.name} command={command} />
-        ))}
+        <CommandButtons commands={[view.seeIn, view.walk, view.overview]} />
       </div>
     </div>
   );

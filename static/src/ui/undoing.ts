@@ -1,0 +1,32 @@
+import { Redo2, Undo2 } from "lucide-preact";
+import type { Replica } from "../document/replica";
+import type { Input } from "../viewport/input";
+import type { Command } from "./shortcuts";
+
+/** `revert` undoes the top of one of the history's stacks. */
+export function undoCommands(
+  { history, version }: Replica,
+  inputs: Input[],
+  revert: (stack: string[]) => void,
+) {
+  const reverting = (stack: string[]) => ({
+    isEnabled: () => version.value >= 0 && stack.length > 0,
+    run() {
+      for (const input of inputs) input.cancel();
+      revert(stack);
+      for (const input of inputs) input.refresh();
+    },
+  });
+  return {
+    undo: { name: "Undo", keys: ["Ctrl+Z"], icon: Undo2, ...reverting(history.undoable) },
+    redo: { name: "Redo", keys: ["Ctrl+Shift+Z", "Ctrl+Y"], icon: Redo2, ...reverting(history.redoable) },
+  } satisfies Record<string, Command>;
+}
+
+/** A toast's button for one patch. It does nothing once that has been undone in another way. */
+export function undoAction(replica: Replica, patch: string | undefined) {
+  return {
+    name: "Undo",
+    run: () => patch && replica.history.undoable.includes(patch) && replica.undo(patch),
+  };
+}
