@@ -1,6 +1,6 @@
 import { eachInRuns, extendRuns, type Fields, type Op, type Runs } from "./patch";
 
-export type PaintListener = (index: number, from: number, to: number) => void;
+type PaintListener = (index: number, from: number, to: number) => void;
 
 /** Records and label arrays. The arrays hold slots: small numbers that stand for label ids in this tab. */
 export class DocumentState {

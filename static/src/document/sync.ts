@@ -9,7 +9,7 @@ export interface Server {
   read(after: number): Promise<Log>;
 }
 
-export type Trouble = "offline" | "signed-out" | "no-access";
+type Trouble = "offline" | "signed-out" | "no-access";
 type Delivery = { receipt?: Receipt; leftover?: Leftover };
 
 const RETRY_MS = 1500;

@@ -73,6 +73,15 @@ export function inBox([left, top, right, bottom]: Box, x: number, y: number): bo
   return x >= left && x < right && y >= top && y < bottom;
 }
 
+export function cornersOf([left, top, right, bottom]: Box): Pixel[] {
+  return [
+    [left, top],
+    [right, top],
+    [right, bottom],
+    [left, bottom],
+  ];
+}
+
 export function boxBetween(a: Pixel, b: Pixel): Box {
   return [Math.min(a[0], b[0]), Math.min(a[1], b[1]), Math.max(a[0], b[0]), Math.max(a[1], b[1])];
 }

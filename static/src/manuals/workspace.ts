@@ -11,16 +11,16 @@ import type { ToolAbout } from "../ui/toolbar";
 import type { Tool } from "../viewport/input";
 import { Look } from "../viewport/palette";
 import type { Surface } from "../viewport/surface";
-import { Filler } from "./filler";
 import { Manual } from "./manual";
+import { Filler } from "./masks/filler";
+import type { Painted } from "./masks/region-painter";
 import { loadSurface, ModelView, type Styling } from "./model-view";
 import { StepLayers } from "./page/layers";
 import { type Layer, PageView } from "./page/view";
 import type { Piece, Step } from "./plan";
 import { NEUTRAL } from "./plan";
-import { PoseFinder } from "./pose-finder";
+import { PoseFinder } from "./pose/finder";
 import type { Box } from "./records";
-import type { Painted } from "./region-painter";
 
 export interface Place {
   page: number;
@@ -102,6 +102,14 @@ export class Workspace {
   get target(): { step: Step; piece: Piece } | undefined {
     const { step, piece } = this.manual;
     return step && piece && step.page === this.page.page.value ? { step, piece } : undefined;
+  }
+
+  /** What the pointer does to the current piece, or why it can do nothing. */
+  hintFor(describe: (piece: Piece) => string): string {
+    if (this.target) return describe(this.target.piece);
+    return this.manual.piece
+      ? "The step is on another page. Press Z to go there."
+      : "Mark a step and choose its pieces first.";
   }
 
   /** Keeps the current step in view as it changes, until what it returns is called. */

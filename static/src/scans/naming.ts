@@ -61,7 +61,7 @@ const USUAL_PARTS = [
 const MOST = 8;
 
 /** "Wall Cabinet 2" is wall_cabinet, number 2. */
-export function parseName(text: string): Typed {
+function parseName(text: string): Typed {
   const tidy = text.normalize("NFKC").toLowerCase().trim();
   const [, words, digits] = /^(.*?[^\d\s._#])[\s._#]*(\d{1,6})$/u.exec(tidy) ?? [null, tidy, undefined];
   const category = words.replace(/[\s._:\p{C}]+/gu, "_").replace(/^_|_$/g, "");

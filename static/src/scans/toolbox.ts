@@ -20,7 +20,7 @@ import type { Painter } from "./painter";
 import { boxFill, floodFill } from "./tools/fills";
 import { picker, withPicking } from "./tools/picking";
 
-export type ToolId =
+type ToolId =
   "select" | "smart" | "segment" | "brush" | "lasso" | "rectangle" | "flood" | "box" | "eraser" | "pick";
 
 interface About extends ToolAbout {

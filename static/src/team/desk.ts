@@ -10,7 +10,7 @@ import type { Point } from "../viewport/selection";
 import { isDone, isToDo, type Phase, type Status } from "./phases";
 
 /** A place and a view, in whatever form the workspace likes. */
-export type Spot = Record<string, unknown>;
+type Spot = Record<string, unknown>;
 
 /** What reviewing needs of a workspace. Points are in the window's pixels. */
 export interface Reviewable {

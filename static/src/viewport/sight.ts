@@ -2,7 +2,7 @@ import { Matrix4, type PerspectiveCamera, type Vector3 } from "three";
 import type { Triangles } from "./triangles";
 
 /** The part of a surface that a sight needs. */
-export interface Seen {
+interface Seen {
   triangles: Triangles;
   matrix: Matrix4;
   cullsBackFaces: boolean;

@@ -12,7 +12,7 @@ export const NOTHING: Layer = () => {};
 export const ERASING: Rgb = [130, 134, 148];
 
 /** The runs of each slot but 0. */
-export function runsBySlot(slots: Uint16Array): Runs[] {
+function runsBySlot(slots: Uint16Array): Runs[] {
   const runs: Runs[] = [];
   for (let i = 0; i < slots.length; i++) {
     if (!slots[i]) continue;

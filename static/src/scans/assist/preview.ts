@@ -9,7 +9,7 @@ const TOP_SLOT = 65535;
 /** For changes that would not show in the colour of the label beside them. */
 const HIGHLIGHT: Rgb = [255, 0, 170];
 
-export interface Shown {
+interface Shown {
   ops: Op[];
   isFocused: boolean;
   isHighlighted: boolean;

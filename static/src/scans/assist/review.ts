@@ -70,10 +70,6 @@ export class Review {
     return this.title.value !== "";
   }
 
-  get isWorking(): boolean {
-    return this.isOpen && !this.proposal.value && !this.problem.value;
-  }
-
   /** What the accept key takes: the row in focus, or else all that needs no look. */
   get offered(): Row[] {
     const focused = this.focused.value;

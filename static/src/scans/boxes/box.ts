@@ -77,12 +77,12 @@ export function sidesOf({ axes }: Box): Vector3[] {
   return [...axes, ...axes.map((axis) => axis.clone().negate())];
 }
 
-export function nearestSide(box: Box, direction: Vector3): Vector3 {
+function nearestSide(box: Box, direction: Vector3): Vector3 {
   return nearest(sidesOf(box), (side) => -side.dot(direction)) as Vector3;
 }
 
 /** The number of the axis that lies most along a direction. */
-export function axisAlong({ axes }: Box, direction: Vector3): number {
+function axisAlong({ axes }: Box, direction: Vector3): number {
   return nearest([0, 1, 2], (k) => -Math.abs(axes[k].dot(direction))) as number;
 }
 

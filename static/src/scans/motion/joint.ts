@@ -81,7 +81,7 @@ export function endsOf({ limits: [lower, upper], closedAt }: Joint): { closed: n
   return closedAt === "lower" ? { closed: lower, open: upper } : { closed: upper, open: lower };
 }
 
-export function isScannedClosed(joint: Joint): boolean {
+function isScannedClosed(joint: Joint): boolean {
   return Math.abs(joint.state - endsOf(joint).closed) < TOLERANCE;
 }
 

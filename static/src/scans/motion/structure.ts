@@ -14,7 +14,7 @@ interface Traits {
   base?: string | null;
 }
 
-export interface Connectivity {
+interface Connectivity {
   centers: Record<string, Triple>;
   contacts: [string, string][];
   bases: Record<string, string>;

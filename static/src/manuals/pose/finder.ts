@@ -1,15 +1,15 @@
 import { batch, type Signal, signal } from "@preact/signals";
-import { api } from "../api";
-import { context } from "../context";
-import { finished, type Job } from "../jobs";
-import { stored } from "../ui/stored";
-import { toast, toastError } from "../ui/toasts";
+import { api } from "../../api";
+import { context } from "../../context";
+import { finished, type Job } from "../../jobs";
+import { stored } from "../../ui/stored";
+import { toast, toastError } from "../../ui/toasts";
+import { keepAsking } from "../latest";
+import type { Manual } from "../manual";
+import { type Piece, shapeOf } from "../plan";
+import { type Camera, set } from "../records";
 import { cameraOf } from "./cameras";
-import { keepAsking } from "./latest";
-import type { Manual } from "./manual";
-import { type Piece, shapeOf } from "./plan";
 import type { Fit, Solution } from "./poser";
-import { type Camera, set } from "./records";
 
 /** A lead below this means that a person should choose. The server's review order uses the same. */
 const CLOSE_CALL = 0.03;

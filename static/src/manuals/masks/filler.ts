@@ -1,9 +1,9 @@
 import { batch, computed, type ReadonlySignal, signal } from "@preact/signals";
-import { eachInRuns, extendRuns, type Op, type Runs } from "../document/patch";
-import { keepAsking } from "./latest";
-import type { Manual } from "./manual";
-import type { Piece, Step } from "./plan";
-import { type Made, pixelsOf, remove, set, strokesOf } from "./records";
+import { eachInRuns, extendRuns, type Op, type Runs } from "../../document/patch";
+import { keepAsking } from "../latest";
+import type { Manual } from "../manual";
+import type { Piece, Step } from "../plan";
+import { type Made, pixelsOf, remove, set, strokesOf } from "../records";
 
 export interface Fill {
   masks: { piece: string; runs: Runs }[];

@@ -1,36 +1,19 @@
-import { computed, signal } from "@preact/signals";
-import * as icons from "lucide-preact";
+import { signal } from "@preact/signals";
 import type { Runs } from "../../document/patch";
-import { CommandButton, toggle } from "../../ui/controls";
-import type { Command } from "../../ui/shortcuts";
 import { stored } from "../../ui/stored";
-import { pointsOf } from "../../viewport/drawing";
 import type { Gesture, Pointer, Tool } from "../../viewport/input";
-import { Look } from "../../viewport/palette";
 import { maskOf, type Point } from "../../viewport/selection";
 import { clickOrDrag } from "../../viewport/tools/clicking";
-import type { Commands } from "../commands";
 import { PAGES } from "../manual";
 import { ERASING, lines } from "../page/layers";
-import { nameOf, PartTags, Pieces } from "../panels/pieces";
 import { add, apart, boxBetween, type Pixel, remove, strokesOf } from "../records";
-import type { PointerTool, Tab, Workspace } from "../workspace";
-import { Proposal, proposalCommands } from "./masks";
+import type { Workspace } from "../workspace";
 
 const PICK_PIXELS = 9;
 
-const GUIDE = {
-  title: "Labelling strokes",
-  steps: (
-    <>
-      <li>This tab is optional: painting regions under Masks labels their strokes too.</li>
-      <li>Choose a piece, and click or box the lines that draw it. Leave out screws, hands and arrows.</li>
-    </>
-  ),
-};
-
-export function strokesTab(workspace: Workspace, shared: Commands): Tab {
-  const { manual, page, filler, layers, brushRadius } = workspace;
+/** Giving strokes to the current piece, and cutting them. */
+export function strokeTools(workspace: Workspace) {
+  const { manual, page, filler, brushRadius } = workspace;
   const outline = signal<Point[]>([]);
   const cutAt = signal<Pixel | null>(null);
   const onlyUnlabelled = stored("only-unlabelled-strokes", false);
@@ -173,100 +156,5 @@ export function strokesTab(workspace: Workspace, shared: Commands): Tab {
     },
   };
 
-  const hint = (how: string) => () => {
-    const { target } = workspace;
-    if (!target)
-      return manual.piece
-        ? "The step is on another page. Press Z to go there."
-        : "Mark a step and choose its pieces first.";
-    if (!PAGES[target.step.page].bits)
-      return "This page is a picture, with no strokes. Fill its regions under Masks.";
-    return `${how} to give them to ${nameOf(target.piece).toLowerCase()}. Shift erases. ↑ and ↓ change the piece. Space+drag pans.`;
-  };
-  const model = workspace.piecePicker;
-  const tools: PointerTool[] = [
-    {
-      name: "Click or box",
-      key: "V",
-      icon: icons.SquareDashedMousePointer,
-      hint: hint("Click strokes, or drag a box around them,"),
-      page: box,
-      model,
-    },
-    { name: "Lasso", key: "L", icon: icons.Lasso, hint: hint("Draw around strokes"), page: lasso, model },
-    {
-      name: "Brush",
-      key: "B",
-      icon: icons.Brush,
-      hint: hint("Drag over strokes"),
-      page: brush,
-      model,
-      isBrush: true,
-    },
-    {
-      name: "Cut a stroke",
-      key: "X",
-      icon: icons.Scissors,
-      hint: () => "Click where a stroke passes from one part to another. Click a cut to mend it.",
-      page: knife,
-      model,
-    },
-  ];
-  const spare: Command = {
-    name: "Leave other pieces' strokes alone",
-    keys: ["U"],
-    icon: icons.ShieldCheck,
-    ...toggle(onlyUnlabelled),
-  };
-  const labelled = computed(() =>
-    manual.step && manual.keyOf(strokesOf(manual.step))
-      ? new Set(manual.strokeSlots(manual.step))
-      : new Set(),
-  );
-  const proposal = proposalCommands(workspace);
-
-  return {
-    name: "Strokes",
-    key: "3",
-    guide: GUIDE,
-    tools,
-    commands: [spare, proposal.accept],
-    gestures: [
-      { name: "Erase", keys: ["Shift+drag"] },
-      { name: "Take a stroke's piece", keys: ["Ctrl+click"] },
-    ],
-    layers: () => [proposal.layer.value ?? layers.masks.value, layers.strokes.value, layers.veil.value],
-    styling: workspace.stepStyling(Look.hidden),
-    open: () => workspace.followStep(),
-    Sidebar: () => (
-      <div class="sections">
-        <Pieces
-          workspace={workspace}
-          commands={shared}
-          note={({ id }) => (labelled.value.has(manual.state.slotOf(id)) ? "" : "no strokes")}
-        />
-      </div>
-    ),
-    Options: () => <CommandButton command={spare} text="Only unlabelled" />,
-    Banner: () => <Proposal workspace={workspace} accept={proposal.accept} />,
-    OverModel: () => <PartTags workspace={workspace} />,
-    OverPage() {
-      const points = [
-        ...cuts().flatMap(({ bit }) =>
-          page.strokes.value && bit < PAGES[page.page.value].bits ? [page.strokes.value.point(bit)] : [],
-        ),
-        ...(cutAt.value ? [cutAt.value] : []),
-      ];
-      return (
-        <>
-          {points
-            .map((point) => page.toScreen(point))
-            .map(({ x, y }, i) => (
-              <circle key={i} class="cut" cx={x} cy={y} r={3.5} />
-            ))}
-          <polygon class="outline" points={pointsOf(outline.value)} />
-        </>
-      );
-    },
-  };
+  return { box, lasso, brush, knife, outline, cutAt, cuts, onlyUnlabelled };
 }

@@ -1,17 +1,17 @@
 import { effect, signal } from "@preact/signals";
-import { request } from "../api";
-import { type Runs, toRuns } from "../document/patch";
-import { stored } from "../ui/stored";
-import { toast, toastError } from "../ui/toasts";
-import { unpackArrays } from "../viewport/packed";
-import { Segments } from "../viewport/segments";
-import type { Point } from "../viewport/selection";
-import type { Painter, Stroke } from "../viewport/tools/painter";
-import type { Viewport } from "../viewport/viewport";
-import { type Manual, PATH } from "./manual";
-import type { ModelView } from "./model-view";
-import { paintFaces } from "./part-edits";
-import { FACES } from "./records";
+import { request } from "../../api";
+import { type Runs, toRuns } from "../../document/patch";
+import { stored } from "../../ui/stored";
+import { toast, toastError } from "../../ui/toasts";
+import { unpackArrays } from "../../viewport/packed";
+import { Segments } from "../../viewport/segments";
+import type { Point } from "../../viewport/selection";
+import type { Painter, Stroke } from "../../viewport/tools/painter";
+import type { Viewport } from "../../viewport/viewport";
+import { type Manual, PATH } from "../manual";
+import type { ModelView } from "../model-view";
+import { FACES } from "../records";
+import { paintFaces } from "./edits";
 
 /** Lets the paint tools give faces to the selected part. Erasing takes them out of the model. */
 export class PartPainter implements Painter {

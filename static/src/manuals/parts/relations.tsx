@@ -8,10 +8,10 @@ import type { Command } from "../../ui/shortcuts";
 import { keepAsking } from "../latest";
 import { type Edge, Graph } from "../panels/diagrams";
 import { Section } from "../panels/pieces";
-import { togglePair, twinClasses, withoutTwins } from "../part-edits";
 import { groupsOf, labelOf } from "../plan";
 import { add, links } from "../records";
 import type { Workspace } from "../workspace";
+import { togglePair, twinClasses, withoutTwins } from "./edits";
 
 type Suggested = Record<"connections" | "twins" | "mirrored", [string, string][]>;
 

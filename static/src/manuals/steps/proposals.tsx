@@ -10,10 +10,10 @@ import { toast, toastError } from "../../ui/toasts";
 import { PAGES, PATH } from "../manual";
 import { ProposalBanner } from "../panels/proposal-banner";
 import { type Box, inBox } from "../records";
-import { createSteps } from "../step-edits";
 import type { Place, Workspace } from "../workspace";
+import { createSteps } from "./edits";
 
-export function stepHelp(workspace: Workspace) {
+export function stepProposals(workspace: Workspace) {
   const { manual, page, stepOffers } = workspace;
   const isMarked = (place: Place) =>
     manual.steps.some(
@@ -103,3 +103,5 @@ export function stepHelp(workspace: Workspace) {
     Banner,
   };
 }
+
+export type StepProposals = ReturnType<typeof stepProposals>;

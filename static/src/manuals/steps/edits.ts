@@ -1,10 +1,10 @@
 /** Changes to steps and their pieces, as operations. */
 
 import { v4 as uuid } from "uuid";
-import type { Op } from "../document/patch";
-import type { Manual } from "./manual";
-import { type Part, type Piece, type Step, shapeOf } from "./plan";
-import { add, links, nextOrder, pixelsOf, type Row, remove, set, strokesOf } from "./records";
+import type { Op } from "../../document/patch";
+import type { Manual } from "../manual";
+import { type Part, type Piece, type Step, shapeOf } from "../plan";
+import { add, links, nextOrder, pixelsOf, type Row, remove, set, strokesOf } from "../records";
 
 function between(before?: { order: number }, after?: { order: number }): number {
   return before && after

@@ -5,9 +5,9 @@ import { Euler, MathUtils, Matrix4, Quaternion, Vector3 } from "three";
 import type { Runs } from "../../document/patch";
 import { toastError } from "../../ui/toasts";
 import { Section } from "../panels/pieces";
-import { create, replaceFaces } from "../part-edits";
 import type { Part } from "../plan";
 import type { Workspace } from "../workspace";
+import { create, replaceFaces } from "./edits";
 
 const FIELDS = {
   move: { name: "Move, %", initial: 0 },
@@ -135,3 +135,5 @@ export function reshapingOf({ manual, model }: Workspace) {
     preview: (part: Part) => (form.value && parts().includes(part) ? matrix(form.value) : undefined),
   };
 }
+
+export type Reshaping = ReturnType<typeof reshapingOf>;

@@ -1,16 +1,16 @@
 import { effect, signal } from "@preact/signals";
-import { eachInRuns, type Op, type Runs } from "../document/patch";
-import { toast, toastError } from "../ui/toasts";
-import type { Pointer, Tool } from "../viewport/input";
-import { unpackArrays } from "../viewport/packed";
-import { css } from "../viewport/palette";
-import { PAGES } from "./manual";
-import { ERASING, tint } from "./page/layers";
-import { type RegionData, Regions } from "./page/regions";
-import { fetchPage } from "./page/view";
-import type { Piece, Step } from "./plan";
-import { apart, type Pixel, strokesOf } from "./records";
-import type { Workspace } from "./workspace";
+import { eachInRuns, type Op, type Runs } from "../../document/patch";
+import { toast, toastError } from "../../ui/toasts";
+import type { Pointer, Tool } from "../../viewport/input";
+import { unpackArrays } from "../../viewport/packed";
+import { css } from "../../viewport/palette";
+import { PAGES } from "../manual";
+import { ERASING, tint } from "../page/layers";
+import { type RegionData, Regions } from "../page/regions";
+import { fetchPage } from "../page/view";
+import type { Piece, Step } from "../plan";
+import { apart, type Pixel, strokesOf } from "../records";
+import type { Workspace } from "../workspace";
 
 const MAX_PATH = 2000;
 

@@ -1,7 +1,7 @@
 /** OpenCV cameras: x right, y down, z forward. */
 
 import { Matrix4, Quaternion, Vector3 } from "three";
-import type { Box, Camera, Pixel, Xyz } from "./records";
+import type { Box, Camera, Pixel, Xyz } from "../records";
 
 const USUAL_FOCAL = 1700;
 

@@ -1,10 +1,9 @@
 import { batch, signal } from "@preact/signals";
-import type { Op } from "../document/patch";
-import { stopAll } from "../ui/stopping";
-import { cameraOf } from "./cameras";
-import { keepAsking } from "./latest";
-import type { Manual } from "./manual";
-import { shapeOf } from "./plan";
+import type { Op } from "../../document/patch";
+import { stopAll } from "../../ui/stopping";
+import { keepAsking } from "../latest";
+import type { Manual } from "../manual";
+import { shapeOf } from "../plan";
 import {
   add,
   type Box,
@@ -16,7 +15,8 @@ import {
   remove,
   set,
   type Xyz,
-} from "./records";
+} from "../records";
+import { cameraOf } from "./cameras";
 
 export interface Fit extends Camera {
   projected: Pixel[];

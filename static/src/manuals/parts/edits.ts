@@ -1,10 +1,10 @@
 /** Changes to parts and their relations, as operations. Steps keep their work, and are flagged by the plan. */
 
 import { v4 as uuid } from "uuid";
-import type { Op, Runs } from "../document/patch";
-import type { Manual } from "./manual";
-import { groupsOf, type Part } from "./plan";
-import { add, FACES, links, nextOrder, type PairKind, remove, set } from "./records";
+import type { Op, Runs } from "../../document/patch";
+import type { Manual } from "../manual";
+import { groupsOf, type Part } from "../plan";
+import { add, FACES, links, nextOrder, type PairKind, remove, set } from "../records";
 
 export function paintFaces(label: string | null, runs: Runs): Op {
   return { op: "paint", array: FACES, label, runs };

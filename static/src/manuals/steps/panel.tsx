@@ -1,0 +1,140 @@
+import * as icons from "lucide-preact";
+import { CommandButton, CommandButtons, IconButton, keepFocus, Select } from "../../ui/controls";
+import { counted } from "../../ui/format";
+import type { Command } from "../../ui/shortcuts";
+import { css } from "../../viewport/palette";
+import { Graph, Tree } from "../panels/diagrams";
+import { Flag, ListRow, nameOf, Section, warningOf } from "../panels/pieces";
+import { togglePair } from "../parts/edits";
+import { labelOf, type Node, type Step } from "../plan";
+import { links } from "../records";
+import type { Workspace } from "../workspace";
+import * as edits from "./edits";
+import { dropPiece } from "./tools";
+
+interface Props {
+  workspace: Workspace;
+  changing: Command[];
+  play: Command;
+}
+
+function StepPieces({ workspace, step }: { workspace: Workspace; step: Step }) {
+  const { manual } = workspace;
+  const free = step.loose.filter(
+    ({ parts }) => !step.pieces.some(({ members }) => members.some((part) => parts.includes(part))),
+  );
+  const nodeName = ({ parts }: Node) => `${parts.length > 1 ? "Parts" : "Part"} ${labelOf(parts)}`;
+  const edges = step.pieces.flatMap((a, i) =>
+    step.pieces.slice(i + 1).map((b) => ({
+      a: a.id,
+      b: b.id,
+      name: `Join ${a.label} and ${b.label}`,
+      isMade: step.joins.some((each) => links(each, a.id, b.id)),
+      toggle: () => manual.edit(togglePair(manual, "join", a.id, b.id)),
+    })),
+  );
+  const current = manual.piece?.id ?? "";
+  const shown = edges.filter(
+    (edge) => edge.isMade || step.pieces.length < 6 || edge.a === current || edge.b === current,
+  );
+  return (
+    <Section title={`Pieces of step ${step.number}`}>
+      {step.pieces.map((piece) => (
+        <div key={piece.id} class="piece-choice">
+          <span class="swatch" style={{ background: css(piece.color) }} />
+          <Select
+            name={`Parts of piece ${piece.label}`}
+            value={-1}
+            options={[
+              [-1, nameOf(piece)],
+              ...step.loose.flatMap((node, i): [number, string][] =>
+                labelOf(node.parts) === piece.label ? [] : [[i, `Change to ${nodeName(node).toLowerCase()}`]],
+              ),
+            ]}
+            onChange={(i) => i >= 0 && manual.edit(edits.changePiece(manual, piece, step.loose[i].parts))}
+          />
+          <IconButton
+            icon={icons.X}
+            name={`Take ${piece.label} out of the step`}
+            onClick={() => dropPiece(workspace, step, piece)}
+          />
+        </div>
+      ))}
+      <div class="chips">
+        {free.map((node) => (
+          <button
+            key={labelOf(node.parts)}
+            type="button"
+            class="button clip"
+            aria-label={`Add ${labelOf(node.parts)}`}
+            onMouseDown={keepFocus}
+            onClick={() => manual.edit(edits.addPiece(manual, step, node.parts))}
+          >
+            <icons.Plus />
+            {labelOf(node.parts)}
+          </button>
+        ))}
+      </div>
+      {step.pieces.length > 1 && (
+        <Graph
+          name="Joins"
+          nodes={step.pieces}
+          edges={shown}
+          selected={[current]}
+          onPick={(id) => (manual.pieceId.value = id)}
+        />
+      )}
+      {step.pieces.length > 1 && (
+        <p class="muted">Solid lines are joined in this step. Click one to change it.</p>
+      )}
+      {[...new Set(step.faults)].map((fault) => (
+        <p key={fault} class="notice">
+          {fault}
+        </p>
+      ))}
+      {step.pieces.map((piece) => !piece.fault && <Flag key={piece.id} manual={manual} piece={piece} />)}
+    </Section>
+  );
+}
+
+export function StepsSidebar({ workspace, changing, play }: Props) {
+  const { manual, page } = workspace;
+  const { step: current, steps } = manual;
+  const { roots, unused } = manual.plan.value;
+  return (
+    <div class="sections">
+      <Section title="Steps" actions={<CommandButtons commands={changing} />}>
+        {!steps.length && (
+          <p class="muted">
+            Press G to find the steps by their numbers, or drag a box around a step that joins parts.
+          </p>
+        )}
+        <ul>
+          {steps.map((step) => (
+            <ListRow
+              key={step.id}
+              name={`Step ${step.number}`}
+              note={`page ${step.page + 1} · ${counted(step.pieces.length, "piece")}`}
+              warning={step.faults[0] ?? step.pieces.map(warningOf).find(Boolean)}
+              isCurrent={step === current}
+              onClick={() => {
+                manual.stepId.value = step.id;
+                page.show(step.page);
+              }}
+            />
+          ))}
+        </ul>
+      </Section>
+      {current && <StepPieces workspace={workspace} step={current} />}
+      <Section title="Assembly tree" actions={<CommandButton command={play} />}>
+        <Tree roots={roots} current={current} onPick={({ id }) => (manual.stepId.value = id)} />
+        {steps.length > 0 && unused.length > 0 && (
+          <p class="notice">Never used: {unused.map((part) => `part ${part.label}`).join(", ")}.</p>
+        )}
+        {!unused.length && roots.length > 1 && (
+          <p class="notice">The steps leave {roots.length} pieces unjoined.</p>
+        )}
+      </Section>
+    </div>
+  );
+}
