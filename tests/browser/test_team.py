@@ -169,6 +169,11 @@ def test_from_invitation_through_rejection_and_approval_to_a_release(admin, proj
     checker.get_by_role("tab", name="Phases").click()
     button(checker, "Approve all").click()
     expect_badge(reader, "Approved")
+    with reader.expect_response("**/work/?view=recent*") as recent:
+        reader.goto(url)
+    assert recent.value.json()["count"] == 1
+    expect(reader.get_by_role("link", name=project["name"])).to_be_visible()
+    expect(region(reader, "Continue")).to_have_count(0)
 
     # An edit after approval is not released.
     painter.open(**VIEW).press("e")

@@ -8,16 +8,23 @@ import { percent } from "../ui/format";
 import { useWork, type WorkRow } from "./work-rows";
 
 export function ToDo() {
-  const [recent] = useWork("view=recent&page_size=1");
+  const [recent] = useWork("view=recent&page_size=5");
   const [assigned] = useWork("view=assigned&page_size=50");
   const [queue] = useWork("view=queue&page_size=20");
+  const unfinished = recent?.results.filter(({ phases }) =>
+    phases.some((each) => !each.is_gate && isToDo(each)),
+  );
   const mine = (row: WorkRow) =>
     row.phases.filter((each) => each.assignee === context.user.username && isToDo(each));
   const sentBack = (row: WorkRow) => mine(row).filter(({ status }) => status === "returned");
   const titles = (phases: Phase[]) => phases.map(({ title }) => title).join(", ");
   return (
     <div class="to-do halves">
-      <Group title="Continue" rows={recent?.results} detail={(row) => `${percent(row.progress)} labelled`} />
+      <Group
+        title="Continue"
+        rows={unfinished?.slice(0, 1)}
+        detail={(row) => `${percent(row.progress)} labelled`}
+      />
       <Group
         title="Came back"
         search="?review=phases"
