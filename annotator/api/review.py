@@ -1,6 +1,8 @@
 """Reviewing one document: its phases, checks, comments and history."""
 
 import io
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -155,8 +157,14 @@ class Restoring(msgspec.Struct):
 
 
 def act(document: Document, user: Any, given: dict[str, Any]) -> None:
-    more = {"approve": [given["revision"]], "send_back": [given["reason"]]}.get(given["action"], [])
-    getattr(workflow, given["action"])(document, user, given["phases"], *more)
+    actions: dict[str, Callable[..., None]] = {
+        "submit": workflow.submit,
+        "approve": partial(workflow.approve, revision=given["revision"]),
+        "send_back": partial(workflow.send_back, reason=given["reason"]),
+        "skip": workflow.skip,
+        "reopen": workflow.reopen,
+    }
+    actions[given["action"]](document, user, given["phases"])
 
 
 class ReviewViewSet(MemberViewSet):
