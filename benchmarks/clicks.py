@@ -55,6 +55,14 @@ def means(runs: list[list[float]]) -> list[float]:
     return np.mean(rows, axis=0).tolist()
 
 
+def anywhere(selector: ClickSelector, wanted: np.ndarray) -> float:
+    """The mean IoU after one click at a random spot, since people do not find an object's very middle."""
+    areas = selector.mesh.areas
+    faces = np.random.default_rng(0).choice(len(areas), 6, p=areas * wanted / areas[wanted].sum())
+    choices = (selector.select([face]) for face in faces)
+    return float(np.mean([areas[each & wanted].sum() / areas[each | wanted].sum() for each in choices]))
+
+
 def measure() -> Iterator[Figure]:
     mesh, objects = room()
     selector, times = ClickSelector(mesh), list[float]()
@@ -65,6 +73,8 @@ def measure() -> Iterator[Figure]:
     ):
         yield Figure(f"The room's objects: mean IoU after {clicks}", iou, baseline=baseline, at_least=target)
     yield Figure("Clicks to reach 0.8", count, baseline=8.5, at_most=4.2)
+    careless = [anywhere(selector, objects == each) for each in range(1, objects.max() + 1)]
+    yield Figure("Mean IoU after one click anywhere on an object", float(np.mean(careless)))
     yield Figure("One select, p95", 1000 * float(np.quantile(times, 0.95)), "ms", at_most=80)
 
     demo, annotation = kitchen()

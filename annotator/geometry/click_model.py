@@ -47,6 +47,7 @@ WEIGHTS = np.array(
 SIZE = 3  # the row of the log area
 TAKEN_WEIGHT = 3  # of the last cue, which is not fitted
 PART_MODESTY = 0.4  # how strongly a part is kept from being all of its object
+SCRAP_DOUBT, BLENDING = 0.4, -2  # the second is in log odds of being apart from the average neighbour
 MAJORITY = 0.5
 GROWTH = 0.6  # what one step of growing adds to the weight of the log area
 # The columns of a patch's moments, which add up over a region: the fixed ones, then those of each click.
@@ -164,10 +165,11 @@ class ClickModel:
                 np.log(np.minimum(distances[nearest[room]], 1) + 0.02),
                 *(each * (not is_first) for each in later),
                 np.log(np.maximum(cuts, 0) / np.sqrt(area)[:, None] + 0.1),
-                # A region that reaches far into what is taken is not the one that is being asked for, and
-                # a part is not its whole object.
+                # A region that reaches far into what is taken is not the one that is being asked for, a
+                # part is not its whole object, and a scrap that blends into all around it is no object.
                 np.log(np.maximum(1 - mean[:, TAKEN], 1e-4))
-                + self.modesty * np.log(np.maximum(1 - grown / moments[:, AREA].sum(), 1e-4)),
+                + self.modesty * np.log(np.maximum(1 - grown / moments[:, AREA].sum(), 1e-4))
+                + SCRAP_DOUBT * is_first * np.minimum(forest.traits[trees, nodes, 1].clip(-4) - BLENDING, 0),
             ]
         )
         return Changes(trees, nodes, others, cues, 0 if is_first else 1 if adding else 2)

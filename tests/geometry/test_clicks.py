@@ -5,12 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.geometry import ClickSelector, Mesh
+from annotator.formats.bundle import Bundle
+from annotator.formats.meshes import read_mesh
+from annotator.geometry import ClickSelector, Mesh, segment
 from annotator.geometry.alignment import Survey
+from annotator.geometry.frames import frame_matrix
 from annotator.geometry.repeats import find_repeats
-from benchmarks.clicks import clicking
+from annotator.geometry.structure import find_structure
+from benchmarks.clicks import anywhere, clicking
 from benchmarks.room import room
-from tests.harness.data import needs_data
+from tests.harness.data import DATA, needs_data
 from tests.harness.kitchens import coarse_kitchen, face_near, iou
 from tests.harness.meshes import cuboid, join, sheet
 
@@ -97,3 +101,11 @@ def test_odd_meshes_and_clicks(mesh):
     assert not odd.select([], [0]).any()
     with pytest.raises(ValueError, match="does not exist"):
         odd.select([len(mesh.faces)], [])
+
+
+@needs_data
+def test_a_click_anywhere_on_a_coarse_floor_takes_the_floor():
+    surface = read_mesh(Bundle.of_folder(DATA / "scans"), "polycam_room.glb")
+    mesh, colors = surface.mesh.transformed(frame_matrix("+y", 1)), surface.face_colors()
+    floor = find_structure(mesh, None, colors).numbers == 0
+    assert anywhere(ClickSelector(mesh, segment(mesh, colors)[0], colors), floor) > 0.75
