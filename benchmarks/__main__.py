@@ -1,5 +1,6 @@
 import importlib
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -12,10 +13,13 @@ if unknown := set(sys.argv[1:]) - set(names):
 if not DATA.is_dir():
     sys.exit("The benchmarks need real data. Set JOINERY_TEST_DATA to its folder; see docs/benchmarks.md.")
 
-missed = 0
-for name in sys.argv[1:] or names:
-    print(name, flush=True)
-    for figure in importlib.import_module(f"benchmarks.{name}").measure():
-        print(str(figure).rstrip(), flush=True)
-        missed += figure.missed
-sys.exit(bool(missed))
+if len(wanted := sys.argv[1:] or names) > 1:
+    # A process each, or else what one row leaves in memory would count in the next.
+    sys.exit(max(abs(subprocess.call([sys.executable, "-m", "benchmarks", name])) for name in wanted))
+
+missed = False
+print(wanted[0], flush=True)
+for figure in importlib.import_module(f"benchmarks.{wanted[0]}").measure():
+    print(str(figure).rstrip(), flush=True)
+    missed |= figure.missed
+sys.exit(missed)

@@ -18,11 +18,12 @@ def manuals(tour: Tour, browser: Browser) -> None:
         f"manuals/{tour.upload('import an annotated manual', files)['result']['manuals'][0]}/"
     )
     _tools(tour, manual)
+    tour.review("a manual", manual)
     page = tour.open("open a manual", browser, f"/manuals/{manual['id']}/")
     tour.tabs("a manual", page)
     tour.gesture("a manual, undo", page, partial(page.keyboard.press, "Control+z"))
     page.context.close()
-    tour.review("a manual", manual)
+    tour.admin.post(f"documents/{manual['document']}/review/", {"action": "approve"})
     tour.export("coco")
     answers = tour.export("ikea-manual") / "main_data.json"
     for action in ("score", "propose"):

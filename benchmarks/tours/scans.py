@@ -5,6 +5,7 @@ from playwright.sync_api import Browser
 
 from annotator.documents.runs import to_runs
 from tests.harness.meshes import ply_bytes
+from tests.harness.ops import label, paint
 from tests.harness.rescans import rescan
 from tests.harness.server import label_names
 
@@ -18,8 +19,11 @@ def scans(tour: Tour, browser: Browser) -> None:
     tour.command("import a scan", "import", write(files, tour.scratch / "scan"), project=f"{tour.name} 2")
     scan = tour.admin.get(f"scans/{tour.upload('import a scan', files)['result']['scans'][0]}/")
     _tools(tour, scan, annotation.face_labels)
-    _page(tour, browser, scan)
     tour.review("a scan", scan)
+    tour.admin.edit(scan, label("new"), paint("new", 0, 10))
+    tour.get("a scan, checks again after an edit", f"documents/{scan['document']}/checks/")
+    _page(tour, browser, scan)
+    tour.admin.post(f"documents/{scan['document']}/review/", {"action": "approve"})
     for format in ("multiscan", "scannet", "gltf", "urdf", "mjcf"):
         tour.export(format)
     answers = tour.export("points") / "answers"
