@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Case, Max, Min, Prefetch, Q, QuerySet, When
+from django.db.models import Case, Max, Prefetch, Q, QuerySet, When
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -133,15 +133,11 @@ class WorkViewSet(MemberViewSet):
             returned_first = Case(When(status="returned", then=0), default=1)
             return live.filter(pk__in=to_do).exclude(status="rejected").order_by(returned_first, "created_at")
         if view == "queue":
-            is_admin = Q(project__in=Project.objects.visible_to(self.user, Role.ADMIN))
-            # Not as a negation, which would be about all of a document's phases.
-            by_others = (
-                Q(phases__assignee=None)
-                | Q(phases__assignee__lt=self.user.pk)
-                | Q(phases__assignee__gt=self.user.pk)
-            )
-            waiting = live.filter(is_admin | by_others, phases__status=Phase.Status.SUBMITTED, original=None)
-            return waiting.annotate(since=Min("phases__submitted_at")).order_by("since")
+            submitted = Phase.objects.filter(status=Phase.Status.SUBMITTED)
+            ruled = Project.objects.visible_to(self.user, Role.ADMIN)
+            by_others = Q(pk__in=submitted.exclude(assignee=self.user).values("document"))
+            waiting = live.filter(Q(project__in=ruled) | by_others, original=None).exclude(waiting_since=None)
+            return waiting.order_by("waiting_since")
         if view == "bin":
             return everything.exclude(deleted_at=None).order_by("-deleted_at")
         return live.filter(original__isnull=view == "all")

@@ -34,6 +34,7 @@ class Document(models.Model):
     progress = models.FloatField(default=0)  # the labelled share of its elements' weight
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     approved_revision = models.PositiveIntegerField(null=True)  # the last at which all its phases were
+    waiting_since = models.DateTimeField(null=True)  # of its earliest phase that awaits review
     activity = models.PositiveIntegerField(default=0)  # rises when its phases or comments change
     split = models.CharField(max_length=10, blank=True)  # of a parent: train, val or test
     # A second annotator's copy is no part of the dataset. Until they submit it, they cannot see the original.

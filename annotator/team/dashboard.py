@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet, Sum
 
 from annotator.documents.models import Document
-from annotator.projects.models import Project
+from annotator.projects.models import Project, User
 
 from .models import Effort, Phase
 from .procedure import PROCEDURES, subject, workable
@@ -23,12 +23,10 @@ def dataset_of(project: Project) -> QuerySet[Document]:
 def summary(project: Project) -> dict[str, Any]:
     documents = dataset_of(project)
     by_phase: dict[tuple[str, str], Counter] = defaultdict(Counter)
-    by_person: dict[str, Counter] = defaultdict(Counter)
+    by_person: dict[int, Counter] = defaultdict(Counter)
     own = {f"document__{key}": value for key, value in (IN_DATASET | {"project": project}).items()}
     groups = (
-        Phase.objects.filter(**own)
-        .order_by()
-        .values_list("document__kind", "name", "assignee__username", "status")
+        Phase.objects.filter(**own).order_by().values_list("document__kind", "name", "assignee", "status")
     )
     sums = Count("pk"), Sum("approvals"), Sum("returns"), Sum("seconds")
     worked_on = Count("seconds", filter=Q(seconds__gt=0))
@@ -41,8 +39,9 @@ def summary(project: Project) -> dict[str, Any]:
             by_person[person].update(verdicts)
     efforts = Effort.objects.filter(**{f"phase__{key}": value for key, value in own.items()})
     time = Sum("seconds"), Count("phase__document", distinct=True)
-    for person, seconds, count in efforts.values_list("user__username").annotate(*time):
+    for person, seconds, count in efforts.values_list("user").annotate(*time):
         by_person[person].update(minutes=seconds / 60, documents=count)
+    people = User.objects.filter(pk__in=by_person).order_by("username")
     blank = dict.fromkeys([*Phase.Status.values, "passed", "sent_back", "minutes", "documents"], 0)
     categories = [
         {"kind": kind, "name": name, "count": count}
@@ -59,7 +58,7 @@ def summary(project: Project) -> dict[str, Any]:
             for name, title in procedure.phases.items()
             if (kind, name) in by_phase
         ],
-        "people": [{**blank, **by_person[name], "title": name} for name in sorted(by_person)],
+        "people": [{**blank, **by_person[each.pk], "title": each.username} for each in people],
         "categories": categories,
     }
 

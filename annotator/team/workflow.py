@@ -31,7 +31,11 @@ def stir(document: Document) -> None:
 def refresh_status(document: Document, head: int | None = None) -> None:
     """Sums up the phases. With `head`, a document whose phases are all done is approved at that revision."""
     document.refresh_from_db(fields=["approved_revision", "blind_user"])
-    phases = dict(document.phases.values_list("name", "status"))
+    rows = list(document.phases.values_list("name", "status", "submitted_at"))
+    phases = {name: status for name, status, _ in rows}
+    document.waiting_since = min(
+        (at for _, status, at in rows if at and status == Status.SUBMITTED), default=None
+    )
     statuses, gate = set(phases.values()), PROCEDURES[document.kind].gate
     if phases.get(gate or "") == Status.RETURNED:
         document.status, document.approved_revision = "rejected", None
@@ -43,7 +47,7 @@ def refresh_status(document: Document, head: int | None = None) -> None:
         document.status = "open" if document.approved_revision is None else "changed"
     if not statuses & set(TO_DO):
         document.blind_user = None
-    document.save(update_fields=["status", "approved_revision", "blind_user"])
+    document.save(update_fields=["status", "approved_revision", "blind_user", "waiting_since"])
     stir(document)
 
 

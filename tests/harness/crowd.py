@@ -33,7 +33,10 @@ def crowd(project_id, kind, count):
     start, now = project.documents.count() + 200, timezone.now()
     roots = saved(clone(first.parent) for _ in range(count))
     states = cycle(["open", "submitted", "approved", "returned"])
-    documents = saved(clone(first, parent=root, status=next(states)) for root in roots)
+    documents = saved(
+        clone(first, parent=root, status=status, waiting_since=now if status == "submitted" else None)
+        for root, status in zip(roots, states, strict=False)
+    )
     rows = [
         clone(subject(first), document=each, name=f"{kind} {start + i}") for i, each in enumerate(documents)
     ]

@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 
 import pytest
 
@@ -76,3 +78,14 @@ def test_what_a_released_version_stored_opens_whole(stored, source, tmp_path):
 def test_with_an_https_address_the_deployment_checks_find_nothing(tmp_path):
     server = Server(tmp_path, JOINERY_URL="https://joinery.example.org")
     assert "no issues" in server.run("check", "--deploy", "--fail-level", "WARNING").stdout
+
+
+def test_work_that_waited_for_review_in_0_1_0_still_does(tmp_path):
+    shutil.unpack_archive(STORED / "0.1.0.tar.xz", tmp_path, filter="data")
+    with closing(sqlite3.connect(tmp_path / "data/joinery.sqlite3")) as database, database:
+        database.execute(
+            "UPDATE team_phase SET status = 'submitted', submitted_at = '2027-01-01' WHERE name = 'masks'"
+        )
+    with Server(tmp_path / "data") as server:
+        queue = Client(server.url, None, "admin").get("work/?view=queue")["results"]
+    assert [each["kind"] for each in queue] == ["manual"]

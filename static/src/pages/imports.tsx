@@ -122,7 +122,13 @@ export function Imports({ onChange, hidden = [] }: { onChange(): void; hidden?: 
   );
   useEffect(() => void (sentCount.value && reload()), [sentCount.value]);
   const state = all.map((job) => `${job.status} ${job.progress}`).join();
-  useEffect(() => void (state && onChange()), [state]);
+  // Jobs that had all ended before the page opened are in its list already.
+  const hasNews = useRef(false);
+  hasNews.current ||= jobs.length > 0 || all.some(isActive);
+  useEffect(() => {
+    if (state && hasNews.current) onChange();
+    hasNews.current ||= Boolean(state);
+  }, [state]);
   const dismiss = (job: Job) => (followed.value = followed.value.filter((id) => id !== job.id));
   useEffect(() => {
     const isClean = ({ status, result }: Job) =>
