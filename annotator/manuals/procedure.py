@@ -48,8 +48,8 @@ class ManualProcedure(Procedure):
             masks = plan.masks(step)
             masked = np.bincount(masks[masks > 0], minlength=len(step.pieces) + 1)[1:]
             for piece, pixels in zip(step.pieces, masked, strict=True):
-                name = f"Step {number}, {'parts' if piece.parts[1:] else 'part'} {piece.name}"
-                iou = ious.get(piece.id)
+                parts, iou = ",".join(map(str, piece.parts)), ious.get(piece.id)
+                name = f"Step {number}, {'parts' if piece.parts[1:] else 'part'} {parts}"
                 items.append(_item(piece, name, step, iou))
                 if not pixels:
                     findings.append(Finding("mask", "masks", f"{name} has no mask.", piece.id, blocks=True))

@@ -11,6 +11,7 @@ from django.core.files.storage import default_storage
 from annotator.errors import Refused
 from annotator.formats.errors import FormatError
 from annotator.formats.predictions import Predictions
+from annotator.words import counted
 
 from . import jobs
 from .exports import Export
@@ -138,8 +139,8 @@ def listed(names: list[str]) -> str:
 def summary(outcome: dict[str, Any]) -> str:
     if "kept" in outcome:
         return f"Kept predictions for {listed(outcome['kept'])}. Annotators are offered them on opening each."
-    left_out = len(outcome["left_out"])
-    return f"Scored {len(outcome['scored'])}." + f" Left out {left_out}, not approved." * bool(left_out)
+    scored, left_out = counted(len(outcome["scored"]), "document"), len(outcome["left_out"])
+    return f"Scored {scored}." + f" Left out {left_out}, not approved." * bool(left_out)
 
 
 def _run(job: Job, report: jobs.Report) -> str:
