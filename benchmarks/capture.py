@@ -9,7 +9,8 @@ from annotator.formats.captures.folder import FolderFrames
 from annotator.geometry import Mesh
 from annotator.geometry.captures.fusion import FARTHEST, TRUNCATION, VOXEL
 from annotator.scans.captures.reconstruction import Reconstruction
-from tests.harness.captures import bundle_of, folder_files, real_shots
+from tests.harness.captures import folder_files, real_shots
+from tests.harness.meshes import bundle_of
 
 from .figures import Figure
 

@@ -5,7 +5,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from tests.harness.browser import chromium, new_page
+from tests.harness.browser import TWO_FRAMES, chromium, new_page
 from tests.harness.manual_browser import ManualWorkspace
 from tests.harness.manuals import TINY_MANUAL, painted, records_in
 
@@ -55,9 +55,7 @@ def measure() -> Iterator[Figure]:
                 times = []
                 for pixel in desk.pixels(np.linspace((20, 20), (780, 1110), 61)):
                     page.mouse.move(*pixel)
-                    page.evaluate(
-                        "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
-                    )
+                    page.evaluate(TWO_FRAMES)
                     times.append(page.evaluate("clock.script - clock.webgl"))
                 return float(np.percentile(np.diff(times), 95))
 

@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 from annotator.documents.runs import to_runs
 from annotator.geometry import Mesh
 from tests.harness import ops
-from tests.harness.browser import Workspace, chromium, new_page
+from tests.harness.browser import TWO_FRAMES, Workspace, chromium, new_page
 from tests.harness.data import ROOM
 from tests.harness.meshes import ply_bytes, sheet
 from tests.harness.server import Client, Server
@@ -44,7 +44,7 @@ def in_browser(browser: Browser, admin: Client, scan: Json, moves: int) -> tuple
     workspace = Workspace(page, admin, scan).open()
 
     def script_time() -> float:
-        page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        page.evaluate(TWO_FRAMES)
         return page.evaluate("clock.script - clock.webgl")
 
     workspace.press("b")

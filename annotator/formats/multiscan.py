@@ -36,13 +36,20 @@ def write_scan(
     scan_id: str, surface: Surface, annotation: Annotation, alignment: Alignment
 ) -> Iterator[tuple[str, bytes]]:
     """Paths and contents. Every painted object but `remove` must have a box and a mobility."""
+    yield from write_untextured(scan_id, surface, annotation, alignment)
+    for name, data in write_obj(scan_id, surface):
+        yield f"{scan_id}/textured_mesh/{name}", data
+
+
+def write_untextured(
+    scan_id: str, surface: Surface, annotation: Annotation, alignment: Alignment
+) -> Iterator[tuple[str, bytes]]:
+    """The labelled PLY and its two JSON files, each in one piece."""
     document, object_ids, part_ids = _annotations(scan_id, annotation)
     ids = {"objectId": object_ids[annotation.face_labels], "partId": part_ids[annotation.face_labels]}
     yield f"{scan_id}/{scan_id}.ply", _ply(surface, ids)
     yield f"{scan_id}/{scan_id}.annotations.json", json.dumps(document, indent=2).encode()
     yield f"{scan_id}/{scan_id}.align.json", json.dumps(_align(alignment), indent=2).encode()
-    for name, data in write_obj(scan_id, surface):
-        yield f"{scan_id}/textured_mesh/{name}", data
 
 
 def write_splits(splits: dict[str, str]) -> tuple[str, bytes]:

@@ -1,7 +1,6 @@
 """A usual scan, manual and capture, each any number of times over."""
 
 import json
-from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,17 +11,16 @@ import pypdfium2
 
 from annotator.fixtures.kitchen import kitchen
 from annotator.formats import ikea
-from annotator.formats.annotation import Alignment, Annotation, Label
+from annotator.formats.annotation import Annotation, Label
 from annotator.formats.bundle import Bundle
 from annotator.formats.discovery import find_scans
-from annotator.formats.multiscan import write_scan
-from annotator.formats.surface import Surface
 from annotator.geometry import Mesh
 from annotator.geometry.mesh import joined
 from annotator.geometry.registration import shift_by
 from tests.harness.captures import folder_files, real_shots
 from tests.harness.data import ROOM
 from tests.harness.rescans import remeshed
+from tests.harness.simulators import save
 
 from ..ikea import FOLDER, entries, parts_of
 
@@ -31,9 +29,7 @@ MANUAL = "Chair/bekvam_3017"
 
 
 def write(files: Files, folder: Path) -> Path:
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
+    save(files.items(), folder)
     return folder
 
 
@@ -67,15 +63,6 @@ def flats(times: int) -> tuple[Mesh, Annotation]:
             labels.append(Label(each.category, own, parent, base, each.mobility, each.box, each.joint))
     whole, colors = joined(meshes), np.concatenate([mesh.colors for mesh in meshes])
     return Mesh(whole.vertices, whole.faces, colors), Annotation(labels, np.concatenate(face_labels))
-
-
-def scan_files(mesh: Mesh, annotation: Annotation) -> Files:
-    files: Files = defaultdict(bytes)
-    for name, data in write_scan("scene_00000_00", Surface(mesh), annotation, Alignment()):
-        if "textured_mesh" in name:
-            break
-        files[name] += data
-    return files
 
 
 def manual_files(times: int) -> Files:

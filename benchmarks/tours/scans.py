@@ -4,18 +4,21 @@ import numpy as np
 from playwright.sync_api import Browser
 
 from annotator.documents.runs import to_runs
+from annotator.formats.annotation import Alignment
+from annotator.formats.multiscan import write_untextured
+from annotator.formats.surface import Surface
 from tests.harness.meshes import ply_bytes
 from tests.harness.ops import label, paint
 from tests.harness.rescans import rescan
 from tests.harness.server import label_names
 
-from .inputs import capture_files, flats, scan_files, write
+from .inputs import capture_files, flats, write
 from .tour import Json, Tour
 
 
 def scans(tour: Tour, browser: Browser) -> None:
     mesh, annotation = flats(tour.times)
-    files = scan_files(mesh, annotation)
+    files = dict(write_untextured("scene_00000_00", Surface(mesh), annotation, Alignment()))
     tour.command("import a scan", "import", write(files, tour.scratch / "scan"), project=f"{tour.name} 2")
     scan = tour.admin.get(f"scans/{tour.upload('import a scan', files)['result']['scans'][0]}/")
     _tools(tour, scan, annotation.face_labels)

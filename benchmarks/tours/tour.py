@@ -9,13 +9,12 @@ from uuid import uuid4
 
 from playwright.sync_api import Browser, Page
 
-from tests.harness.browser import new_page
+from tests.harness.browser import TWO_FRAMES, new_page
 from tests.harness.server import Client, Server
 
 T = TypeVar("T")
 Json = dict[str, Any]
 PROJECT = "Tour"
-FRAME = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 class Tour:
@@ -79,7 +78,7 @@ class Tour:
             before, now = -100.0, 0.0
             while now - before > 10:
                 page.wait_for_timeout(300)
-                page.evaluate(FRAME)
+                page.evaluate(TWO_FRAMES)
                 before, now = now, page.evaluate("clock.script - clock.webgl")
             return now
 

@@ -13,7 +13,6 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from annotator.formats.bundle import Bundle, Member
 from annotator.geometry.mesh import transform_points, unit
 
 from .data import DATA
@@ -192,12 +191,6 @@ def phone_files(shots, system="ios", name=PHONE_ID, doubted=None):
             for each, doubt in zip(shots.depths, doubted, strict=True)
         ),
     }
-
-
-def bundle_of(files):
-    return Bundle(
-        {name: Member(len(data), lambda data=data: io.BytesIO(data)) for name, data in files.items()}
-    )
 
 
 def verify_address(base, name, data):

@@ -23,7 +23,6 @@ from tests.harness.captures import (
     OPERATOR,
     PHONE_ID,
     Y_UP,
-    bundle_of,
     deflated,
     drawn_shots,
     folder_files,
@@ -36,7 +35,7 @@ from tests.harness.captures import (
 from tests.harness.data import needs_data
 from tests.harness.exports import export
 from tests.harness.furniture import turn
-from tests.harness.meshes import ply_bytes, sheet
+from tests.harness.meshes import bundle_of, ply_bytes, sheet
 from tests.harness.simulators import save
 
 TILTED = turn(2.0, np.array([0.6, 0, 0.8]), (3000, 2000, 0))
