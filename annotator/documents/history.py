@@ -12,7 +12,7 @@ from .conflicts import entries_of, seen_from, standing
 from .models import Document, Entry
 from .patch import Delete, Key, Op, Paint, Set, in_order, subject_of, unpack
 from .records import change
-from .runs import by_value, to_runs
+from .runs import places_of, to_runs
 from .schema import SCHEMAS
 from .state import State, read_state
 
@@ -56,10 +56,8 @@ def difference(before: State, after: State) -> list[Op]:
     ids: dict[int, UUID | None] = {slot: uuid for uuid, slot in (before.slots | after.slots).items()}
     for name in before.arrays.keys() & after.arrays.keys():
         values = after.arrays[name]
-        changed = np.flatnonzero(before.arrays[name] != values)
-        ops += [
-            Paint(name, ids.get(slot), to_runs(each)) for slot, each in by_value(changed, values[changed])
-        ]
+        changed = places_of(values, before.arrays[name] != values)
+        ops += [Paint(name, ids.get(slot), to_runs(each)) for slot, each in changed.items()]
     return in_order(ops)
 
 
@@ -106,21 +104,21 @@ def summarise(document: Document, entry: Entry, names: dict[UUID, str]) -> str:
     """What the entry did, in a few words. `names` are those of the labels."""
     if entry.origin == "import":
         return "Imported"
+    schema = SCHEMAS[document.kind]
     made = {
         (op.kind, op.id)
-        for op in seen_from(document, SCHEMAS[document.kind], entry.document_id, entry.replaced)
+        for op in seen_from(document, schema, entry.document_id, entry.replaced)
         if isinstance(op, Delete)
     }
     phrases = Counter[tuple[str, str]]()  # what stands before the count, and what is counted
-    for op in seen_from(document, SCHEMAS[document.kind], entry.document_id, entry.effects):
+    for op in seen_from(document, schema, entry.document_id, entry.effects):
         if isinstance(op, Paint):
             verb = f"painted {names.get(op.label, '')} on" if op.label else "erased"
             phrases[verb, op.array.partition(".")[0]] += sum(op.runs[1::2])
         elif isinstance(op, Set | Delete):
             verb = "deleted" if isinstance(op, Delete) else "made" if (op.kind, op.id) in made else "changed"
-            phrases[
-                f"{verb} {SCHEMAS[document.kind].kinds[op.kind].noun or op.kind} {names.get(op.id, '')}", ""
-            ] += 1
+            noun = schema.kinds[op.kind].noun or op.kind
+            phrases[f"{verb} {noun} {names.get(op.id, '')}", ""] += 1
     parts = [
         " ".join((f"{text} {count:,} {noun}" if noun else text).split())
         for (text, noun), count in phrases.items()

@@ -32,3 +32,9 @@ def by_value(indices: np.ndarray, values: np.ndarray) -> Iterator[tuple[int, np.
     order = np.argsort(values, kind="stable")
     for group in np.split(order, np.flatnonzero(np.diff(values[order])) + 1) if len(order) else []:
         yield int(values[group[0]]), indices[group]
+
+
+def places_of(values: np.ndarray, among: np.ndarray | None = None) -> dict[int, np.ndarray]:
+    """Where each distinct value stands, by rising value. `among` has a bool for each place that counts."""
+    places = np.arange(len(values)) if among is None else np.flatnonzero(among)
+    return dict(by_value(places, values[places]))

@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-import numpy as np
-
 from .arrays import PackedArrays
 from .conflicts import entries_of, seen_from
 from .log import locked
 from .models import Document
 from .patch import Delete, Fields, Key, Op, Paint, Set
 from .records import records_of
-from .runs import by_value, to_runs
+from .runs import places_of, to_runs
 from .schema import SCHEMAS, spec_of
 
 
@@ -30,10 +28,8 @@ class State:
         ops: list[Op] = [Set(*key, fields) for key, fields in self.records.items()]
         ids = {slot: uuid for uuid, slot in self.slots.items()}
         for name, values in self.arrays.items():
-            labelled = np.flatnonzero(values != 0)
-            ops += [
-                Paint(name, ids[slot], to_runs(group)) for slot, group in by_value(labelled, values[labelled])
-            ]
+            painted = places_of(values, values != 0)
+            ops += [Paint(name, ids[slot], to_runs(group)) for slot, group in painted.items()]
         return ops
 
     def _replay(self, op: Op) -> None:

@@ -194,6 +194,5 @@ def _match_colors(strokes: Strokes, colors: np.ndarray, masks: np.ndarray, count
     overlap = np.array(
         [np.bincount(colors, strokes.within(masks == i + 1, 1), count) for i in range(count)]
     ).T
-    return scipy.optimize.linear_sum_assignment(overlap * (1 + np.eye(count)) + np.eye(count), maximize=True)[
-        1
-    ]
+    merits = overlap * (1 + np.eye(count)) + np.eye(count)
+    return scipy.optimize.linear_sum_assignment(merits, maximize=True)[1]

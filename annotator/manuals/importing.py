@@ -11,7 +11,7 @@ from django.db import transaction
 from annotator.documents.log import commit
 from annotator.documents.models import Document
 from annotator.documents.patch import Op, Paint, Patch, Set
-from annotator.documents.runs import by_value, to_runs
+from annotator.documents.runs import places_of, to_runs
 from annotator.formats import svg
 from annotator.formats.errors import FormatError
 from annotator.formats.ikea import MAX_PARTS
@@ -81,7 +81,7 @@ def _steps(intake: Intake, candidate: Candidate, folder: str) -> Iterator[tuple[
     manual.meshes = [store.save_mesh(folder, mesh if candidate.entry else mesh.transformed(transform))]
     parts = [uuid4() for _ in names]
     ops: list[Op] = [Set("part", part, {"order": i, "name": names[i]}) for i, part in enumerate(parts)]
-    faces = [group for _, group in by_value(np.arange(len(owners)), owners)]
+    faces = list(places_of(owners).values())
     ops += [Paint(FACES, part, to_runs(own)) for part, own in zip(parts, faces, strict=True)]
 
     sheets: list[Sheet] = []

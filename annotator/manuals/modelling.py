@@ -6,7 +6,7 @@ from uuid import UUID
 import msgspec
 import numpy as np
 
-from annotator.documents.runs import by_value, to_runs
+from annotator.documents.runs import places_of, to_runs
 from annotator.errors import Refused
 from annotator.formats.bundle import Bundle
 from annotator.formats.errors import FormatError
@@ -59,7 +59,7 @@ def flood_faces(manual: Manual, face: int, angle: float, flat: bool) -> np.ndarr
 def connected_pieces(manual: Manual, faces: np.ndarray) -> list[list[int]]:
     """Largest first."""
     mesh = mesh_of(manual, faces)
-    groups = [group for _, group in by_value(np.arange(len(faces)), components(mesh.pairs, len(faces)))]
+    groups = places_of(components(mesh.pairs, len(faces))).values()
     return [to_runs(faces[group]) for group in sorted(groups, key=lambda group: -mesh.areas[group].sum())]
 
 

@@ -8,7 +8,7 @@ from uuid import UUID
 import msgspec
 import numpy as np
 
-from annotator.documents.runs import by_value
+from annotator.documents.runs import places_of
 from annotator.documents.state import State
 from annotator.formats.ikea import Tree, piece_name
 
@@ -60,7 +60,7 @@ class Plan:
 
     def __init__(self, manual: Manual, state: State) -> None:
         self._state = state
-        faces = dict(by_value(np.arange(state.arrays.lengths[FACES]), state.arrays[FACES]))
+        faces = places_of(state.arrays[FACES])
         painted = [part for part in self._ordered("part") if state.slots[part] in faces]
         self.part_faces = [faces[state.slots[part]] for part in painted]
         self.indices = {part: i for i, part in enumerate(painted)}

@@ -9,7 +9,7 @@ import numpy as np
 
 from annotator.documents.arrays import assemble
 from annotator.documents.models import Record
-from annotator.documents.runs import by_value, from_runs, to_runs
+from annotator.documents.runs import from_runs, places_of, to_runs
 from annotator.errors import Refused
 from annotator.formats.ikea import Extrinsic, Intrinsic
 from annotator.geometry import Mesh, Pose, PoseError, projection, solve_pose
@@ -136,7 +136,7 @@ def part_faces(manual: Manual) -> dict[UUID, np.ndarray]:
         read_array(manual, FACES, manual.face_count),
         {row.slot: row.uuid for row in live(manual, "part")},
     )
-    return {parts[slot]: faces for slot, faces in by_value(np.arange(len(slots)), slots) if slot in parts}
+    return {parts[slot]: faces for slot, faces in places_of(slots).items() if slot in parts}
 
 
 def checked_faces(manual: Manual, runs: list[int]) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from annotator.documents.models import Record
 from annotator.documents.patch import Fields, Op, Paint, Set
-from annotator.documents.runs import by_value, to_runs
+from annotator.documents.runs import places_of, to_runs
 from annotator.documents.state import State
 from annotator.formats.annotation import Alignment, Annotation, Label, Source
 
@@ -101,11 +101,8 @@ def annotation_ops(annotation: Annotation, scene_labels: dict[UUID, Fields]) -> 
         if label.joint:
             ops.append(Set("joint", ids[i], plain(label.joint) | {"stamp": int(stamps[i])}))
         ops += _source_ops(ids[i], label.source)
-    labelled = np.flatnonzero(annotation.face_labels >= 0)
-    ops += [
-        Paint(FACES, ids[i], to_runs(faces))
-        for i, faces in by_value(labelled, annotation.face_labels[labelled])
-    ]
+    painted = places_of(annotation.face_labels, annotation.face_labels >= 0)
+    ops += [Paint(FACES, ids[i], to_runs(faces)) for i, faces in painted.items()]
     return ops + _source_ops(ONLY, annotation.source)
 
 

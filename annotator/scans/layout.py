@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from annotator.documents.runs import by_value
+from annotator.documents.runs import places_of
 from annotator.documents.state import State
 from annotator.formats.annotation import REMOVE, Annotation
 from annotator.geometry import Box, Mesh, suggest_box
@@ -112,8 +112,8 @@ class Layout:
 
     def contacts(self, owner: int) -> Contacts:
         def find() -> Contacts:
-            faces = np.flatnonzero(self.annotation.faces_of(self.members(owner)))
-            return find_contacts(self.mesh, dict(by_value(faces, self.annotation.face_labels[faces])))
+            own = self.annotation.faces_of(self.members(owner))
+            return find_contacts(self.mesh, places_of(self.annotation.face_labels, own))
 
         return self.remembered(("contacts", owner), self.stamps(self.members(owner)), find)
 

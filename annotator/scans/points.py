@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from annotator.documents.runs import by_value
+from annotator.documents.runs import places_of
 from annotator.formats.annotation import REMOVE, Annotation
 from annotator.formats.multiscan import write_splits
 from annotator.formats.predictions import Instance, PredictedJoint, ScanPrediction
@@ -85,8 +85,7 @@ class Task:
 
     def points(self) -> list[np.ndarray]:
         """Of each target."""
-        labelled = np.flatnonzero(self.of_point >= 0)
-        return [points for _, points in by_value(labelled, self.of_point[labelled])]
+        return list(places_of(self.of_point, self.of_point >= 0).values())
 
 
 class Benchmark:

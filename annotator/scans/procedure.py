@@ -11,7 +11,7 @@ from django.db.models.functions import Cast
 from annotator.documents.arrays import slots_in
 from annotator.documents.models import Document, Record
 from annotator.documents.patch import Op, Set, subject_of
-from annotator.documents.runs import by_value
+from annotator.documents.runs import places_of
 from annotator.documents.state import State, read_state
 from annotator.formats.annotation import Annotation
 from annotator.geometry import Mesh
@@ -94,10 +94,8 @@ class ScanProcedure(Procedure):
         return Comparison({name: float(value) for name, value in scores.items()}, picture, LEGEND)
 
     def count_categories(self, documents: QuerySet[Document]) -> dict[str, int]:
-        scenes, counts = (
-            Scene.objects.filter(pk__in=documents.values("scan__scene")),
-            defaultdict[str, int](int),
-        )
+        scenes = Scene.objects.filter(pk__in=documents.values("scan__scene"))
+        counts: dict[str, int] = defaultdict(int)
         for text in scenes.values_list(Cast("object_counts", TextField()), flat=True):  # msgspec is quicker
             for category, count in msgspec.json.decode(text).items():
                 counts[category] += count
@@ -122,7 +120,7 @@ class ScanProcedure(Procedure):
 
 def _ious(mesh: Mesh, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """By area, with a row for each of the second's labels. The second annotator is scored as a model is."""
-    faces = dict(by_value(np.arange(len(second)), second))
+    faces = places_of(second)
     found = [faces.get(label, np.zeros(0, np.int64)) for label in range(second.max() + 1)]
     return overlap(found, first, first.max() + 1, mesh.areas).ious
 

@@ -128,8 +128,9 @@ class Adviser:
 
     def _setting(self, index: int) -> Setting:
         """With no base, it moves against all else."""
-        (moving, base), faces_of = self._sides(index), self.layout.annotation.faces_of
-        return Setting(self.layout.mesh, faces_of(moving), faces_of(base) if base else ~faces_of(moving))
+        (riders, base), annotation = self._sides(index), self.layout.annotation
+        moving = annotation.faces_of(riders)
+        return Setting(self.layout.mesh, moving, annotation.faces_of(base) if base else ~moving)
 
     def _sides(self, index: int) -> tuple[list[int], list[int]]:
         """The part with its riders, and its base with all that is fixed to that."""

@@ -123,11 +123,11 @@ export function Imports({ onChange, hidden = [] }: { onChange(): void; hidden?: 
   useEffect(() => void (sentCount.value && reload()), [sentCount.value]);
   const state = all.map((job) => `${job.status} ${job.progress}`).join();
   // Jobs that had all ended before the page opened are in its list already.
-  const hasNews = useRef(false);
-  hasNews.current ||= jobs.length > 0 || all.some(isActive);
+  const isFirstAnswer = useRef(true);
   useEffect(() => {
-    if (state && hasNews.current) onChange();
-    hasNews.current ||= Boolean(state);
+    if (!state) return;
+    if (!isFirstAnswer.current || jobs.length > 0 || all.some(isActive)) onChange();
+    isFirstAnswer.current = false;
   }, [state]);
   const dismiss = (job: Job) => (followed.value = followed.value.filter((id) => id !== job.id));
   useEffect(() => {
