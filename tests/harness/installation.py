@@ -16,7 +16,7 @@ from uuid import uuid4
 from .data import ROOT
 from .manuals import stool
 from .meshes import cuboid, join, ply_bytes
-from .ops import label, paint, set_joint
+from .ops import label, mark_private, paint, set_joint
 from .server import Client, Server
 
 STORED = ROOT / "tests/hosting/stored"
@@ -49,15 +49,51 @@ def fill(server):
     release = admin.finished(admin.post(f"{pages}/releases/", {"name": "First", "format": "multiscan"}))
     assert release["status"] == "done", release
     student.edit(scan, paint(None, 0, 4))
+    fill_team_project(server, admin)
     return admin
+
+
+def fill_team_project(server, admin):
+    """Verdicts, a moved scan, a second opinion, a private mark, an export, and a link that is still open."""
+    project = admin.post("projects/", {"name": "Team"})
+    pages = f"projects/{project['id']}"
+    first, second = (
+        Client(server.url, admin.post(f"{pages}/invitations/", {"role": "annotator"})["link"], name)
+        for name in ("first", "second")
+    )
+    admin.post(f"{pages}/invitations/", {"role": "verifier"})
+    approved, returned, rejected, moved = (
+        first.import_scan(project, {f"{name}.ply": ply_bytes(join(MESH, cuboid((2, 0, 0), (3, 1, height))))})
+        for height, name in enumerate(("approved", "returned", "rejected", "moved"), 1)
+    )
+    for scan in (approved, returned, moved):
+        annotate(first, scan)
+        first.edit(scan, label("table"), paint("table", 384, 192))
+
+    def review(person, scan, action, *phases):
+        body = {"action": action, "reason": "Look again."} | ({"phases": phases} if phases else {})
+        person.post(f"documents/{scan['document']}/review/", body)
+
+    review(admin, approved, "approve")
+    review(first, returned, "submit", "labels")
+    review(admin, returned, "send_back")
+    review(admin, rejected, "send_back", "quality")
+    admin.post(f"scans/{moved['id']}/move/", {"scene": returned["scene"]})
+    admin.post(
+        f"{pages}/bulk/", {"action": "copy", "documents": [approved["document"]], "assignee": "second"}
+    )
+    assert admin.finished(admin.post(f"{pages}/exports/", {"format": "multiscan"}))["status"] == "done"
+    (copy,) = second.get("work/?view=assigned")["results"]
+    second.edit(second.get(copy["path"]), label("shelf"), paint("shelf", 0, 100))
+    first.edit(returned, *mark_private(0, 10))
 
 
 def account(admin):
     """Answers by address, with files as their digests."""
-    (project,) = admin.get("projects/")["results"]
-    paths = [f"projects/{project['id']}/{what}" for what in ("", "members/", "vocabulary/")]
+    projects = admin.get("projects/")["results"]
+    paths = [f"projects/{it['id']}/{what}" for it in projects for what in ("", "members/", "vocabulary/")]
     files = [f"jobs/{job['id']}/download/" for job in admin.get("jobs/?kind=release")["results"]]
-    for work in admin.get("work/")["results"]:
+    for work in (*admin.get("work/")["results"], *admin.get("work/?view=copies")["results"]):
         document = f"documents/{work['id']}/"
         paths += [work["path"], *(document + what for what in ("", "log/", "review/", "comments/"))]
         paths += [f"{document}?revision={min(2, admin.get(document)['revision'])}"]

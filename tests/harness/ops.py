@@ -1,6 +1,6 @@
 """Short ways to write a patch's operations."""
 
-from uuid import NAMESPACE_OID, uuid5
+from uuid import NAMESPACE_OID, UUID, uuid5
 
 
 def uid(name):
@@ -28,3 +28,11 @@ def merge(source, target):
     """With a target of None, it deletes the source."""
     relabel = {"op": "relabel", "array": "faces", "source": uid(source), "target": uid(target)}
     return relabel, {"op": "delete", "kind": "label", "id": uid(source), "successor": uid(target)}
+
+
+def mark_private(*runs):
+    mark = str(UUID(int=1))
+    return (
+        {"op": "set", "kind": "mark", "id": mark, "fields": {}},
+        {"op": "paint", "array": "private", "label": mark, "runs": runs},
+    )
