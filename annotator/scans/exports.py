@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annotator.documents.state import State, read_state
 from annotator.formats import multiscan as multiscan_format
 from annotator.formats.annotation import Alignment, Annotation
 from annotator.formats.redaction import redacted
@@ -19,7 +18,7 @@ from .annotations import alignment_in, frame_in
 from .filing import numbers_in
 from .layout import Defaults, Layout
 from .models import Scan, live_scans
-from .records import PRIVATE
+from .privacy import private_faces
 
 
 @dataclass
@@ -78,11 +77,6 @@ def finished_scans(
             surface = replace(surface, mesh=surface.mesh.transformed(frame), normals=normals)
         annotation = Layout(state, surface.mesh, defaults).completed(export.notices, scan.export_id)
         yield Finished(scan, surface, annotation, _alignment(export, scan, scans, alignment_in(state), frame))
-
-
-def private_faces(scan: Scan, exported: State) -> np.ndarray:
-    """A face that was marked private after the approval is private all the same."""
-    return (exported.arrays[PRIVATE] > 0) | (read_state(scan.document).arrays[PRIVATE] > 0)
 
 
 def _alignment(

@@ -2,7 +2,8 @@
 
 from annotator.projects.exports import Export, Files, Format
 
-from ..exports import multiscan, private_faces
+from ..exports import multiscan
+from ..privacy import private_faces
 from .store import open_frames
 
 
