@@ -50,8 +50,8 @@ function paintCommands({ painter, toolbox }: Workspace) {
   };
   return {
     ...brushCommands(() => toolbox.radius),
-    finer: { name: "Finer segments, or a tighter fill", keys: ["1"], run: coarsen(-1) },
-    coarser: { name: "Coarser segments, or a looser fill", keys: ["2"], run: coarsen(1) },
+    finer: { name: "Finer segments, or a tighter fill", keys: ["1"], repeats: true, run: coarsen(-1) },
+    coarser: { name: "Coarser segments, or a looser fill", keys: ["2"], repeats: true, run: coarsen(1) },
     onlyUnlabelled: {
       name: "Paint only unlabelled faces",
       keys: ["U"],
@@ -117,8 +117,8 @@ function labelCommands(workspace: Workspace) {
       ...onActive(ask("part")),
     },
     search: { name: "Search the labels", keys: ["/"], run: ask("search") },
-    previous: { name: "Previous label", keys: ["ArrowUp"], run: step(-1) },
-    next: { name: "Next label", keys: ["ArrowDown"], run: step(1) },
+    previous: { name: "Previous label", keys: ["ArrowUp"], repeats: true, run: step(-1) },
+    next: { name: "Next label", keys: ["ArrowDown"], repeats: true, run: step(1) },
     flyTo: {
       name: "Fly to the label",
       keys: ["Z"],
@@ -198,8 +198,18 @@ function viewCommands(workspace: Workspace) {
     },
     shading: { name: "Next way of drawing", keys: ["Q"], run: () => cycle(display.shading, SHADINGS) },
     coloring: { name: "Next way of colouring", keys: ["C"], run: () => cycle(display.coloring, COLORINGS) },
-    fainter: { name: "Fainter labels", keys: ["-"], run: () => nudge(display.opacity, -0.1, 0.05, 1) },
-    stronger: { name: "Stronger labels", keys: ["+", "="], run: () => nudge(display.opacity, 0.1, 0.05, 1) },
+    fainter: {
+      name: "Fainter labels",
+      keys: ["-"],
+      repeats: true,
+      run: () => nudge(display.opacity, -0.1, 0.05, 1),
+    },
+    stronger: {
+      name: "Stronger labels",
+      keys: ["+", "="],
+      repeats: true,
+      run: () => nudge(display.opacity, 0.1, 0.05, 1),
+    },
     showAll: {
       name: "Show all that is hidden",
       keys: ["Shift+H"],

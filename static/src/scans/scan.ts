@@ -75,6 +75,11 @@ export class Scan {
     return family(label).some((each) => this.document.usedElsewhere.has(each.id));
   }
 
+  /** False for a label that only the scene's other scans use. */
+  isHere(label: Label): boolean {
+    return this.isPainted(label) || !this.isUsedElsewhere(label);
+  }
+
   /** Its share of the scan's area, with its parts'. */
   share(label: Label): number {
     const area = family(label).reduce(

@@ -3,8 +3,10 @@ import { Box3, Vector3 } from "three";
 import { api } from "../api";
 import { context } from "../context";
 import { openDocument } from "../document/connection";
+import { deleteItem } from "../ui/deleting";
+import { counted } from "../ui/format";
 import { toast, toastError } from "../ui/toasts";
-import { undoAction } from "../ui/undoing";
+import { announce } from "../ui/undoing";
 import { Input } from "../viewport/input";
 import { type SegmentData, Segments } from "../viewport/segments";
 import { Surface } from "../viewport/surface";
@@ -110,8 +112,16 @@ export class Workspace {
   remove(label: Label): void {
     if (this.refusesLocked(label, ...label.parts)) return;
     const where = this.scan.isUsedElsewhere(label) ? " from this scan" : "";
-    this.announce(`Deleted ${label.fullName}${where}.`, this.scan.edit(edits.remove(label)));
-    this.scan.select(label.owner?.id ?? null);
+    const { scan } = this;
+    const parts = label.parts.filter((part) => scan.isPainted(part)).length;
+    const siblings = label.owner?.parts ?? scan.labels.value.objects;
+    deleteItem(scan.document.replica, {
+      what: `${label.fullName}${parts ? ` and its ${counted(parts, "part")}` : ""}${where}`,
+      item: label,
+      siblings: siblings.filter((each) => each === label || scan.isHere(each)),
+      remove: () => scan.edit(edits.remove(label)),
+      select: (neighbour) => scan.select(neighbour?.id ?? null),
+    });
   }
 
   /** Flies to the largest patch without a label; asked again, to the next largest. */
@@ -139,7 +149,7 @@ export class Workspace {
   }
 
   private announce(text: string, patch: string | undefined): void {
-    toast(text, { action: undoAction(this.scan.document.replica, patch) });
+    announce(this.scan.document.replica, text, patch);
   }
 
   private refusesLocked(...labels: Label[]): boolean {

@@ -10,6 +10,7 @@ import { effect } from "@preact/signals";
 import { SunMoon } from "lucide-preact";
 import { type ComponentChildren, render } from "preact";
 import { IconButton } from "./controls";
+import { guardPresses } from "./presses";
 import { stored } from "./stored";
 import { Toasts } from "./toasts";
 import { showTooltips } from "./tooltips";
@@ -19,6 +20,7 @@ effect(() => {
   document.documentElement.style.colorScheme = theme.value;
 });
 showTooltips();
+guardPresses();
 
 export function show(page: ComponentChildren): void {
   const root = document.getElementById("app") as HTMLElement;

@@ -7,17 +7,20 @@ import { type Command, keyName } from "./shortcuts";
 interface IconButtonProps {
   icon: LucideIcon;
   name: string;
-  onClick(event: MouseEvent): void;
+  onClick(event: MouseEvent): unknown;
   keys?: string;
   pressed?: boolean;
   disabled?: boolean;
   text?: string;
+  /** Whether each click of a double click counts. */
+  repeats?: boolean;
 }
 
 /** A click leaves the focus where it was, so that Space and Enter keep their meaning. */
 export const keepFocus = (event: MouseEvent) => event.preventDefault();
 
-export function IconButton({ icon: Icon, name, onClick, keys, pressed, disabled, text }: IconButtonProps) {
+export function IconButton(props: IconButtonProps) {
+  const { icon: Icon, name, onClick, keys, pressed, disabled, text, repeats } = props;
   return (
     <button
       type="button"
@@ -26,6 +29,7 @@ export function IconButton({ icon: Icon, name, onClick, keys, pressed, disabled,
       aria-pressed={pressed}
       data-tip={name}
       data-keys={keys && keyName(keys)}
+      data-repeats={repeats || undefined}
       disabled={disabled}
       onMouseDown={keepFocus}
       onClick={onClick}
@@ -37,8 +41,8 @@ export function IconButton({ icon: Icon, name, onClick, keys, pressed, disabled,
 }
 
 export function CommandButton({ command, text }: { command: Command; text?: string }) {
-  const { icon = X, name, keys, run, isOn, isEnabled } = command;
-  const state = { pressed: isOn?.(), disabled: isEnabled && !isEnabled() };
+  const { icon = X, name, keys, run, isOn, isEnabled, repeats } = command;
+  const state = { pressed: isOn?.(), disabled: isEnabled && !isEnabled(), repeats };
   return <IconButton icon={icon} name={name} keys={keys[0]} text={text} onClick={() => run()} {...state} />;
 }
 
@@ -161,10 +165,12 @@ export function nudge(state: Signal<number>, by: number, min: number, max: numbe
   state.value = Math.min(Math.max(state.value + by, min), max);
 }
 
-/** For `onSubmit`: calls back with the form's fields. */
+/** For `onSubmit`: calls back with the form's fields. Return a promise, and the form waits for it. */
 export function withFields(use: (fields: Record<string, string>) => unknown) {
   return (event: SubmitEvent) => {
     event.preventDefault();
-    use(Object.fromEntries(new FormData(event.currentTarget as HTMLFormElement)) as Record<string, string>);
+    return use(
+      Object.fromEntries(new FormData(event.currentTarget as HTMLFormElement)) as Record<string, string>,
+    );
   };
 }

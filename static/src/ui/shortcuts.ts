@@ -1,4 +1,5 @@
 import type { LucideIcon } from "lucide-preact";
+import { isRepeat } from "./presses";
 
 export interface Command {
   name: string;
@@ -9,6 +10,8 @@ export interface Command {
   /** For toggles and choices. */
   isOn?(): boolean;
   isEnabled?(): boolean;
+  /** For small steps, such as Undo or a larger brush: a held key and a double click then repeat it. */
+  repeats?: boolean;
 }
 
 const IS_MAC = /Mac/.test(navigator.userAgent);
@@ -56,6 +59,7 @@ export function listenForShortcuts(commands: () => Command[]): void {
     const command = commands().find(({ keys }) => keys.includes(pressed));
     if (!command) return;
     event.preventDefault();
+    if (isRepeat(event) && !command.repeats) return;
     if (command.isEnabled?.() ?? true) command.run();
   });
 }

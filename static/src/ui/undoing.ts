@@ -2,6 +2,7 @@ import { Redo2, Undo2 } from "lucide-preact";
 import type { Replica } from "../document/replica";
 import type { Input } from "../viewport/input";
 import type { Command } from "./shortcuts";
+import { toast } from "./toasts";
 
 /** `revert` undoes the top of one of the history's stacks. */
 export function undoCommands(
@@ -10,6 +11,7 @@ export function undoCommands(
   revert: (stack: string[]) => void,
 ) {
   const reverting = (stack: string[]) => ({
+    repeats: true,
     isEnabled: () => version.value >= 0 && stack.length > 0,
     run() {
       for (const input of inputs) input.cancel();
@@ -29,4 +31,9 @@ export function undoAction(replica: Replica, patch: string | undefined) {
     name: "Undo",
     run: () => patch && replica.history.undoable.includes(patch) && replica.undo(patch),
   };
+}
+
+/** Says what a patch did, and offers to undo it. */
+export function announce(replica: Replica, text: string, patch: string | undefined): void {
+  toast(text, { action: undoAction(replica, patch) });
 }

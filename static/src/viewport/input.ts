@@ -8,6 +8,8 @@ export interface Pointer extends Point {
   shift: boolean;
   /** Control, or Command on a Mac. */
   control: boolean;
+  /** Set where a gesture ends, if it was the second press of a double click. */
+  isSecond?: boolean;
 }
 
 export interface Gesture {
@@ -33,6 +35,7 @@ export class Input {
   private last: Pointer | null = null;
   private readonly held = new Set<string>();
   private walkFrame = 0;
+  private clickCount = 0;
 
   constructor(
     private readonly viewport: Pick<Viewport, "canvas" | "onRest" | "isMoving">,
@@ -42,6 +45,11 @@ export class Input {
   ) {
     const { canvas } = viewport;
     canvas.addEventListener("pointerdown", (event) => this.press(event));
+    // It follows pointerdown, and unlike that it counts the clicks of a double click.
+    canvas.addEventListener("mousedown", (event) => {
+      event.preventDefault();
+      this.clickCount = event.detail;
+    });
     canvas.addEventListener("pointermove", (event) => this.move(event));
     canvas.addEventListener("pointerup", (event) => this.release(event));
     canvas.addEventListener("pointercancel", () => this.cancel());
@@ -88,7 +96,7 @@ export class Input {
 
   private press(event: PointerEvent): void {
     if (this.gesture || !event.isPrimary) return;
-    event.preventDefault();
+    this.clickCount = 1;
     (document.activeElement as HTMLElement | null)?.blur();
     this.viewport.canvas.setPointerCapture(event.pointerId);
     const at = this.read(event);
@@ -121,7 +129,7 @@ export class Input {
     if (!event.isPrimary) return;
     this.gesture = undefined;
     this.navigating.value = this.held.has("Space");
-    gesture?.end?.(this.read(event));
+    gesture?.end?.({ ...this.read(event), isSecond: this.clickCount > 1 });
     this.refresh();
   }
 

@@ -64,8 +64,9 @@ export function assisted(makeTab: (panel: Panel) => Tab): (panel: Panel) => Tab 
         const own = { "Smart select": Object.values(choosing), Proposals: [...proposing, ...reviewing] };
         if (isReviewing()) return { Proposals: own.Proposals, ...tab.groups };
         const closing = review.isOpen ? reviewing.slice(-1) : [];
-        const { shrink, grow } = choosing;
-        const first = smart.isChoosing ? own["Smart select"] : isSmart() ? [shrink, grow] : [];
+        // Backspace stays the tool's when no click is left, so that one too many deletes no label.
+        const idle = [{ ...choosing.takeBack, keys: ["Backspace"] }, choosing.shrink, choosing.grow];
+        const first = smart.isChoosing ? own["Smart select"] : isSmart() ? idle : [];
         return {
           ...(first.length ? { "Smart select": first } : {}),
           ...tab.groups,
@@ -193,12 +194,19 @@ function choosingCommands({ toolbox: { smart } }: Workspace) {
     accept: { name: "Paint the choice", keys: ["Enter"], icon: Check, run: () => smart.accept(), isEnabled },
     takeBack: {
       name: "Take back the last click",
-      keys: ["Backspace", "Delete", "Ctrl+Z"],
-      run: () => smart.takeBack(),
+      keys: ["Backspace", "Ctrl+Z"],
+      repeats: true,
+      run: () => (smart.isChoosing ? smart.takeBack() : toast("There is no click left to take back.")),
     },
-    shrink: { name: "Choose less", keys: ["1"], run: growing(-1) },
-    grow: { name: "Choose more", keys: ["2"], run: growing(1) },
-    cancel: { name: "Forget the choice", keys: ["Escape"], icon: X, run: () => smart.cancel(), isEnabled },
+    shrink: { name: "Choose less", keys: ["1"], repeats: true, run: growing(-1) },
+    grow: { name: "Choose more", keys: ["2"], repeats: true, run: growing(1) },
+    cancel: {
+      name: "Forget the choice",
+      keys: ["Escape", "Delete"],
+      icon: X,
+      run: () => smart.cancel(),
+      isEnabled,
+    },
   } satisfies Record<string, Command>;
 }
 

@@ -26,8 +26,8 @@ export function reviewCommands(current: () => Review, leave: () => void): Comman
   return [
     { name: "Accept", keys: ["Enter"], run: () => current().accept() },
     { name: "Drop the one in focus", keys: ["Delete", "Backspace"], run: () => current().drop() },
-    { name: "Look at the previous one", keys: ["ArrowUp"], run: () => current().step(-1) },
-    { name: "Look at the next one", keys: ["ArrowDown"], run: () => current().step(1) },
+    { name: "Look at the previous one", keys: ["ArrowUp"], repeats: true, run: () => current().step(-1) },
+    { name: "Look at the next one", keys: ["ArrowDown"], repeats: true, run: () => current().step(1) },
     { name: "Back to the whole list, or close it", keys: ["Escape"], run: back },
   ];
 }

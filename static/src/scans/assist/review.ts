@@ -6,8 +6,7 @@ import { eachInRuns, type Op, runsInclude } from "../../document/patch";
 import { isActive, type Job } from "../../jobs";
 import { counted } from "../../ui/format";
 import { stored } from "../../ui/stored";
-import { toast } from "../../ui/toasts";
-import { undoAction } from "../../ui/undoing";
+import { announce } from "../../ui/undoing";
 import type { Workspace } from "../workspace";
 import { preview } from "./preview";
 import { type Item, opsOf, type Proposal, type Standing } from "./proposal";
@@ -114,7 +113,7 @@ export class Review {
       this.settle(rows, patch);
 
       const what = rows.length > 1 ? counted(rows.length, "proposal") : `“${rows[0].item.title}”`;
-      toast(`Accepted ${what}.`, { action: undoAction(replica, patch) });
+      announce(replica, `Accepted ${what}.`, patch);
     }
     this.advance();
   }

@@ -32,7 +32,7 @@ export function Outline({ workspace }: { workspace: Workspace }) {
   const matches = (label: Label) => bare(label.fullName).includes(bare(query.value));
   const objects = scan.labels.value.objects.filter((object) => family(object).some(matches));
   const total = scan.labels.value.objects.length;
-  const isHere = (object: Label) => scan.isPainted(object) || !scan.isUsedElsewhere(object);
+  const isHere = (object: Label) => scan.isHere(object);
   const [here, elsewhere] = [objects.filter(isHere), objects.filter((object) => !isHere(object))];
   const branch = (object: Label) => (
     <Branch

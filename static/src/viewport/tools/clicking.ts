@@ -4,7 +4,10 @@ import type { Hit, Viewport } from "../viewport";
 
 const CLICK_PIXELS = 4;
 
-/** A gesture that is a click until the pointer has moved a little, and from then on the drag. */
+/**
+ * A gesture that is a click until the pointer has moved a little, and from then on the drag. A double click
+ * counts as one click: the first may have changed what a click there means.
+ */
 export function clickOrDrag(start: Pointer, click: () => void, drag?: Gesture): Gesture {
   let dragged = false;
   return {
@@ -12,7 +15,7 @@ export function clickOrDrag(start: Pointer, click: () => void, drag?: Gesture): 
       dragged ||= Math.hypot(to.x - start.x, to.y - start.y) > CLICK_PIXELS;
       if (dragged) drag?.move?.(to);
     },
-    end: (at) => (dragged ? drag?.end?.(at) : click()),
+    end: (at) => (dragged ? drag?.end?.(at) : at.isSecond || click()),
     cancel: () => drag?.cancel?.(),
   };
 }

@@ -15,8 +15,8 @@ export function brushCommands(radius: () => Signal<number> | undefined) {
     if (size) nudge(size, direction * Math.ceil(size.value / 5), 1, MAX_RADIUS);
   };
   return {
-    smaller: { name: "Smaller brush", keys: ["["], run: resize(-1) },
-    larger: { name: "Larger brush", keys: ["]"], run: resize(1) },
+    smaller: { name: "Smaller brush", keys: ["["], repeats: true, run: resize(-1) },
+    larger: { name: "Larger brush", keys: ["]"], repeats: true, run: resize(1) },
   } satisfies Record<string, Command>;
 }
 
