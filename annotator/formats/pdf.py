@@ -1,6 +1,7 @@
 """Pages of a PDF, drawn and taken apart by pdfium. Sizes are pixels at 96 dpi, from the top left."""
 
 import ctypes
+import io
 import sys
 import threading
 from collections.abc import Iterator
@@ -25,6 +26,20 @@ def is_pdf(start: bytes) -> bool:
 
 def pixels(size: float) -> int:
     return int(size + 0.5)
+
+
+def scaled_page(data: bytes, factor: float) -> bytes:
+    """A PDF of the given one's first page, at another size."""
+    import pypdfium2 as pdfium
+
+    with LOCK, pdfium.PdfDocument(data) as source, pdfium.PdfDocument.new() as scaled:
+        page = scaled.new_page(*(side * factor for side in source.get_page_size(0)))
+        content = source.page_as_xobject(0, scaled).as_pageobject()
+        content.transform(pdfium.PdfMatrix().scale(factor, factor))
+        page.insert_obj(content)
+        page.gen_content()
+        scaled.save(saved := io.BytesIO())
+        return saved.getvalue()
 
 
 class Pdf:

@@ -1,20 +1,25 @@
 """SVG drawings. A page is redrawn as a PDF, so that nothing of an uploaded SVG reaches a browser."""
 
 import io
+import re
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 from xml.etree import ElementTree
 
-from PIL import Image
-
 from annotator.geometry.strokes import CURVE, LINE, MOVE
 
 from .errors import FormatError
-from .pdf import PIXELS_PER_POINT
+from .pdf import PIXELS_PER_POINT, scaled_page
 
 MAX_BYTES, MAX_ELEMENTS = 50 * 1024**2, 200_000
+NAMESPACE = "http://www.w3.org/2000/svg"
+# An element of the same file, or an embedded bitmap. The renderer would open anything else as a file or URL.
+SELF_CONTAINED = re.compile(r"#[^/\\]*\Z|data:image/(png|jpe?g|gif|webp);base64,")
+FONT_DECLARATION = re.compile(r"(\bfont(?:-family)?\s*:)([^;}!]+)")
+SERIF = re.compile(r"times|(?<!sans-)serif", re.IGNORECASE)
 Node = tuple[float, ...]  # kind, x, y
 
 
@@ -23,26 +28,37 @@ def is_svg(start: bytes) -> bool:
 
 
 def parse(file: str, data: bytes) -> Any:
-    """The drawing, with transforms and styles resolved."""
+    """The drawing's shapes, with transforms and styles resolved."""
     from svgelements import SVG
 
-    if len(data) > MAX_BYTES:
-        raise FormatError(file, f"it is larger than the limit of {MAX_BYTES // 1024**2} MB for an SVG.")
-    try:
-        root = ElementTree.fromstring(data)
-        if root.tag.rpartition("}")[2] != "svg":
-            raise ValueError("its root is not <svg>")
-        if _unfolded_size(root) > MAX_ELEMENTS:
-            raise FormatError(file, f"it has more than the limit of {MAX_ELEMENTS:,} elements.")
-        root.attrib["style"] = ";".join(  # a size in the root's style is the author's window, not the page
-            rule
-            for rule in root.get("style", "").split(";")
-            if rule.partition(":")[0].strip() not in ("width", "height")
-        )
-        drawing = SVG.parse(io.BytesIO(ElementTree.tostring(root)), reify=False, ppi=96)
+    with _refusing_invalid(file):
+        drawing = SVG.parse(io.BytesIO(ElementTree.tostring(_root(file, data))), reify=False, ppi=96)
         if not isinstance(drawing, SVG):
             raise ValueError("its root is hidden, or in another namespace")
         return drawing
+
+
+def to_pdf(file: str, data: bytes, notices: list[str]) -> bytes:
+    """A page whose paths stay paths. vl-convert wraps svg2pdf, which is built on resvg."""
+    import vl_convert
+
+    with _refusing_invalid(file):
+        root = _root(file, data)
+        if root.tag == "svg":
+            root.set("xmlns", NAMESPACE)
+        if _drop_outside_links(root):
+            notices.append(f"{file}: a picture that is linked, or is no PNG, JPEG, GIF or WebP, is left out.")
+        if root.find(".//{*}foreignObject") is not None:
+            notices.append(f"{file}: the HTML inside it is left out. A PDF would keep it.")
+        _add_fallback_fonts(root)
+        pdf = vl_convert.svg_to_pdf(ElementTree.tostring(root, "unicode"))
+    return scaled_page(pdf, 1 / PIXELS_PER_POINT)  # the renderer makes a point of each pixel
+
+
+@contextmanager
+def _refusing_invalid(file: str) -> Iterator[None]:
+    try:
+        yield
     except (
         ElementTree.ParseError,
         ValueError,
@@ -52,6 +68,59 @@ def parse(file: str, data: bytes) -> Any:
         RecursionError,
     ) as error:
         raise FormatError(file, f"it is not valid SVG ({error}). Export it again, or as a PDF.") from error
+
+
+def _root(file: str, data: bytes) -> ElementTree.Element:
+    if len(data) > MAX_BYTES:
+        raise FormatError(file, f"it is larger than the limit of {MAX_BYTES // 1024**2} MB for an SVG.")
+    root = ElementTree.fromstring(data)
+    if _local_name(root.tag) != "svg":
+        raise ValueError("its root is not <svg>")
+    if _unfolded_size(root) > MAX_ELEMENTS:
+        raise FormatError(file, f"it has more than the limit of {MAX_ELEMENTS:,} elements.")
+    root.attrib["style"] = ";".join(  # a size in the root's style is the author's window, not the page
+        rule
+        for rule in root.get("style", "").split(";")
+        if rule.partition(":")[0].strip() not in ("width", "height")
+    )
+    return root
+
+
+def _local_name(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def _drop_outside_links(root: ElementTree.Element) -> bool:
+    """Returns whether any of them would have drawn something."""
+    dropped = set()
+    for element in root.iter():
+        for name, value in element.items():
+            if _local_name(name) == "href" and not SELF_CONTAINED.match(value):
+                del element.attrib[name]
+                dropped.add(_local_name(element.tag))
+    return bool(dropped & {"image", "feImage", "use"})
+
+
+def _add_fallback_fonts(root: ElementTree.Element) -> None:
+    """The renderer drops text whose font is not installed, and its default size is not a browser's."""
+    root.attrib = {"font-family": "serif", "font-size": "16"} | root.attrib
+
+    def with_fallback(families: str) -> str:
+        if families.strip() == "inherit":
+            return families
+        serifs = "Times New Roman, Liberation Serif, DejaVu Serif, " if SERIF.search(families) else ""
+        return f"{families}, {serifs}Liberation Sans"  # which comes with the renderer
+
+    def in_css(css: str) -> str:
+        return FONT_DECLARATION.sub(lambda found: found[1] + with_fallback(found[2]), css)
+
+    for element in root.iter():
+        if families := element.get("font-family"):
+            element.set("font-family", with_fallback(families))
+        if style := element.get("style"):
+            element.set("style", in_css(style))
+        if _local_name(element.tag) == "style":
+            element.text = in_css(element.text or "")
 
 
 def _unfolded_size(root: ElementTree.Element) -> int:
@@ -91,84 +160,16 @@ def nodes_of(shape: Any) -> Iterator[Node]:
             yield LINE, *segment.end
 
 
-def to_pdf(file: str, data: bytes, notices: list[str]) -> bytes:
-    import svgelements as svg
+def write_pdf(pages: list[tuple[float, float, str]]) -> bytes:
+    """From each page's size in points and its content stream, which may use the font /F."""
 
-    drawing = parse(file, data)
-    width, height = float(drawing.width), float(drawing.height)
-    unit = 1 / PIXELS_PER_POINT
-    content = [f"{unit:.8f} 0 0 {-unit:.8f} 0 {height * unit:.4f} cm 1 J 1 j"]
-    images: list[Image.Image] = []
-    for each in drawing.elements():
-        if each.values.get("visibility") in ("hidden", "collapse") or each.values.get("opacity") == "0":
-            continue
-        if each.values.get("clip-path") or each.values.get("mask"):
-            notices.append(f"{file}: clip paths and masks are ignored. A PDF would keep them.")
-        if isinstance(each, svg.Shape):
-            content.append(_shape(each))
-        elif isinstance(each, svg.Text) and each.text:
-            text, size = each.text.strip().encode("cp1252", "replace").hex(), float(each.font_size or 16)
-            place = f"1 0 0 -1 {float(each.x or 0):.3f} {float(each.y or 0):.3f} Tm"
-            content.append(
-                f"q {_matrix(each)} {_color(each.fill) or '0 0 0'} rg "
-                f"BT /F {size:.3f} Tf {place} <{text}> Tj ET Q"
-            )
-        elif isinstance(each, svg.Image):
-            try:
-                image = Image.open(io.BytesIO(each.data or b"")).convert("RGBA")
-            except (OSError, ValueError, Image.DecompressionBombError):
-                notices.append(f"{file}: a picture that is linked or damaged is left out.")
-                continue
-            w, h = float(each.width or image.width), float(each.height or image.height)
-            place = f"{w:.3f} 0 0 {-h:.3f} {float(each.x or 0):.3f} {float(each.y or 0) + h:.3f} cm"
-            content.append(f"q {_matrix(each)} {place} /I{len(images)} Do Q")
-            images.append(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB"))
-    return write_pdf([(width * unit, height * unit, "\n".join(content))], images)
-
-
-def _shape(shape: Any) -> str:
-    fill, stroke = _color(shape.fill), _color(shape.stroke)
-    words, controls = [], 0
-    for kind, x, y in nodes_of(shape):
-        controls = (controls + 1) % 3 if kind == CURVE else 0
-        words.append(f"{x:.3f} {y:.3f} {'' if controls else 'mlc'[int(kind)]}")
-    if not words or not (fill or stroke):
-        return ""
-    style = f"{fill or '0 0 0'} rg {stroke or '0 0 0'} RG {shape.implicit_stroke_width or 0:.3f} w"
-    paint = ("B" if stroke else "f") + "*" * (shape.values.get("fill-rule") == "evenodd") if fill else "S"
-    return f"{style} {' '.join(words)} {paint}"
-
-
-def _color(color: Any) -> str | None:
-    """As it looks on white paper."""
-    if color is None or color.value is None or not color.alpha:
-        return None
-    return " ".join(
-        f"{1 - (1 - each / 255) * color.alpha / 255:.3f}" for each in (color.red, color.green, color.blue)
-    )
-
-
-def _matrix(element: Any) -> str:
-    return " ".join(f"{getattr(element.transform, name):.6f}" for name in "abcdef") + " cm"
-
-
-def write_pdf(pages: list[tuple[float, float, str]], images: list[Image.Image] | None = None) -> bytes:
-    """From each page's size in points and its content stream, which may use the font /F and images /I0..."""
-
-    def stream(data: bytes, entries: str = "") -> bytes:
+    def stream(data: bytes) -> bytes:
         data = zlib.compress(data)
-        return f"<<{entries}/Filter/FlateDecode/Length {len(data)}>>stream\n".encode() + data + b"\nendstream"
+        return f"<</Filter/FlateDecode/Length {len(data)}>>stream\n".encode() + data + b"\nendstream"
 
-    images = images or []
-    first = 3 + len(images)
-    kids = " ".join(f"{first + 2 * i} 0 R" for i in range(len(pages)))
+    kids = " ".join(f"{3 + 2 * i} 0 R" for i in range(len(pages)))
     objects = [b"<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>".encode()]
-    for image in images:
-        entries = f"/Subtype/Image/Width {image.width}/Height {image.height}"
-        entries += "/ColorSpace/DeviceRGB/BitsPerComponent 8"
-        objects.append(stream(image.tobytes(), entries))
     resources = "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>"
-    resources += f"/XObject<<{''.join(f'/I{i} {3 + i} 0 R' for i in range(len(images)))}>>"
     for width, height, content in pages:
         page = f"/Type/Page/Parent 2 0 R/MediaBox[0 0 {width:.3f} {height:.3f}]/Resources<<{resources}>>"
         objects += [f"<<{page}/Contents {len(objects) + 2} 0 R>>".encode(), stream(content.encode())]
