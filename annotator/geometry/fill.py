@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from .gaps import bridges
+from .gaps import bridges, loose_ends
 from .strokes import Strokes, draw_lines
 
 FRINGE = 0.55  # pixels; a stroke covers those that it touches
 THIN = 0.72  # the least radius of a line that nothing slips through
+MARGIN = 12  # pixels around a piece's strokes in which its gaps are closed
+TOUCH = 2.0  # pixels; a stroke that ends so near another ends on it
+HOLE = 0.5  # how much a piece's claim to a region is weakened where that shows through one of its holes
 ENCLOSED = 1.0  # how much it counts that a piece's own outline encloses a region
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
@@ -22,6 +25,17 @@ class Filled:
 
     masks: np.ndarray
     regions: np.ndarray  # the number of each pixel's region, and 0 on the lines between them
+
+
+@dataclass
+class Outline:
+    """One piece's strokes, in a window of the box around them."""
+
+    piece: int
+    window: tuple[slice, slice]
+    lines: np.ndarray
+    tips: np.ndarray  # the ends that meet no other stroke of the piece
+    headings: np.ndarray  # the unit direction of the stroke at each tip
 
 
 def fill_masks(
@@ -41,33 +55,34 @@ def fill_masks(
         for x, y, piece in seeds
         if box[0] <= x < box[2] and box[1] <= y < box[3]
     ]
-    lines, walls = np.zeros(ink.shape, np.uint8), np.zeros(ink.shape, np.uint8)
-    _draw_walls(walls, closures.reshape(-1, 2, 2) - corner)
-    given = walls.copy()
-    insides = []
-    for piece in np.unique(labels[labels > 0]).tolist():
-        bits = np.flatnonzero(labels == piece)
-        points = strokes.points[bits] - corner
-        low = (points.min(axis=0) - 12).clip(0).astype(int)
-        high = (points.max(axis=0) + 12).clip(0).astype(int)
-        window = np.s_[low[1] : high[1], low[0] : high[0]]
-        if not lines[window].size:
-            continue
-        own, bridged = _outline(strokes, bits, corner + low.astype(np.float32), ink[window])
-        lines[window][own > 0] = piece
-        walls[window] |= bridged
-        count, regions = _regions(own | bridged | given[window])
-        inside = _enclosed(count, regions)
-        for y, x, _ in (seed for seed in placed if not seed[2]):
-            if 0 <= y - low[1] < len(regions) and 0 <= x - low[0] < regions.shape[1]:
-                inside[regions[y - low[1], x - low[0]]] = False
-        insides.append((piece, window, inside[regions]))
+    lines, given = np.zeros(ink.shape, np.uint8), _walls(ink.shape, closures.reshape(-1, 2, 2) - corner)
+    outlines = [_outline(strokes, labels, piece, box) for piece in np.unique(labels[labels > 0]).tolist()]
+    outlines = [outline for outline in outlines if outline.lines.size]
+    for outline in outlines:
+        lines[outline.window][outline.lines > 0] = outline.piece
+    # How each piece would close if it were drawn alone, which takes it across what is in front of it.
+    alone = [
+        _walls(each.lines.shape, bridges(each.lines, each.tips, each.headings, ink[each.window].copy()))
+        for each in outlines
+    ]
+    walls = given | _gap_walls(outlines, lines, ink)
+    if len(outlines) > 1:
+        # Those lines part no region that is enclosed already. They only keep out the paper.
+        count, regions = _regions(lines | walls)
+        is_paper = ~_enclosed(count, regions)
+        is_paper[0] = False
+        for outline, bridged in zip(outlines, alone, strict=True):
+            rows, columns = np.nonzero(bridged)
+            walls[outline.window][rows, columns] |= is_paper[regions[outline.window][rows, columns]]
 
     count, regions = _regions(lines | walls)
-    scores = _border_shares(regions, lines, count, int(lines.max()))
+    scores = _border_shares(regions, lines, count, int(labels.max(initial=0)))
     areas = np.bincount(regions.ravel(), minlength=count).clip(1)
-    for piece, window, inside in (each for each in insides if each[0] < scores.shape[1]):
-        scores[:, piece] += ENCLOSED * np.bincount(regions[window][inside], minlength=count) / areas
+    for outline, bridged in zip(outlines, alone, strict=True):
+        inside = _inside(outline, bridged | given[outline.window], placed)
+        own = regions[outline.window]
+        within, in_holes = (np.bincount(own[inside == side], minlength=count) / areas for side in (1, -1))
+        scores[:, outline.piece] = scores[:, outline.piece] * (1 - HOLE * in_holes) + ENCLOSED * within
     enclosed = _enclosed(count, regions)
     pieces = (scores.argmax(axis=1) * enclosed).astype(np.uint8)
     for y, x, piece in placed:
@@ -80,30 +95,70 @@ def fill_masks(
     return Filled(masks, regions)
 
 
-def _outline(
-    strokes: Strokes, bits: np.ndarray, corner: np.ndarray, ink: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Pictures of some bits, and of the lines that close their gaps."""
-    starts, ends, owners = strokes.points[bits] - corner, strokes.ends[bits] - corner, strokes.owners[bits]
-    lines, walls = np.zeros(ink.shape, np.uint8), np.zeros(ink.shape, np.uint8)
-    draw_lines(
-        lines,
-        starts,
-        ends,
-        np.maximum(strokes.widths[owners] / 2 + FRINGE, THIN),
-        np.ones(len(bits), np.uint8),
-    )
+def _outline(strokes: Strokes, labels: np.ndarray, piece: int, box: Box) -> Outline:
+    bits = np.flatnonzero(labels == piece)
+    starts, owners = strokes.points[bits], strokes.owners[bits]
+    low = np.clip(starts.min(axis=0) - MARGIN, box[:2], box[2:]).astype(int)
+    high = np.clip(starts.max(axis=0) + MARGIN, box[:2], box[2:]).astype(int)
+    starts, ends = starts - low.astype(np.float32), strokes.ends[bits] - low.astype(np.float32)
+    lines = np.zeros((high - low)[::-1], np.uint8)
+    radii = np.maximum(strokes.widths[owners] / 2 + FRINGE, THIN)
+    draw_lines(lines, starts, ends, radii, np.ones(len(bits), np.uint8))
+
     firsts = np.flatnonzero((np.diff(bits, prepend=-2) != 1) | (np.diff(owners, prepend=-1) != 0))
     lasts = np.append(firsts[1:], len(bits)) - 1
-    tips = np.concatenate([starts[firsts], ends[lasts]])
-    behind = np.concatenate([ends[np.minimum(firsts + 1, lasts)], starts[np.maximum(lasts - 2, firsts)]])
-    _draw_walls(walls, bridges(lines, tips, behind, np.ascontiguousarray(ink)))
-    return lines, walls
+    tips = np.concatenate([starts[firsts], ends[lasts]]).astype(np.float64)
+    before = np.concatenate([ends[np.minimum(firsts + 1, lasts)], starts[np.maximum(lasts - 2, firsts)]])
+    lengths = np.linalg.norm(tips - before, axis=1)
+    loose = (lengths > 1e-3) & loose_ends(lines, tips)
+    (left, top), (right, bottom) = low - box[:2], high - box[:2]
+    headings = (tips - before)[loose] / lengths[loose, None]
+    return Outline(piece, np.s_[top:bottom, left:right], lines, tips[loose], headings)
 
 
-def _draw_walls(walls: np.ndarray, pairs: np.ndarray) -> None:
+def _gap_walls(outlines: list[Outline], lines: np.ndarray, ink: np.ndarray) -> np.ndarray:
+    """Lines across the drawing's gaps. None starts on another piece's stroke, or crosses one."""
+    walls = np.zeros_like(lines)
+    for outline in outlines:
+        drawn = lines[outline.window].copy()
+        loose = loose_ends(drawn, outline.tips)
+        pairs = bridges(drawn, outline.tips[loose], outline.headings[loose], ink[outline.window].copy())
+        crosses = _crossing(pairs, (drawn > 0) & (outline.lines == 0))
+        walls[outline.window] |= _walls(drawn.shape, pairs[~crosses])
+    return walls
+
+
+@njit(cache=True, nogil=True)
+def _crossing(pairs: np.ndarray, obstacles: np.ndarray) -> np.ndarray:
+    """Whether each line meets an obstacle, other than at its ends."""
+    crosses = np.zeros(len(pairs), np.bool_)
+    for i in range(len(pairs)):
+        x, y = pairs[i, 0, 0], pairs[i, 0, 1]
+        dx, dy = pairs[i, 1, 0] - x, pairs[i, 1, 1] - y
+        length = np.hypot(dx, dy)
+        for along in np.arange(TOUCH, length - TOUCH, 0.5):
+            crosses[i] |= obstacles[int(y + dy * along / length), int(x + dx * along / length)]
+    return crosses
+
+
+def _inside(outline: Outline, walls: np.ndarray, seeds: list[tuple[int, int, int]]) -> np.ndarray:
+    """1 where the outline encloses a pixel by itself, but -1 in a hole that a background seed marks."""
+    count, regions = _regions(outline.lines | walls)
+    enclosed = _enclosed(count, regions)
+    inside = enclosed.astype(np.int8)
+    for y, x, piece in seeds:
+        row, column = y - outline.window[0].start, x - outline.window[1].start
+        if not piece and 0 <= row < regions.shape[0] and 0 <= column < regions.shape[1]:
+            inside[regions[row, column]] = -int(enclosed[regions[row, column]])
+    return inside[regions]
+
+
+def _walls(shape: tuple[int, ...], pairs: np.ndarray) -> np.ndarray:
+    """A picture of thin lines between pairs of points."""
+    walls = np.zeros(shape, np.uint8)
     starts, ends = np.ascontiguousarray(pairs.transpose(1, 0, 2), np.float32)
     draw_lines(walls, starts, ends, np.full(len(pairs), THIN, np.float32), np.ones(len(pairs), np.uint8))
+    return walls
 
 
 def _regions(barriers: np.ndarray) -> tuple[int, np.ndarray]:

@@ -8,14 +8,15 @@ PAIRED_GAP = 80.0  # and this far for another loose end
 ALONG = 100  # and this far along strokes that nobody labelled
 
 
-def bridges(lines: np.ndarray, tips: np.ndarray, behind: np.ndarray, ink: np.ndarray) -> np.ndarray:
-    """Pairs of points to join. `tips` are the strokes' ends, each with a point just `behind` it."""
+def loose_ends(lines: np.ndarray, tips: np.ndarray) -> np.ndarray:
+    """Whether each of the strokes' ends meets no other line."""
+    loose = (tips >= 0).all(axis=1) & (tips < lines.shape[::-1]).all(axis=1)
+    loose[loose] = _loose(lines, tips[loose])
+    return loose
 
-    lengths = np.linalg.norm(tips - behind, axis=1)
-    usable = (lengths > 1e-3) & (tips >= 0).all(axis=1) & (tips < lines.shape[::-1]).all(axis=1)
-    tips, headings = tips[usable].astype(np.float64), (tips - behind)[usable] / lengths[usable, None]
-    loose = _loose(lines, tips)
-    tips, headings = tips[loose], headings[loose]
+
+def bridges(lines: np.ndarray, tips: np.ndarray, headings: np.ndarray, ink: np.ndarray) -> np.ndarray:
+    """Pairs of points to join. `tips` are loose ends, each with the unit direction that its stroke has."""
     found = (
         _reach(lines, tips, headings, GAP),
         _pair(tips, headings, PAIRED_GAP),
