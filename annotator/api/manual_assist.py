@@ -23,11 +23,12 @@ MAX_PATH = 2000
 
 
 class RegionQuestion(msgspec.Struct, forbid_unknown_fields=True):
-    """A click is a `path` of one point."""
+    """A click is a `path` of one point. With `spare_others`, other pieces keep their pixels and strokes."""
 
     piece: UUID
     path: Annotated[list[Pixel], msgspec.Meta(min_length=1, max_length=MAX_PATH)]
     erase: bool = False
+    spare_others: bool = False
 
 
 class CameraQuestion(msgspec.Struct, forbid_unknown_fields=True):
@@ -50,7 +51,8 @@ class ManualAssistViewSet(MemberViewSet):
         """Gives a piece the regions that a path touches, with their slivers, details and strokes."""
         manual, asked = self.get_object(), structs.read(request, RegionQuestion)
         canvas = Canvas(tools.Subject.of(manual, asked.piece))
-        return structs.reply(canvas.change_to(canvas.along(asked.path, asked.erase)))
+        mask = canvas.along(asked.path, asked.erase, asked.spare_others)
+        return structs.reply(canvas.change_to(mask, asked.spare_others))
 
     @structs.described(CameraQuestion, Painted)
     @action(detail=True, methods=["post"], url_path="mask-from-pose")

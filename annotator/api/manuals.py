@@ -4,7 +4,8 @@ import posixpath
 from typing import Any
 
 import msgspec
-from django.db.models import Q
+from django.db.models import Q, Value
+from django.db.models.functions import Concat
 from django.http import FileResponse, Http404, HttpResponse
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
@@ -19,12 +20,17 @@ from annotator.formats.packed import pack_arrays
 from annotator.geometry.step_numbers import step_boxes
 from annotator.manuals import modelling, painting, store
 from annotator.manuals.importing import DETAILS
-from annotator.manuals.models import Manual, Page, folder_name, free_name, live_manuals
+from annotator.manuals.models import Manual, Page, live_manuals
+from annotator.manuals.naming import folder_name, free_names
 
 from . import structs
 from .plumbing import BINARY, FOR_EVER, ID, MemberViewSet, stored_file
 
 MAX_PICTURE = 4096
+UNUSABLE_NAME = (
+    'It names a folder: keep it short, without / \\ : * ? " < > |, '
+    "and avoid the names that Windows reserves, such as CON and AUX."
+)
 PAGE = r"pages/(?P<number>[0-9]{1,4})"
 
 
@@ -45,14 +51,15 @@ class ManualSerializer(serializers.ModelSerializer):
 
     def update(self, manual: Manual, given: dict[str, Any]) -> Manual:
         for name, value in given.items():
-            if name in ("category", "name") and folder_name(value) != value:
-                raise serializers.ValidationError(
-                    {name: 'It names a folder: keep it short, without / \\ : * ? " < > |.'}
-                )
+            is_renamed = name in ("category", "name") and value != getattr(manual, name)
+            if is_renamed and folder_name(value) != value:
+                raise serializers.ValidationError({name: UNUSABLE_NAME})
             setattr(manual, name, value)
-        if free_name(manual) != manual.name:
+        category, name = free_names(manual)
+        if name not in (manual.name, folder_name(manual.name)):
             raise serializers.ValidationError({"name": f"The project already has {manual.export_id}."})
-        manual.save(update_fields=list(given))
+        manual.category, manual.name = category, name
+        manual.save(update_fields={*given, "category", "name"})
         return manual
 
 
@@ -60,7 +67,7 @@ class ManualFilter(serializers.Serializer):
     project = serializers.IntegerField(required=False, **ID)
     category = serializers.CharField(required=False, source="category__iexact")
     status = serializers.ChoiceField(Document.Status.choices, required=False, source="document__status")
-    search = serializers.CharField(required=False, help_text="In categories, names and details.")
+    search = serializers.CharField(required=False, help_text="In CATEGORY/NAME and the details.")
 
 
 class Window(serializers.Serializer):
@@ -89,7 +96,8 @@ class ManualViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberVi
         wanted = self.valid(ManualFilter, request.query_params)
         manuals = self.get_queryset().filter(document__original=None)
         if search := wanted.pop("search", ""):
-            places = (Q(**{f"{name}__icontains": search}) for name in ("category", "name", *DETAILS))
+            manuals = manuals.alias(full_name=Concat("category", Value("/"), "name"))
+            places = (Q(**{f"{name}__icontains": search}) for name in ("full_name", *DETAILS))
             manuals = manuals.filter(Q(*places, _connector=Q.OR))
         return self.listing(manuals.filter(**wanted), ManualSerializer)
 
@@ -105,8 +113,8 @@ class ManualViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberVi
     def restore(self, request: Request, pk: str) -> Response:
         """For admins."""
         manual = self.object_for(Role.ADMIN)
-        manual.name, manual.document.deleted_at = free_name(manual), None
-        manual.save(update_fields=["name"])
+        (manual.category, manual.name), manual.document.deleted_at = free_names(manual), None
+        manual.save(update_fields=["category", "name"])
         manual.document.save(update_fields=["deleted_at"])
         return Response(ManualSerializer(manual).data)
 

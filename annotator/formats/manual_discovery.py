@@ -7,7 +7,7 @@ from functools import cache
 
 from . import ikea
 from .bundle import Bundle
-from .discovery import SIDE_FILES
+from .discovery import SIDE_FILES, Skipped
 from .errors import FormatError
 from .meshes import READERS, reader_for, suffix
 from .multiscan_reader import companions
@@ -15,6 +15,9 @@ from .pdf import is_pdf
 from .svg import is_svg
 
 DATASET_FOLDERS = ("parts", "pdfs", "mask", "seg", "manual_masks", "line_seg", "code")
+READ_WITH_MESHES = (".mtl", ".bin")
+NO_MODEL = "a manual needs its 3D model. Import them together: a mesh file a part, or one for all."
+NO_PAGES = "a manual needs its pages. Import them together with the model: PDFs, or an SVG a page."
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,10 @@ class Candidate:
     line_segs: dict[int, File] = field(default_factory=dict)  # by position among the steps
 
 
-def find_manuals(files: list[File]) -> tuple[list[Candidate | FormatError], set[File]]:
-    """The manuals, and the files that they account for."""
+def find_manuals(
+    files: list[File], only_manuals: bool = False
+) -> tuple[list[Candidate | FormatError], set[File]]:
+    """The manuals, and the files that they account for. With `only_manuals`, none is left to be a scan."""
     found: list[Candidate | FormatError] = []
     taken: set[File] = set()
     for index in (file for file in files if posixpath.basename(file.name) == ikea.INDEX):
@@ -51,10 +56,15 @@ def find_manuals(files: list[File]) -> tuple[list[Candidate | FormatError], set[
         folders = tuple(f"{root}{folder}/" for folder in DATASET_FOLDERS)
         taken |= {index, *(f for f in files if f.bundle is index.bundle and f.name.startswith(folders))}
         try:
-            for entry in ikea.read_index(index.name, index.read()):
-                found.append(entry if isinstance(entry, FormatError) else _dataset_object(index, root, entry))
+            entries = ikea.read_index(index.name, index.read())
         except FormatError as error:
             found.append(error)
+            continue
+        valid = [entry for entry in entries if isinstance(entry, ikea.Entry)]
+        found += [error for error in entries if isinstance(error, FormatError)]
+        found += [_dataset_object(index, root, entry) for entry in valid]
+        if len(valid) == len(entries):
+            found += _unlisted_objects(index, root, valid)
 
     kinds = {file: _kind(file) for file in sorted(files, key=_naturally) if file not in taken}
     by_folder: dict[tuple[str, ...], Candidate] = {}
@@ -65,19 +75,33 @@ def find_manuals(files: list[File]) -> tuple[list[Candidate | FormatError], set[
     nearest = cache(lambda place: max(by_folder, key=lambda folder: _kinship(folder, place)))
     for file in (file for file, kind in kinds.items() if kind == "mesh" and by_folder):
         by_folder[nearest(tuple(file.path[:-1]))].meshes.append(file)
-    has_scans = "scan" in kinds.values()
+    has_scans = "scan" in kinds.values() and not only_manuals
+    found += [candidate for candidate in by_folder.values() if candidate.meshes]
+    has_others = has_scans or bool(found)
     for candidate in by_folder.values():
-        if candidate.meshes:
-            found.append(candidate)
-        elif has_scans or found:  # a paper that came with a dataset
-            continue
-        else:
-            cause = "a manual needs its 3D model. Import them together: a mesh file a part, or one for all."
-            found.append(FormatError(candidate.title, cause))
+        if not candidate.meshes:  # beside other things, it is a paper that came with them
+            found.append((Skipped if has_others else FormatError)(candidate.title, NO_MODEL))
         taken |= {*candidate.pages, *candidate.meshes}
+    rest = [file for file in kinds if file not in taken]
+    if only_manuals and rest and not found:
+        return [FormatError(rest[0].name, NO_PAGES)], set(files)
     if found and not has_scans:
-        taken |= {file for file in files if suffix(file.name) in SIDE_FILES}
+        # A mesh beside a dataset is still a scan, unless only manuals are wanted.
+        unused = [file for file in rest if only_manuals or not kinds[file]]
+        taken |= set(unused)
+        found += [
+            Skipped(file.name, "it is neither a manual's page nor a part of its model.")
+            for file in unused
+            if suffix(file.name) not in READ_WITH_MESHES
+        ]
     return found, taken
+
+
+def _unlisted_objects(index: File, root: str, entries: list[ikea.Entry]) -> list[Skipped]:
+    """The folders of a dataset's parts that its index does not list."""
+    listed = {f"{root}parts/{each.category}/{each.name}" for each in entries}
+    folders = {posixpath.dirname(name) for name in index.bundle.members if name.startswith(f"{root}parts/")}
+    return [Skipped(folder, f"{ikea.INDEX} does not list it.") for folder in sorted(folders - listed)]
 
 
 def _dataset_object(index: File, root: str, entry: ikea.Entry) -> Candidate | FormatError:

@@ -1,8 +1,8 @@
 """A project's manuals as datasets."""
 
+import itertools
 import json
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -14,59 +14,86 @@ from annotator.projects.storage import read_file
 
 from . import store
 from .models import Manual, live_manuals
+from .naming import rename_unusable
 from .plan import Plan, Step, groups_of
 
 NO_CAMERA: tuple[Any, Any] = (((0.0,) * 3,) * 3, ((0.0,) * 4,) * 4)
+UNNUMBERED = -1
 
 
 def ikea_manual(export: Export) -> Files:
-    entries = []
+    export.notices += rename_unusable(export.project)
+    entries: dict[int, ikea.Entry] = {}
     for manual, plan in finished_manuals(export):
         yield from _parts(manual, plan)
         for number in range(manual.pdf_count):
             yield f"pdfs/{manual.export_id}/{number}.pdf", read_file(f"{manual.folder}/pdf-{number}")
-        tree, faults = plan.tree()
         steps: list[ikea.Step] = []
-        for number, step in enumerate(plan.steps, 1):
-            if not step.joins:
-                faults.append(f"step {number} joins nothing and is left out")
-                continue
-            masks, name = plan.masks(step), f"{manual.export_id}/step_{len(steps)}"
+        for step_id, step in enumerate(plan.joining_steps):
+            masks, name = plan.masks(step), f"{manual.export_id}/step_{step_id}"
             strokes, texts = store.load_strokes(manual.folder, step.record.page)
             size = step.page.width, step.page.height
             yield f"mask/{name}_mask.png", ikea.write_mask_picture(masks, len(step.pieces))
             yield f"line_seg/{name}.svg", ikea.write_line_seg(size, strokes, plan.strokes(step), texts)
-            steps.append(_step(plan, step, masks, len(steps)))
-            if not plan.original and export.split_of(manual) == "test":  # the format has no "val"
-                steps[-1].part_segmentation_split = "test"
-            for position, piece in enumerate(step.pieces, 1):
-                if not (masks == position).any():
-                    faults.append(f"{piece.name} in step {number} has an empty mask")
-                if not piece.pose:
-                    faults.append(f"{piece.name} in step {number} has no pose, so its matrices are zero")
-        if faults:
-            more = f"; and {len(faults) - 3} more" * (len(faults) > 3)
-            export.notices.append(f"{manual.export_id} is unfinished: {'; '.join(faults[:3])}{more}.")
+            steps.append(_step(plan, step, masks, step_id))
+        export.notices += _unfinished(manual, plan)
+        tree = plan.tree()[0]
         if plan.original and _unordered(plan.original.tree) == _unordered(tree):
             tree = plan.original.tree
         relations = plan.connections, _equivalence(plan)
-        entries.append(
-            ikea.Entry(manual.category, manual.name, steps, *relations, tree, len(plan.part_faces))
+        entries[manual.pk] = ikea.Entry(
+            manual.category, manual.name, steps, *relations, tree, len(plan.part_faces)
         )
-    every_step = [step for entry in entries for step in entry.steps]
-    # An excerpt of a dataset keeps that dataset's numbers.
-    if not all(a < b for a, b in pairwise([-1, *(step.step_id_global for step in every_step)])):
-        for number, each in enumerate(every_step):
-            each.step_id_global = number
-    yield ikea.INDEX, json.dumps(msgspec.to_builtins(entries), indent=4).encode()
+    yield ikea.INDEX, json.dumps(msgspec.to_builtins(_numbered(entries)), indent=4).encode()
+
+
+def _numbered(entries: dict[int, ikea.Entry]) -> list[ikea.Entry]:
+    """Gives each step a `step_id_global` of its own. `entries` are by their manuals' ids.
+
+    An imported step keeps its number, unless a manual that was imported earlier has it. The other steps
+    are numbered after the highest, and manuals that have only such steps come last.
+    """
+    taken: set[int] = set()
+    for step in (step for _, entry in sorted(entries.items()) for step in entry.steps):
+        if step.step_id_global in taken:
+            step.step_id_global = UNNUMBERED
+        taken.add(step.step_id_global)
+    ordered = sorted(
+        entries.values(), key=lambda entry: all(step.step_id_global == UNNUMBERED for step in entry.steps)
+    )
+    numbers = itertools.count(max(taken, default=UNNUMBERED) + 1)
+    for step in (step for entry in ordered for step in entry.steps if step.step_id_global == UNNUMBERED):
+        step.step_id_global = next(numbers)
+    return ordered
+
+
+def _unfinished(manual: Manual, plan: Plan) -> list[str]:
+    """A notice of all that is missing or doubtful in the manual, if anything is."""
+    faults = plan.tree()[1]
+    for number, step in enumerate(plan.steps, 1):
+        if not step.joins:
+            faults.append(f"step {number} joins nothing and is left out")
+            continue
+        masks = plan.masks(step)
+        for position, piece in enumerate(step.pieces, 1):
+            where = f"{piece.name} in step {number}"
+            if not (masks == position).any():
+                faults.append(f"{where} has an empty mask")
+            if not piece.pose:
+                faults.append(f"{where} has no pose")
+            elif piece.has_changed:
+                faults.append(f"{where} changed after it was posed, so its pose may be wrong")
+    return [f"{manual.export_id} is unfinished: {'; '.join(faults)}."] if faults else []
 
 
 def coco(export: Export) -> Files:
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     licences: dict[str, int] = {}
-    for manual, plan in finished_manuals(export):
-        for number, step in enumerate(plan.steps):
+    export.notices += rename_unusable(export.project)
+    for manual, plan in finished_manuals(export, needs_masks=True):
+        export.notices += _unfinished(manual, plan)
+        for number, step in enumerate(plan.joining_steps):
             masks, name = plan.masks(step), f"images/{manual.export_id}/step_{number}.png"
             if not masks.any():
                 continue
@@ -109,7 +136,7 @@ def coco(export: Export) -> Files:
 
 
 def finished_manuals(
-    export: Export, among: list[Manual] | None = None, doing: str = "Writing"
+    export: Export, among: list[Manual] | None = None, doing: str = "Writing", needs_masks: bool = False
 ) -> Iterator[tuple[Manual, Plan]]:
     rows = live_manuals().filter(project=export.project) if among is None else among
     manuals = export.choose(sorted(rows, key=lambda each: (each.category, each.name)))
@@ -118,11 +145,13 @@ def finished_manuals(
         state = export.state_of(manual)
         manual.refresh_from_db(fields=["meshes"])  # a part may have been added meanwhile
         plan = Plan(manual, state)
-        if plan.part_faces:
+        if not plan.part_faces:
+            export.notices.append(f"{manual.export_id} has no parts and is left out.")
+        elif needs_masks and not any(plan.masks(step).any() for step in plan.joining_steps):
+            export.notices.append(f"{manual.export_id} has no joining step with a mask, and is left out.")
+        else:
             yield manual, plan
             export.exported.append(manual.export_id)
-        else:
-            export.notices.append(f"{manual.export_id} has no parts and is left out.")
 
 
 def _parts(manual: Manual, plan: Plan) -> Files:
@@ -138,7 +167,8 @@ def _parts(manual: Manual, plan: Plan) -> Files:
 
 
 def _step(plan: Plan, step: Step, masks: np.ndarray, step_id: int) -> ikea.Step:
-    page, page_id, step_id_global = (plan.original.steps if plan.original else {}).get(step.id, (-1, 0, -1))
+    imported = plan.original.steps if plan.original else {}
+    page, page_id, step_id_global = imported.get(step.id, (-1, 0, UNNUMBERED))
     names = [piece.name for piece in step.pieces]
     cameras = [
         (piece.pose.intrinsic, piece.pose.extrinsic) if piece.pose else NO_CAMERA for piece in step.pieces

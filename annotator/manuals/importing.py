@@ -27,7 +27,8 @@ from annotator.words import counted
 
 from . import store
 from .dataset import Sheet, dataset_ops
-from .models import Manual, Page, folder_name, free_name
+from .models import Manual, Page
+from .naming import folder_name, free_names
 from .records import FACES
 
 DETAILS = ("source", "licence", "notes")
@@ -38,7 +39,8 @@ def import_manuals(intake: Intake, sources: list[Source]) -> Iterator[Imported |
     if intake.scene is not None:
         return
     found, taken = find_manuals(
-        [File(each.bundle, name, each.place) for each in sources for name in each.files]
+        [File(each.bundle, name, each.place) for each in sources for name in each.files],
+        only_manuals=intake.details.get("kind") == "manual",
     )
     for source in sources:
         source.files = [name for name in source.files if File(source.bundle, name, source.place) not in taken]
@@ -144,9 +146,11 @@ def _to_unit_diagonal(mesh: Mesh) -> np.ndarray:
 @transaction.atomic
 def _file(manual: Manual, intake: Intake, ops: list[Op]) -> None:
     Project.objects.select_for_update().get(pk=intake.project.pk)
-    if (name := free_name(manual)) != manual.name:
-        manual.notices.append(f"{manual.export_id} is taken, so this one is {name}.")
-    manual.name, manual.notices = name, list(dict.fromkeys(manual.notices))[:50]
+    wanted_id, wanted_name = manual.export_id, manual.name
+    manual.category, manual.name = free_names(manual)
+    if manual.name != wanted_name:
+        manual.notices.append(f"{wanted_id} is taken, so this one is {manual.name}.")
+    manual.notices = list(dict.fromkeys(manual.notices))
     root = Document.objects.create(project=intake.project, kind="product")
     manual.document = Document.objects.create(project=intake.project, kind="manual", parent=root)
     manual.save()

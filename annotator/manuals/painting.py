@@ -17,6 +17,7 @@ from .records import Pixel, strokes_array
 from .tools import Subject, clipped_box, read_array
 
 COVERED = 0.55  # the share of a region that a posed piece must cover to claim it
+THEIRS = 0.9  # a region that other pieces hold so much of is theirs, with the lines around it
 
 
 class Painted(msgspec.Struct):
@@ -54,13 +55,16 @@ class Canvas:
         self.subject, self.corner, self.window = subject, (left, top), np.s_[top:bottom, left:right]
         self.cells = cells_of(subject.manual, subject.step.page).within(self.window)
 
-    def along(self, path: list[Pixel], erase: bool) -> np.ndarray:
-        """The mask once the regions that the path touches are given to the piece, or taken from it."""
+    def along(self, path: list[Pixel], erase: bool, spare_others: bool) -> np.ndarray:
+        """The mask once the regions that the path touches are given to the piece, or erased from it."""
         mask, chosen = self.subject.mask.copy(), self.cells.under(np.subtract(path, self.corner))
         if erase:
             mask[self.window] = self.cells.erased(mask[self.window], chosen)
-        else:
-            mask[self.window] = self.cells.painted(self.subject.masks[self.window], self.subject.slot, chosen)
+            return mask
+        masks, slot = self.subject.masks[self.window], self.subject.slot
+        theirs = (masks != 0) & (masks != slot) & spare_others
+        chosen &= self.cells.shares(theirs) < THEIRS
+        mask[self.window] = self.cells.painted(masks, slot, chosen) & ~theirs
         return mask
 
     def under(self, pose: Pose) -> np.ndarray:
@@ -72,7 +76,7 @@ class Canvas:
         mask[self.window] = self.cells.painted(others, subject.slot, chosen) & (others == 0)
         return mask
 
-    def change_to(self, mask: np.ndarray) -> Painted:
+    def change_to(self, mask: np.ndarray, spare_others: bool = True) -> Painted:
         """Strokes come and go with the pixels that they lie on."""
         subject = self.subject
         strokes = store.load_strokes(subject.manual.folder, subject.step.page)[0]
@@ -83,7 +87,7 @@ class Canvas:
         for bits, pixels in ((had, subject.mask), (has, mask)):
             bits[strokes.stretches(strokes.within(pixels, 1), ends=False)[0]] = True
         gained, lost = (
-            has & ((slots == 0) | ~had) & (slots != subject.slot),
+            has & ((slots == 0) | (~had & (not spare_others))) & (slots != subject.slot),
             had & ~has & (slots == subject.slot),
         )
         changes = mask & ~subject.mask, subject.mask & ~mask, gained, lost

@@ -1,5 +1,6 @@
 """A manual's state, read as indexed parts and ordered steps."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -40,6 +41,7 @@ class Piece:
     id: UUID
     parts: list[int]
     pose: PoseRecord | None
+    has_changed: bool  # its faces are not those that it was annotated with
 
     @property
     def name(self) -> str:
@@ -56,7 +58,7 @@ class Step:
 
 
 class Plan:
-    """Parts without faces, and pieces without parts, are left out."""
+    """Parts without faces, pieces without parts, and joins of a part to itself are left out."""
 
     def __init__(self, manual: Manual, state: State) -> None:
         self._state = state
@@ -77,17 +79,23 @@ class Plan:
             if parts := sorted(
                 {self.indices[part] for part in map(UUID, fields["parts"]) if part in self.indices}
             ):
-                pieces.setdefault(UUID(fields["step"]), []).append(Piece(key, parts, poses.get(key)))
+                has_changed = fields.get("shape", "") not in ("", self.shape(parts))
+                piece = Piece(key, parts, poses.get(key), has_changed)
+                pieces.setdefault(UUID(fields["step"]), []).append(piece)
         self.steps = []
         for key, fields in self._ordered("step").items():
             own, record = pieces.get(key, []), msgspec.convert(fields, StepRecord)
             joins = self._pairs("join", {piece.id: position for position, piece in enumerate(own)})
+            joins = [(a, b) for a, b in joins if set(own[a].parts).isdisjoint(own[b].parts)]
             self.steps.append(Step(key, record, manual.pages[record.page], own, joins))
 
     @property
     def joining_steps(self) -> list[Step]:
         """Those that an export holds, by step_id."""
         return [step for step in self.steps if step.joins]
+
+    def shape(self, parts: list[int]) -> str:
+        return shape_of(np.concatenate([self.part_faces[part] for part in parts]))
 
     def masks(self, step: Step) -> np.ndarray:
         """Each pixel's position among the step's pieces, plus one."""
@@ -112,6 +120,8 @@ class Plan:
         loose: dict[frozenset[int], Tree] = {frozenset([part]): part for part in range(len(self.indices))}
         faults = []
         for number, step in enumerate(self.steps, 1):
+            uses = Counter(part for piece in step.pieces for part in piece.parts)
+            faults += [f"step {number} uses part {part} twice" for part, count in uses.items() if count > 1]
             faults += [
                 f"step {number} uses {piece.name}, which is not a loose part or a subassembly by then"
                 for piece in step.pieces

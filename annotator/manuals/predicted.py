@@ -11,7 +11,7 @@ from annotator.documents.patch import Op, Paint, Set
 from annotator.documents.runs import to_runs
 from annotator.documents.state import State, read_state
 from annotator.formats import ikea
-from annotator.formats.predictions import ManualPrediction, StepPrediction
+from annotator.formats.predictions import StepPrediction
 from annotator.projects.predictions import kept
 
 from . import store
@@ -19,7 +19,7 @@ from .dataset import box_around
 from .models import Manual
 from .plan import Plan, Step, shape_of
 from .records import pixels_array
-from .scoring import place_of, seen_pixels
+from .scoring import KeptPrediction, place_of, seen_pixels
 
 
 class PredictedStep(msgspec.Struct):
@@ -33,23 +33,40 @@ class PredictedStep(msgspec.Struct):
 
 
 class NextPrediction(msgspec.Struct):
+    """`outdated` counts the predicted steps whose parts have changed since. They are not offered."""
+
     next: PredictedStep | None
+    outdated: int = 0
 
 
 def next_step(manual: Manual, first: int) -> PredictedStep | None:
+    return next_prediction(manual, first).next
+
+
+def next_prediction(manual: Manual, first: int) -> NextPrediction:
     """The first from that step_id on that adds something to the manual as it is now."""
-    state = read_state(manual.document)
-    plan, steps = (
-        Plan(manual, state),
-        sorted(kept(manual, ManualPrediction).steps, key=lambda each: each.step_id),
-    )
-    offers = (_offer(manual, plan, state, each) for each in steps if each.step_id >= first)
-    return next((each for each in offers if each), None)
+    state, prediction = read_state(manual.document), kept(manual, KeptPrediction)
+    plan = Plan(manual, state)
+    present = {shape_of(faces): index for index, faces in enumerate(plan.part_faces)}
+    shapes = prediction.part_shapes or list(present)
+    indices = {index: present[shape] for index, shape in enumerate(shapes) if shape in present}
+    steps = [
+        _reindexed(step, indices)
+        for step in sorted(prediction.steps, key=lambda step: step.step_id)
+        if all(part in indices for name in step.parts for part in ikea.indices_in(name))
+    ]
+    offers = (_offer(manual, plan, state, step) for step in steps if step.step_id >= first)
+    return NextPrediction(next(filter(None, offers), None), len(prediction.steps) - len(steps))
+
+
+def _reindexed(step: StepPrediction, indices: dict[int, int]) -> StepPrediction:
+    """With the indices that its parts have now."""
+    names = {name: ikea.piece_name([indices[part] for part in ikea.indices_in(name)]) for name in step.parts}
+    connections = [(names[a], names[b]) for a, b in step.connections if a in names and b in names]
+    return msgspec.structs.replace(step, parts=list(names.values()), connections=connections)
 
 
 def _offer(manual: Manual, plan: Plan, state: State, given: StepPrediction) -> PredictedStep | None:
-    if max(part for name in given.parts for part in ikea.indices_in(name)) >= len(plan.part_faces):
-        return None
     step, page = place_of(manual, plan, given)
     if page is None:
         return None
@@ -90,14 +107,13 @@ def _new_step(
     parts = list(plan.indices)
     for order, name in enumerate(given.parts):
         own = ikea.indices_in(name)
-        shape = shape_of(np.concatenate([plan.part_faces[each] for each in own]))
         yield Set(
             "piece",
             ids[name],
-            {"step": key, "parts": [parts[each] for each in own], "order": order, "shape": shape},
+            {"step": key, "parts": [parts[each] for each in own], "order": order, "shape": plan.shape(own)},
         )
     for a, b in given.connections:
-        if a in ids and b in ids and a != b:
+        if a != b:
             yield Set("join", uuid4(), {"a": ids[a], "b": ids[b]})
 
 

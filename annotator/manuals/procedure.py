@@ -53,6 +53,9 @@ class ManualProcedure(Procedure):
                 items.append(_item(piece, name, step, iou))
                 if not pixels:
                     findings.append(Finding("mask", "masks", f"{name} has no mask.", piece.id, blocks=True))
+                if piece.has_changed and (pixels or piece.pose):
+                    message = f"{name} changed after it was annotated, so its mask and pose may be wrong."
+                    findings.append(Finding("changed", "poses", message, piece.id))
                 if not piece.pose:
                     findings.append(Finding("pose", "poses", f"{name} has no pose.", piece.id, blocks=True))
                 elif iou is not None and iou < limits["pose_iou"]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import msgspec
 import numpy as np
 
 from annotator.documents.state import read_state
@@ -19,7 +20,7 @@ from annotator.projects.predictions import Scoring, Table
 from . import store
 from .exports import finished_manuals
 from .models import Manual, live_manuals
-from .plan import Plan, Step
+from .plan import Plan, Step, shape_of
 
 PLAN_COLUMNS = [
     f"{measure}, {matching}" for matching in ("parts", "pieces") for measure in ("Precision", "Recall", "F1")
@@ -31,6 +32,12 @@ MASK, POSE, POSE_ON_MASK, TRUE_POSE_ON_MASK = (
     "Pose IoU with the mask",
     "The same for the approved poses",
 )
+
+
+class KeptPrediction(ManualPrediction):
+    """Predictions name parts by index, so they are kept with the shape that each index then stood for."""
+
+    part_shapes: list[str] | None = None  # earlier versions kept none
 
 
 def score(scoring: Scoring) -> list[Table]:
@@ -82,7 +89,11 @@ def checked(project: Project, predictions: Predictions) -> Iterator[tuple[Manual
             for step in prediction.steps:
                 if (page := place_of(manual, plan, step)[1]) is not None:
                     step.pixels(f"{file}, {manual.export_id}", manual.pages[page].shape)
-            yield manual, prediction
+            if not prediction.steps:
+                cause = f"it predicts no steps for {manual.export_id}, and only steps can be offered."
+                raise FormatError(file, cause)
+            shapes = [shape_of(faces) for faces in plan.part_faces]
+            yield manual, KeptPrediction(**msgspec.structs.asdict(prediction), part_shapes=shapes)
 
 
 def place_of(manual: Manual, plan: Plan, given: StepPrediction) -> tuple[Step | None, int | None]:

@@ -176,3 +176,12 @@ def test_real_strokes_account_for_the_pages_ink(name, page):
     x, y = pdf.strokes(page).points.astype(int).T
     near[y.clip(0, len(near) - 1), x.clip(0, near.shape[1] - 1)] = 1
     assert cv2.dilate(near, np.ones((7, 7), np.uint8))[ink].mean() > 0.85  # the rest is text
+
+
+def test_every_file_that_a_manual_leaves_unused_is_mentioned(lab):
+    extras = {"page2.png": "", "notes.docx": "", "paper/a.pdf": "", "parts/Desk/lost/00.obj": TETRAHEDRON}
+    job = lab.admin.upload(stool(True) | extras)
+    assert job["message"] == "Imported 1 manual."
+    assert sorted(notice.partition(":")[0] for notice in job["result"]["notices"]) == [
+        f"Skipped {name}" for name in ("notes.docx", "page2.png", "paper/a.pdf", "parts/Desk/lost")
+    ]

@@ -28,8 +28,8 @@ def painter(lab, manual_of):
         lab.admin.edit(manual, change("step", "step", page=0, box=(0, 0, 200, 100), order=0), *pieces)
         labels = {"pixels": np.full(20_000, ""), "strokes": np.full(manual["pages"][0]["bits"], "")}
 
-        def paint(name, *path, erase=False):
-            body = {"piece": uid(name), "path": path, "erase": erase}
+        def paint(name, *path, erase=False, spare_others=False):
+            body = {"piece": uid(name), "path": path, "erase": erase, "spare_others": spare_others}
             answer = lab.annotator.ok("post", f"manuals/{manual['id']}/regions/", body)
             for array, values in labels.items():
                 for label, runs in ((name, answer[array]), ("", answer[f"lost_{array}"])):
@@ -62,6 +62,16 @@ def test_a_drag_takes_what_it_crosses_but_never_the_paper(painter):
     assert (paint("a", (190, 50), (-500, 9000))[0] == "").all()
     assert paint("a", (3, 30), (197, 30))[0][30, [3, 30, 140, 197]].tolist() == ["", "a", "a", ""]
     assert paint("b", (140, 50))[0][30, [30, 140]].tolist() == ["a", "b"]
+
+
+def test_a_drag_that_spares_others_takes_none_of_their_pixels_or_strokes(painter):
+    paint = painter(svg_page(BOARDS))
+    had = [labels == "a" for labels in paint("a", (30, 50))]
+    pixels, strokes = paint("b", (3, 30), (197, 30), spare_others=True)
+    assert ((pixels == "a") == had[0]).all()
+    assert ((strokes == "a") == had[1]).all()
+    assert pixels[50, 140] == "b"
+    assert "b" not in pixels[:, :90]
 
 
 def test_a_tinted_scan_has_regions_too(painter):
