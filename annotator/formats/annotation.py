@@ -1,6 +1,7 @@
 """A scan's labels, boxes and joints, in no particular file format."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -123,6 +124,10 @@ class ScanData:
     annotation: Annotation | None = None
     alignment: Alignment | None = None
     upright_metres: bool = False  # whether the format promises metres with Z up
+    room_type: str = ""
+
+    def __post_init__(self) -> None:
+        self.name = unicodedata.normalize("NFC", self.name)  # macOS stores accents apart from their letters
 
 
 def parse_name(text: str) -> tuple[str, int | None]:

@@ -15,6 +15,9 @@ from typing import IO
 from urllib.parse import unquote
 
 from .errors import MAX_ARCHIVED, MAX_BYTES, MAX_FILES, FormatError
+from .text import decode_text
+
+UTF8_FLAG = 0x800
 
 
 def too_large(most: int) -> str:
@@ -105,7 +108,7 @@ def file_member(path: Path) -> Member:
 
 def clean_name(name: str) -> str:
     """A relative path with forward slashes that cannot climb out of its folder."""
-    printable = "".join(letter for letter in name if letter.isprintable())
+    printable = "".join(letter for letter in unicodedata.normalize("NFC", name) if letter.isprintable())
     return "/".join(part for part in printable.replace("\\", "/").split("/") if part not in ("", ".", ".."))
 
 
@@ -123,9 +126,16 @@ def unzip(name: str, stream: IO[bytes]) -> dict[str, Member]:
     if any(info.flag_bits & 1 for info in files):
         raise FormatError(name, "the zip archive needs a password. Zip it again without one.")
     return {
-        f"{name}/{clean_name(info.filename)}": Member(info.file_size, partial(archive.open, info))
+        f"{name}/{clean_name(_name_of(info))}": Member(info.file_size, partial(archive.open, info))
         for info in files
     }
+
+
+def _name_of(info: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 without setting the flag, and `zipfile` then takes it for DOS's code page."""
+    if info.flag_bits & UTF8_FLAG or info.filename.isascii() or info.filename != info.orig_filename:
+        return info.filename
+    return decode_text(info.filename.encode("cp437"), legacy="cp437")
 
 
 def _folded(name: str) -> str:

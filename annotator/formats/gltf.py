@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from annotator.geometry.mesh import transform_points
+from annotator.geometry.mesh import Mesh, transform_points
 
 from .bundle import Bundle
 from .errors import FormatError, check_size
-from .gltf_buffers import GltfFile, Json, decode_data_uri
+from .gltf_buffers import GltfFile, Json
+from .gltf_materials import Looks, to_srgb
 from .surface import GREY, Material, Surface, check_material_count, check_vertices, checked_mesh
-from .textures import Texture, decode_texture, load_texture
 
 TRIANGLES, STRIP, FAN = 4, 5, 6
 MAX_PRIMITIVES = 100_000
+MAX_TINTS = 64  # materials that are added so that vertex colours can multiply a texture
 
 
 @dataclass
@@ -24,7 +25,7 @@ class Piece:
     faces: np.ndarray
     colors: np.ndarray | None
     uv: np.ndarray | None
-    material: int  # -1 for none
+    material: Material | None
 
 
 def read_gltf(bundle: Bundle, file: str) -> Surface:
@@ -58,13 +59,9 @@ def _read(gltf: GltfFile) -> Surface:
             raise FormatError(gltf.file, f"it has more than the limit of {MAX_PRIMITIVES:,} primitives.")
     if not placed:
         raise FormatError(gltf.file, "it holds no geometry.")
-    pieces = [_piece(gltf, primitive, matrix) for primitive, matrix in placed]
-
-    notices: list[str] = []
-    textures: dict[int, Texture | None] = {}
-    used = list(dict.fromkeys(piece.material for piece in pieces))
-    check_material_count(gltf.file, len(used))
-    materials = {index: _material(gltf, index, textures, notices) for index in used}
+    looks = Looks(gltf)
+    pieces = [_piece(gltf, looks, primitive, matrix) for primitive, matrix in placed]
+    materials = [piece.material or Material(GREY) for piece in pieces]
 
     offsets = np.cumsum([0, *(len(piece.vertices) for piece in pieces)])
     vertices = np.concatenate([piece.vertices for piece in pieces])
@@ -72,22 +69,50 @@ def _read(gltf: GltfFile) -> Surface:
     colors = None
     if any(piece.colors is not None for piece in pieces):
         colors = np.empty(vertices.shape, np.uint8)
-        for piece, start, end in zip(pieces, offsets, offsets[1:], strict=False):
-            colors[start:end] = materials[piece.material].color if piece.colors is None else piece.colors
-    surface = Surface(checked_mesh(gltf.file, vertices, faces, colors), notices=notices)
+        for piece, material, start, end in zip(pieces, materials, offsets, offsets[1:], strict=False):
+            colors[start:end] = material.color if piece.colors is None else piece.colors
+    surface = Surface(checked_mesh(gltf.file, vertices, faces, colors), notices=looks.notices)
     groups = {node: number for number, node in enumerate(dict.fromkeys(nodes))}
     surface.group_names = [name for _, name in groups]
     surface.face_groups = np.repeat([groups[node] for node in nodes], [len(piece.faces) for piece in pieces])
-    if used != [-1]:
-        surface.materials = list(materials.values())
-        numbers = [used.index(piece.material) for piece in pieces]
-        surface.face_materials = np.repeat(numbers, [len(piece.faces) for piece in pieces])
-    if any(textures.values()):
+    if any(piece.material for piece in pieces):
+        distinct = {(each.color, each.texture): each for each in materials}
+        numbers = {key: number for number, key in enumerate(distinct)}
+        surface.materials = list(distinct.values())
+        surface.face_materials = np.repeat(
+            [numbers[each.color, each.texture] for each in materials], [len(piece.faces) for piece in pieces]
+        )
+        check_material_count(gltf.file, len(distinct))
+    if any(material.texture for material in materials):
         per_vertex = [
             np.zeros((len(piece.vertices), 2)) if piece.uv is None else piece.uv for piece in pieces
         ]
         surface.uv = np.concatenate(per_vertex, dtype=np.float32)[faces]
+        _tint_textures(surface)
     return surface
+
+
+def _tint_textures(surface: Surface) -> None:
+    """In glTF, vertex colours multiply a texture. Here only a material's colour does, so they become that."""
+    mesh, numbers, textured = surface.mesh, surface.face_materials, surface.textured_faces()
+    if mesh.face_colors is None or numbers is None:
+        return
+    tints, originals = mesh.face_colors[textured], numbers[textured]
+    for dropped_bits in range(9):  # until similar tints share few enough materials
+        keys = np.column_stack([originals, tints.astype(int) >> dropped_bits]) @ (1 << 24, 1 << 16, 1 << 8, 1)
+        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+        if len(firsts) <= len(surface.materials) + MAX_TINTS:
+            break
+    means = np.column_stack([np.bincount(groups, each) for each in tints.T]) / np.bincount(groups)[:, None]
+    materials = surface.materials + [
+        Material(tuple(color), surface.materials[original].texture)
+        for original, color in zip(originals[firsts], means.round().astype(int).tolist(), strict=True)
+    ]
+    numbers[textured] = len(surface.materials) + groups
+    used, surface.face_materials = np.unique(numbers, return_inverse=True)
+    surface.materials = [materials[each] for each in used]
+    if textured.all():
+        surface.mesh = Mesh(mesh.vertices, mesh.faces)
 
 
 def _placed_primitives(gltf: GltfFile) -> Iterator[tuple[Json, np.ndarray, tuple[int, str]]]:
@@ -123,12 +148,9 @@ def _local_matrix(node: Json) -> np.ndarray:
     return matrix
 
 
-def _piece(gltf: GltfFile, primitive: Json, matrix: np.ndarray) -> Piece:
-    material = primitive.get("material", -1)
-    factor, texture = _base_color(gltf, material)
-    placement = texture.get("extensions", {}).get("KHR_texture_transform", {})
-    uv_name = f"TEXCOORD_{placement.get('texCoord', texture.get('texCoord', 0))}"
-    attributes, indices = gltf.primitive(primitive, ["POSITION", "COLOR_0", uv_name])
+def _piece(gltf: GltfFile, looks: Looks, primitive: Json, matrix: np.ndarray) -> Piece:
+    look = looks.of(primitive.get("material", -1))
+    attributes, indices = gltf.primitive(primitive, ["POSITION", "COLOR_0", look.uv_name])
     vertices = transform_points(matrix, attributes["POSITION"])
     if any(len(values) != len(vertices) for values in attributes.values()):
         raise ValueError("attributes differ in length")
@@ -136,11 +158,17 @@ def _piece(gltf: GltfFile, primitive: Json, matrix: np.ndarray) -> Piece:
     check_vertices(gltf.file, vertices, faces)
     if np.linalg.det(matrix[:3, :3]) < 0:  # a mirrored node's faces wind the other way
         faces = faces[:, ::-1]
-    colors, uv = attributes.get("COLOR_0"), attributes.get(uv_name)
+    colors, uv = None if look.is_emitted else attributes.get("COLOR_0"), attributes.get(look.uv_name)
     if colors is not None:
+        if (colors != colors[:1]).any():
+            look = look.simplified()
         linear = colors if colors.dtype.kind == "f" else colors / np.iinfo(colors.dtype).max
-        colors = _to_srgb(linear[:, :3] * factor)
-    return Piece(vertices, faces, colors, None if uv is None else _placed_uv(uv, placement), material)
+        colors = to_srgb(linear[:, :3] * look.factor)
+    material = Material(tuple(to_srgb(look.factor).tolist()), look.texture)
+    if look.lacks_texture or (look.texture and uv is None):
+        material = Material(GREY)
+    uv = None if uv is None else _placed_uv(uv, look.placement)
+    return Piece(vertices, faces, colors, uv, material if "material" in primitive else None)
 
 
 def _faces(indices: np.ndarray, mode: int) -> np.ndarray:
@@ -157,38 +185,3 @@ def _placed_uv(uv: np.ndarray, placement: Json) -> np.ndarray:
         "offset", 0
     )
     return placed * (1, -1) + (0, 1)  # glTF counts rows from the top
-
-
-def _base_color(gltf: GltfFile, index: int) -> tuple[np.ndarray, Json]:
-    material = gltf.json["materials"][index] if index >= 0 else {}
-    older = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness", {})
-    model = material.get("pbrMetallicRoughness", {})
-    factor = model.get("baseColorFactor") or older.get("diffuseFactor") or [1, 1, 1]
-    return np.array(factor[:3], float), model.get("baseColorTexture") or older.get("diffuseTexture") or {}
-
-
-def _material(
-    gltf: GltfFile, index: int, textures: dict[int, Texture | None], notices: list[str]
-) -> Material:
-    factor, reference = _base_color(gltf, index)
-    color = tuple(_to_srgb(factor).tolist()) if index >= 0 else GREY
-    if not reference:
-        return Material(color)
-    texture = gltf.json["textures"][reference["index"]]
-    source = [
-        each["source"] for each in [*texture.get("extensions", {}).values(), texture] if "source" in each
-    ][-1]
-    if source not in textures:
-        image = gltf.json["images"][source]
-        if "uri" in image and not image["uri"].startswith("data:"):
-            textures[source] = load_texture(gltf.bundle, image["uri"], gltf.file, notices)
-        else:
-            data = decode_data_uri(image["uri"]) if "uri" in image else bytes(gltf.view(image["bufferView"]))
-            textures[source] = decode_texture(f"number {source}", data, notices)
-    return Material(color, textures[source]) if textures[source] else Material(GREY)
-
-
-def _to_srgb(linear: np.ndarray) -> np.ndarray:
-    linear = np.nan_to_num(linear).clip(0, 1)
-    encoded = np.where(linear < 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
-    return (encoded * 255 + 0.5).astype(np.uint8)

@@ -8,6 +8,7 @@ import numpy as np
 
 from annotator.geometry import Joint
 
+from .gltf_materials import to_linear
 from .rig import Link, Rig
 from .surface import Material, Surface
 from .textures import Texture
@@ -43,11 +44,6 @@ def write_glb(name: str, rigs: list[Rig], rest: Surface | None) -> bytes:
 def _described(joint: Joint) -> Json:
     facts = {"type": joint.kind, "axis": joint.axis.tolist(), "limits": joint.limits}
     return facts | {"state": joint.state, "closed": joint.closed}
-
-
-def _linear(colors: Any) -> np.ndarray:
-    shares = np.divide(colors, 255)
-    return np.where(shares <= 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4)
 
 
 class _Glb:
@@ -102,7 +98,7 @@ class _Glb:
             vertices, faces = vertices[distinct[:, 0].astype(int)], numbers.astype(np.int32)
             attributes["TEXCOORD_0"] = self._accessor(distinct[:, 1:] * (1, -1) + (0, 1), VERTICES)
         elif mesh.colors is not None:
-            attributes["COLOR_0"] = self._accessor(_linear(mesh.colors), VERTICES)
+            attributes["COLOR_0"] = self._accessor(to_linear(mesh.colors), VERTICES)
             material = Material()
         attributes["POSITION"] = self._accessor(vertices, VERTICES)
         indices = self._accessor(faces.reshape(-1, 1), INDICES)
@@ -111,7 +107,7 @@ class _Glb:
     def _material(self, material: Material) -> int:
         key = (material.color, material.texture)
         if key not in self.materials:
-            look: Json = {"baseColorFactor": [*_linear(material.color).tolist(), 1], "metallicFactor": 0}
+            look: Json = {"baseColorFactor": [*to_linear(material.color).tolist(), 1], "metallicFactor": 0}
             if texture := material.texture:
                 if texture not in self.textures:
                     kind = "image/jpeg" if texture.extension == "jpg" else "image/png"

@@ -11,12 +11,14 @@ from .bundle import Bundle
 from .errors import FormatError, check_size
 from .polygons import triangulate
 from .surface import GREY, WHITE, Material, Surface, check_material_count, checked_mesh, to_bytes
-from .text import format_rows, parse_numbers, plain_lines
+from .text import decode_text, format_rows, parse_numbers, plain_lines
 from .textures import Texture, load_texture
 
 BLOCK_BYTES = 8 << 20
 BLOCK_ROWS = 100_000
 SPACE, NEWLINE, SLASH = b" \n/"
+COLOR_MAPS = ("map_kd", "map_ke", "map_ka")  # diffuse, emitted and ambient; the first that is given serves
+DIFFUSE = re.compile(r"(?:\+?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?(?: +|$)){3}", re.IGNORECASE)
 TEXTURE_OPTIONS = re.compile(r"(-(?:(?:[ost]|mm|bm|boost|texres)(?: +[-+.\d]+(?= ))+|\w+ +\S+) +)*")
 
 
@@ -42,9 +44,7 @@ class Lines:
         return lines
 
     def argument(self, line: int) -> str:
-        return (
-            self.text[self.starts[line] : self.ends[line]].partition(b" ")[2].decode(errors="replace").strip()
-        )
+        return decode_text(self.text[self.starts[line] : self.ends[line]].partition(b" ")[2]).strip()
 
     def words(self, lines: np.ndarray, keyword: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The lines' bytes with the keyword blanked, where each word starts, and how many each line has."""
@@ -197,22 +197,29 @@ def _read_libraries(
     if not names:
         notices.append(f"The material file {argument[:200]} is missing, so its textures are not shown.")
     materials: dict[str, Material] = {}
-    textures: dict[str, Texture | None] = {}
+    maps: dict[str, dict[str, tuple[str, str]]] = {}  # for each material and keyword: a file, and its library
     for library in names:
-        name, material = "", Material()
-        for line in plain_lines(library, bundle.read(library)).decode(errors="replace").split("\n"):
+        name = ""
+        for line in decode_text(bundle.read(library)).replace("\t", " ").splitlines():
             keyword, _, value = (part.strip() for part in line.strip().partition(" "))
-            match keyword.lower():
-                case "newmtl":
-                    name, material = value, materials.setdefault(value, Material(GREY))
-                case "kd" if not material.texture and re.match(r"(\d*\.?\d+ +){2}\d*\.?\d+( |$)", value):
-                    material.color = tuple(to_bytes(np.array(value.split()[:3], float)).tolist())
-                case "map_kd" if name in wanted or len(wanted) == 1:
-                    reference = TEXTURE_OPTIONS.sub("", value, count=1)
-                    if reference not in textures:
-                        textures[reference] = load_texture(bundle, reference, library, notices)
-                    if textures[reference]:  # scanners write any Kd beside a photograph, even black
-                        material.color, material.texture = WHITE, textures[reference]
+            if keyword.lower() == "newmtl":
+                name = value
+                materials.setdefault(name, Material(GREY))
+            elif name not in materials:
+                continue
+            elif keyword.lower() == "kd" and (color := DIFFUSE.match(value)):
+                channels = np.array(color[0].replace(",", ".").split(), float)
+                materials[name].color = tuple(to_bytes(channels).tolist())
+            elif keyword.lower() in COLOR_MAPS and (name in wanted or len(wanted) == 1):
+                reference = TEXTURE_OPTIONS.sub("", value, count=1)
+                maps.setdefault(name, {})[keyword.lower()] = reference, library
+    textures: dict[tuple[str, str], Texture | None] = {}
+    for name, given in maps.items():
+        source = next(given[keyword] for keyword in COLOR_MAPS if keyword in given)
+        if source not in textures:
+            textures[source] = load_texture(bundle, *source, notices)
+        if textures[source]:  # scanners write any Kd beside a photograph, even black
+            materials[name] = Material(WHITE, textures[source])
     return materials
 
 
@@ -223,12 +230,13 @@ def write_obj(stem: str, surface: Surface, library: str = "") -> Iterator[tuple[
     """
     mesh, name = surface.mesh, f"{stem}.obj"
     if not library:
-        yield from write_materials(stem, surface.materials)
+        yield from write_materials(stem, surface.shown_materials())
     yield name, f"mtllib {library or stem}.mtl\n".encode()
+    colors = None if mesh.colors is None or surface.textured_faces().all() else surface.vertex_rgba()[:, :3]
     for start in range(0, len(mesh.vertices), BLOCK_ROWS):
         rows = mesh.vertices[start : start + BLOCK_ROWS]
-        if mesh.colors is not None and not surface.textured:
-            rows = np.column_stack([rows, (mesh.colors[start : start + BLOCK_ROWS] / 255).round(3)])
+        if colors is not None:
+            rows = np.column_stack([rows, (colors[start : start + BLOCK_ROWS] / 255).round(3)])
         yield name, format_rows(b"v ", rows)
     corners, separators = mesh.faces + 1, b" "
     if surface.uv is not None and surface.textured:

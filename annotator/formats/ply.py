@@ -20,7 +20,7 @@ from .surface import (
     to_bytes,
     vertex_colors,
 )
-from .text import parse_numbers, plain_lines
+from .text import decode_text, parse_numbers, plain_lines
 from .textures import load_texture
 
 MAX_HEADER = 1 << 20
@@ -84,7 +84,8 @@ def read_ply(bundle: Bundle, file: str) -> Surface:
     spellings = ("red green blue", "diffuse_red diffuse_green diffuse_blue", "r g b")
     colors, face_colors = vertex.stack(*spellings), face.stack(*spellings)
     mesh = checked_mesh(file, positions, corners[triangles], None if colors is None else to_bytes(colors))
-    if colors is None and face_colors is not None:
+    # MeshLab writes both kinds, with one grey in the kind that was never set.
+    if face_colors is not None and (colors is None or _is_uniform(colors) > _is_uniform(face_colors)):
         mesh.colors = vertex_colors(mesh, to_bytes(face_colors)[polygons])
     surface = Surface(mesh, normals=vertex.stack("nx ny nz"))
     surface.face_fields = {name: face.columns[name][polygons] for name in face.columns.keys() - face.sizes}
@@ -102,6 +103,10 @@ def read_ply(bundle: Bundle, file: str) -> Surface:
     return surface
 
 
+def _is_uniform(colors: np.ndarray) -> bool:
+    return bool((colors == colors[0]).all())
+
+
 def _read_header(file: str, start: bytes) -> Header:
     end = re.search(rb"end_header[ \t]*(\r\n|\n|\r)", start)
     if not plain_lines(file, start[:64]).lstrip().lower().startswith(b"ply"):
@@ -109,7 +114,7 @@ def _read_header(file: str, start: bytes) -> Header:
     if end is None:
         raise cut_short(file)
     header = Header(length=end.end())
-    for line in plain_lines(file, start[: end.start()]).decode(errors="replace").split("\n"):
+    for line in decode_text(plain_lines(file, start[: end.start()])).split("\n"):
         try:
             match line.split():
                 case ["format", encoding, *_]:

@@ -16,7 +16,7 @@ from . import ikea
 from .bundle import Bundle
 from .errors import MAX_VERTICES, FormatError
 from .multiscan_reader import Number, Vector
-from .text import parse_numbers, plain_lines
+from .text import decode_text, parse_numbers, plain_lines
 
 T = TypeVar("T")
 MAX_JSON_BYTES = 256 * 1024**2
@@ -208,7 +208,7 @@ def _decoded(bundle: Bundle, file: str, shape: type[T]) -> T:
 
 def _scannet_instances(bundle: Bundle, file: str, vertex_count: int) -> list[Instance]:
     """A line an object: the file of its mask, its class's id, and its score."""
-    lines = plain_lines(file, bundle.read(file)).decode(errors="replace").split("\n")
+    lines = decode_text(bundle.read(file)).splitlines()
     rows = [(number, line.strip().rsplit(None, 2)) for number, line in enumerate(lines, 1) if line.strip()]
     if len(rows) > MAX_INSTANCES:
         raise FormatError(file, f"it has more than the limit of {MAX_INSTANCES:,} instances.")

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .errors import FormatError
+from .text import decode_text
 
 MAX_BYTES = 2 << 20
 MAX_ROWS = 5000
@@ -24,12 +25,9 @@ def read_table(
     file: str, data: bytes, columns: Mapping[str, Sequence[str]], needed: Sequence[str]
 ) -> list[Row]:
     """The rows under the first line that has one of the `needed` columns. `columns` gives their spellings."""
-    from charset_normalizer import from_bytes
-
     if len(data) > MAX_BYTES:
         raise FormatError(file, f"it is larger than the limit of {MAX_BYTES >> 20} MB.")
-    decoded = from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+    if "\0" in (text := decode_text(data)):
         raise FormatError(file, "it is not a CSV file. In the spreadsheet, save it as CSV UTF-8.")
     known = {_key(spelling): name for name, spellings in columns.items() for spelling in (name, *spellings)}
     readings = []

@@ -22,6 +22,11 @@ class Material:
 
 @dataclass
 class Surface:
+    """A face's colour comes from its texture, else its vertices, else its material.
+
+    The browser's shader follows the same rule. Everything else asks `face_colors` or `vertex_rgba`.
+    """
+
     mesh: Mesh
     normals: np.ndarray | None = None  # per vertex, where the file has them
     materials: list[Material] = field(default_factory=list)
@@ -35,6 +40,16 @@ class Surface:
     @property
     def textured(self) -> bool:
         return self.uv is not None and any(material.texture for material in self.materials)
+
+    def textured_faces(self) -> np.ndarray:
+        if self.uv is None or self.face_materials is None:
+            return np.zeros(len(self.mesh.faces), bool)
+        return np.array([material.texture is not None for material in self.materials])[self.face_materials]
+
+    def shown_materials(self) -> list[Material]:
+        """Without the colours that vertex colours hide, which another program might show instead."""
+        hidden = self.mesh.colors is not None
+        return [Material(GREY) if hidden and not each.texture else each for each in self.materials]
 
     def subset(self, faces: np.ndarray) -> "Surface":
         """How some of the faces look."""
@@ -50,28 +65,32 @@ class Surface:
             yield self.subset(self.face_materials == number), self.materials[number]
 
     def face_colors(self) -> np.ndarray | None:
-        """The colour of each face: from its texture, else its vertices, else its material."""
         if self.face_materials is None:
             return self.mesh.face_colors
         if self.mesh.face_colors is not None:
             colors = self.mesh.face_colors.copy()
         else:
             colors = np.array([material.color for material in self.materials], np.uint8)[self.face_materials]
-        for index, material in enumerate(self.materials):
-            if material.texture and self.uv is not None:
-                faces = self.face_materials == index
-                uv = self.uv[faces]
+        if self.uv is None:
+            return colors
+        tints = np.array([material.color for material in self.materials], np.float32) / 255
+        for texture in {material.texture for material in self.materials if material.texture}:
+            faces = np.array([each.texture is texture for each in self.materials])[self.face_materials]
+            if len(uv := self.uv[faces]):
                 # A point toward each corner: one sample at the centre is noisy on large faces.
-                samples = material.texture.sample((uv + uv.mean(axis=1, keepdims=True)) / 2)
-                colors[faces] = samples.mean(axis=1, dtype=np.float32) * np.divide(material.color, 255)
+                samples = texture.sample((uv + uv.mean(axis=1, keepdims=True)) / 2)
+                colors[faces] = samples.mean(axis=1, dtype=np.float32) * tints[self.face_materials[faces]]
         return colors
 
     def vertex_rgba(self) -> np.ndarray:
-        colors = self.mesh.colors
-        if colors is None and (face_colors := self.face_colors()) is not None:
-            colors = vertex_colors(self.mesh, face_colors)
-        rgba = np.full((len(self.mesh.vertices), 4), 255, np.uint8)
-        rgba[:, :3] = GREY if colors is None else colors
+        """For formats that have no textures."""
+        mesh, textured = self.mesh, self.textured_faces()
+        rgba = np.full((len(mesh.vertices), 4), 255, np.uint8)
+        rgba[:, :3] = GREY if mesh.colors is None else mesh.colors
+        if (mesh.colors is None or textured.any()) and (face_colors := self.face_colors()) is not None:
+            from_faces = np.zeros(len(mesh.vertices), bool)
+            from_faces[mesh.faces if mesh.colors is None else mesh.faces[textured]] = True
+            rgba[from_faces, :3] = vertex_colors(mesh, face_colors)[from_faces]
         return rgba
 
 

@@ -1,4 +1,4 @@
-"""Tables of numbers in text, read and written without a Python loop over the rows."""
+"""Text files. Tables of numbers are read and written without a Python loop over the rows."""
 
 import codecs
 import re
@@ -9,6 +9,13 @@ import numpy as np
 from .errors import FormatError
 
 _NUMBER = rb"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)"
+
+
+def decode_text(data: bytes, legacy: str = "cp1252") -> str:
+    """By its byte order mark, else as UTF-8 if it is valid as that, else in the `legacy` encoding."""
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", legacy]).unicode_markup or ""
 
 
 def plain_lines(file: str, data: bytes) -> bytes:

@@ -26,7 +26,8 @@ def models(write: Callable[[list[Rig], list[Material]], Files], export: Export) 
         name = each.scan.export_id
         articulated = list(rigs(each.surface, each.annotation, only_articulated=True))
         if articulated:
-            yield from ((f"{name}/{path}", data) for path, data in write(articulated, each.surface.materials))
+            files = write(articulated, each.surface.shown_materials())
+            yield from ((f"{name}/{path}", data) for path, data in files)
             export.exported.append(name)
         else:
             still.append(name)

@@ -7,6 +7,7 @@ import numpy as np
 from django.core.files.storage import default_storage
 from PIL import Image
 
+from annotator.formats.image_metadata import without_metadata
 from annotator.formats.packed import pack_arrays, pack_segments, unpack_arrays
 from annotator.formats.surface import Material, Surface
 from annotator.formats.textures import Texture
@@ -51,6 +52,11 @@ def save_segments(folder: str, levels: list[np.ndarray]) -> None:
 def load_segments(folder: str, level: int) -> np.ndarray:
     _, arrays = unpack_arrays(read_file(f"{folder}/segments"))
     return arrays["levels"][min(level, len(arrays["levels"]) - 1)][arrays["finest"]]
+
+
+def load_texture(folder: str, number: int) -> bytes:
+    """As the browser must get it. Earlier versions stored textures with their EXIF data."""
+    return without_metadata(read_file(f"{folder}/texture-{number}"))
 
 
 def load_surface(folder: str, with_textures: bool = True) -> Surface:
