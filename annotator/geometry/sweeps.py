@@ -20,8 +20,13 @@ class Hit:
     points: np.ndarray  # on the base
 
 
-def crossings(setting: Setting, joint: Joint, end: float, count: int = 300) -> tuple[np.ndarray, np.ndarray]:
-    """For points of the part: the share of the way to `end` at which each meets the base, and where."""
+def crossings(
+    setting: Setting, joint: Joint, end: float, count: int = 300, may_emerge: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """For points of the part: the share of the way to `end` at which each meets the base, and where.
+
+    With `may_emerge`, a point that starts just under the base's surface may come out through it.
+    """
     panel = setting.panel
     local = setting.points[:: len(setting.points) // count] @ panel.axes.T
     margin = np.minimum(CLEARANCE, panel.size / 2)
@@ -32,6 +37,9 @@ def crossings(setting: Setting, joint: Joint, end: float, count: int = 300) -> t
     path = np.array([transform_points(each, points) for each in joint.motion(values)])
     moves = np.diff(path, axis=0)
     shares = cast(setting.mesh, setting.base, path[:-1], moves)
+    if may_emerge and (sunk := shares[0] < CLEARANCE / np.linalg.norm(moves[0], axis=1).clip(1e-9)).any():
+        opposing = setting.base & (setting.mesh.normals @ moves[0, sunk].mean(axis=0) < 0)
+        shares[0, sunk] = cast(setting.mesh, opposing, path[0, sunk], moves[0, sunk])
     first = np.isfinite(shares).argmax(axis=0), np.arange(len(points))
     return (first[0] + shares[first]) / steps, path[first] + moves[first] * shares[first].clip(0, 1)[:, None]
 
@@ -45,7 +53,7 @@ def find_hits(setting: Setting, joint: Joint) -> list[Hit]:
         way = end - joint.state
         if abs(way) <= slack:
             continue
-        shares, points = crossings(setting, joint, end, 750)
+        shares, points = crossings(setting, joint, end, 750, may_emerge=True)
         hitting = shares < 1 - slack / abs(way)
         if hitting.mean() >= HIT_SHARE:
             first = float(np.quantile(shares[hitting], 0.05))
