@@ -39,6 +39,10 @@ class ProposalQuestion(msgspec.Struct, forbid_unknown_fields=True):
     wanted: tasks.AnyTask
 
 
+class Changes(msgspec.Struct):
+    changes: list[tasks.Change]
+
+
 class AssistViewSet(MemberViewSet):
     queryset = live_scans()
 
@@ -67,7 +71,16 @@ class ProposalViewSet(MemberViewSet):
     @structs.described(None, Proposal)
     def retrieve(self, request: Request, pk: str) -> FileResponse:
         """What a finished job of yours proposes, by the job's id."""
+        return stored_file(tasks.stored_name(self._finished_job()), "application/json")
+
+    @structs.described(None, Changes)
+    @action(detail=True)
+    def changes(self, request: Request, pk: str) -> HttpResponse:
+        """What has changed since, in the scans that a proposal was made from."""
+        return structs.reply(Changes(tasks.changes_since(self._finished_job(), self.user)))
+
+    def _finished_job(self) -> Job:
         job = self.get_object()
         if job.status != Job.Status.DONE:
             raise Http404("This job has no proposal.")
-        return stored_file(tasks.stored_name(job), "application/json")
+        return job

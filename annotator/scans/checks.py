@@ -87,14 +87,18 @@ def _strays(layout: Layout, farthest: float) -> Iterator[Finding]:
 
 
 def _boxes(layout: Layout) -> Iterator[Finding]:
-    for i in layout.objects():
-        name = layout.labels[i].name
-        if layout.labels[i].box is None:
-            yield Finding("front", "boxes", f"The front of {name} is not confirmed.", layout.ids[i])
-        elif not layout.is_fitted(i) and layout.is_repainted("box", i):
-            yield Finding(
-                "stale-box", "boxes", f"{name} was repainted after its box was sized.", layout.ids[i]
-            )
+    for owner in layout.objects():
+        for i in sorted({owner, *layout.members(owner)}):
+            name, key = layout.full_name(i), layout.ids[i]
+            if layout.labels[i].box is None:
+                if i == owner:
+                    yield Finding("front", "boxes", f"The front of {name} is not confirmed.", key)
+            elif cause := layout.reorientation(i):
+                yield Finding(
+                    "stale-front", "boxes", f"The box of {name} was set before {cause} changed.", key
+                )
+            elif not layout.is_fitted(i) and layout.is_repainted("box", i):
+                yield Finding("stale-box", "boxes", f"{name} was repainted after its box was sized.", key)
 
 
 def _motion(adviser: Adviser, least: float) -> Iterator[Finding]:
@@ -107,6 +111,10 @@ def _motion(adviser: Adviser, least: float) -> Iterator[Finding]:
         if layout.is_repainted("joint", i):
             yield Finding("stale-joint", "motion", f"{name} was repainted after its joint was set.", key)
         joint = msgspec.convert(layout.state.records["joint", key], JointRecord)
+        if joint.unchecked:
+            yield Finding("unchecked-joint", "motion", f"The predicted joint of {name} is not checked.", key)
+        if joint.limits[0] == joint.limits[1]:
+            yield Finding("empty-range", "motion", f"{name} cannot move: its range is empty.", key)
         (lower, upper), hits = joint.limits, [hit.value for hit in adviser.hits(key, joint)]
         clear = min([upper, *(at for at in hits if at > joint.state)]) - max(
             [lower, *(at for at in hits if at <= joint.state)]

@@ -20,6 +20,7 @@ from annotator.projects.models import Category, Project
 from .annotations import annotation_in, frame_in, stamps_of
 
 T = TypeVar("T")
+SAME_DIRECTION = np.cos(np.radians(5))
 # The latest answer to each question about a mesh, with what it followed from.
 _answers: WeakKeyDictionary[Mesh, dict[Hashable, tuple[object, Any]]] = WeakKeyDictionary()
 
@@ -54,6 +55,11 @@ class Layout:
         self.labels, self.ids = self.annotation.labels, list(state.of_kind("label"))
         self.painted = self.annotation.face_counts() > 0
         self._boxes: dict[int, Box] = {}
+        # Moving a part reaches every scan of the scene, but its base is stored in each of them.
+        owners = [i if label.parent is None else label.parent for i, label in enumerate(self.labels)]
+        for label, owner in zip(self.labels, owners, strict=True):
+            if label.base is not None and owners[label.base] != owner:
+                label.base = None
 
     @cached_property
     def _stamps(self) -> np.ndarray:
@@ -82,6 +88,23 @@ class Layout:
     def is_fitted(self, index: int) -> bool:
         return self.state.records.get(("box", self.ids[index]), {}).get("fitted", False)
 
+    def is_unchecked(self, index: int) -> bool:
+        """Whether its joint is a prediction that nobody has looked at."""
+        return self.state.records.get(("joint", self.ids[index]), {}).get("unchecked", False)
+
+    def reorientation(self, index: int) -> str | None:
+        """What has changed since a box was set that its front and up followed from, if anything has."""
+        records, parent = self.state.records, self.labels[index].parent
+        box, up = records.get(("box", self.ids[index]), {}), frame_in(self.state).up
+        if box.get("scan_up", up) != up:
+            return "the up axis"
+        owner = None if parent is None else records.get(("box", self.ids[parent]))
+        if owner and "object_facing" in box:
+            cosines = np.multiply(box["object_facing"], [owner["front"], owner["up"]]).sum(axis=1)
+            if cosines.min() < SAME_DIRECTION:
+                return "its object's front or up"
+        return None
+
     def usual_motion(self, index: int) -> Kind | None:
         label = self.labels[index]
         if label.parent is None:
@@ -103,9 +126,10 @@ class Layout:
         return self._boxes[index]
 
     def fit(self, index: int, fit: Fit) -> Box:
-        """A new box. It keeps to the stored front and up, and a part's to those of its object."""
+        """A new box. It keeps to the stored front and up while they hold, and a part's to its object's."""
         label, members = self.labels[index], self.members(index)
-        like = label.box or (None if label.parent is None else self.box(label.parent))
+        own = None if self.reorientation(index) else label.box
+        like = own or (None if label.parent is None else self.box(label.parent))
         doors = [each for each in members if each != index and self.is_moving(each)]
         opening = self.annotation.faces_of(doors) if doors else None
         return suggest_box(self.mesh, self.annotation.faces_of(members), fit, opening=opening, like=like)
@@ -161,21 +185,24 @@ class Layout:
                 label.mobility = label.mobility or self.defaults.mobility(label.category)
         for doubt, labelled in self._doubts().items():
             if names := [self.full_name(i) for i in labelled]:
-                more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-                notices.append(f"{scan_name}: {doubt}: {', '.join(names[:3])}{more}.")
+                notices.append(f"{scan_name}: {doubt}: {', '.join(names)}.")
         return replace(self.annotation, labels=labels)
 
     def _doubts(self) -> dict[str, list[int]]:
-        jointed = [i for i, label in enumerate(self.labels) if label.joint]
         painted = np.flatnonzero(self.painted).tolist()
-        sized = [i for i, label in enumerate(self.labels) if label.box and not self.is_fitted(i)]
+        jointed = [i for i, label in enumerate(self.labels) if label.joint]
+        boxed = [i for i, label in enumerate(self.labels) if label.box and self.members(i)]
         return {
             "moving parts that have no joint": [i for i in painted if self.is_moving(i) and i not in jointed],
             "joints whose part has been repainted since": [
                 i for i in jointed if self.is_repainted("joint", i)
             ],
+            "predicted joints that nobody has checked": [i for i in jointed if self.is_unchecked(i)],
             "boxes that were sized before a repaint": [
-                i for i in sized if self.is_repainted("box", i) and self.members(i)
+                i for i in boxed if not self.is_fitted(i) and self.is_repainted("box", i)
+            ],
+            "boxes that were set before the up axis or their object's front changed": [
+                i for i in boxed if self.reorientation(i)
             ],
         }
 

@@ -60,6 +60,9 @@ class BoxRecord(Record):
     up: Vector
     fitted: bool = False  # it follows the paint; otherwise a person sized it
     stamp: Stamp | None = None
+    # What held when the box was set, noted by the server once it changes. Clear them to confirm the box.
+    scan_up: Up | None = None
+    object_facing: tuple[Vector, Vector] | None = None  # of a part: its object's front and up
 
     def __post_init__(self) -> None:
         if fault := self.box().fault():
@@ -77,6 +80,7 @@ class JointRecord(Record):
     state: Number
     closed_at: End
     stamp: Stamp | None = None
+    unchecked: bool = False  # a model predicted it, and nobody has looked at how it moves
 
     def __post_init__(self) -> None:
         if fault := self.joint().fault():

@@ -58,6 +58,8 @@ class ScanSchema(Schema):
                 raise Refused("A scan's frame can be changed, but not deleted.")
             if kind in ("box", "joint", "traits") and not draft.records.get(("label", uuid)):
                 raise Refused(f"A {kind} record must have the id of its label.")
+        if kinds & {"frame", "box"}:
+            _note_outdated_boxes(draft)
 
 
 @lru_cache(maxsize=1024)
@@ -130,3 +132,28 @@ def _settle_bases(draft: Draft) -> None:
             seen.add(link)
             link = bases[link]
         sound |= seen
+
+
+def _note_outdated_boxes(draft: Draft) -> None:
+    """Boxes remember the up axis, and a part's box its object's front and up, from before these changed."""
+    rows, written = draft.records, dict(draft.records.touched)
+
+    def note(label: UUID, name: str, value: object) -> None:
+        box = rows.get(("box", label))
+        if box and not box.deleted and ("box", label) not in written and name not in box.fields:
+            rows.put(("box", label), box.fields | {name: value})
+
+    for (kind, uuid), row in written.items():
+        before = rows.before((kind, uuid))
+        if kind == "frame" and before and before["up"] != row.fields["up"]:
+            for label in rows.live("box"):
+                note(label, "scan_up", before["up"])
+        elif kind == "box" and not row.deleted and _facing(before) != _facing(row.fields):
+            for part, fields in rows.live("label").items():
+                if fields.get("parent") == str(uuid) and (own := rows.get(("box", part))):
+                    # While its object had only a suggested box, the part took its front from that.
+                    note(part, "object_facing", _facing(before or own.fields))
+
+
+def _facing(box: Fields | None) -> list | None:
+    return None if box is None else [box["front"], box["up"]]

@@ -15,6 +15,7 @@ from annotator.geometry.tidying import adopt_loose_scraps, fill_scraps, smooth_b
 from annotator.words import counted
 
 from .. import store
+from .identities import Identities, Identity
 from .proposal import Proposal, ProposedItem, Subject, area_text
 
 SHELL = ("floor", "ceiling", "wall")
@@ -22,42 +23,40 @@ SURE_REPEAT = 0.75
 SURE_AREA = 0.1  # m²; a smaller thing matches in many places by chance
 
 
-def structure(subject: Subject) -> Proposal:
-    mesh, labels, items = subject.mesh, subject.face_labels, []
+def structure(subject: Subject, identities: Identities) -> Proposal:
+    mesh, labels = subject.mesh, subject.face_labels
     shell = find_structure(mesh, store.load_segments(subject.scan.folder, 0), subject.colors)
+    # Two planes may be one wall of the scene.
+    found: dict[int, tuple[Identity, np.ndarray]] = {}
     for i, category in enumerate(shell.categories):
-        faces = np.flatnonzero((shell.numbers == i) & (labels == 0))
-        if (area := mesh.areas[faces].sum()) < 0.02:
-            continue
-        # A wall that is begun is finished under its own name, and a scene has one floor in all its scans.
-        begun = np.bincount(labels, mesh.areas * (shell.numbers == i), len(subject.ids) + 1)
-        namesakes = [
-            n for n, each in subject.labels.items() if each.category == category and each.parent is None
-        ]
-        known = [n for n in namesakes if begun[n] > 0 or category != "wall"]
-        if known:
-            label, records = max(known, key=lambda n: begun[n]), []
-        else:
-            label, made = subject.new_label(category)
-            records = [made]
-        paints = subject.paints(faces, np.full(len(faces), label))
-        items.append(
-            ProposedItem(
-                subject.name_of(label),
-                "sure",
-                [area_text(area)],
-                paints,
-                records,
-                False,
-                subject.id_of(label),
-                subject.place(faces),
-            )
-        )
+        plane = shell.numbers == i
+        if mesh.areas[plane & (labels == 0)].sum() >= 0.02:
+            identity = _shell_identity(subject, identities, category, np.flatnonzero(plane))
+            identity, earlier = found.get(identity.label, (identity, plane))
+            found[identity.label] = identity, earlier | plane
+    items = []
+    for label, (identity, planes) in found.items():
+        faces = np.flatnonzero(planes & (labels == 0))
+        item = ProposedItem(subject.name_of(label), notes=[area_text(mesh.areas[faces].sum())])
+        item.paints, item.place = subject.paints(faces, np.full(len(faces), label)), subject.place(faces)
+        item.label = subject.id_of(label)
+        identity.add_to(item)
+        items.append(item)
     if items:
         return subject.proposal(f"Found {counted(len(items), 'surface')}.", items)
     if shell.categories:
         return subject.proposal("The floor, ceiling and walls are labelled already.", [])
     return subject.proposal("No floor, ceiling or wall was found. Check the scan's up axis and unit.", [])
+
+
+def _shell_identity(subject: Subject, identities: Identities, category: str, faces: np.ndarray) -> Identity:
+    """A wall that is begun is finished under its own name, and a scene has one floor in all its scans."""
+    namesakes = [n for n, each in subject.labels.items() if each.category == category and each.parent is None]
+    begun = np.bincount(subject.face_labels[faces], subject.mesh.areas[faces], len(subject.ids) + 1)
+    known = max(namesakes, key=lambda n: begun[n], default=None)
+    if known and not begun[known] and (category == "wall" or len(namesakes) > 1):
+        known = identities.match(faces, namesakes) or (None if category == "wall" else known)
+    return Identity(known) if known else identities.claim(category, faces)
 
 
 def tidying(subject: Subject, locked: list[UUID]) -> Proposal:
@@ -76,7 +75,7 @@ def tidying(subject: Subject, locked: list[UUID]) -> Proposal:
     return subject.proposal("The marked faces would change." if items else "There is nothing to tidy.", items)
 
 
-def repeats(subject: Subject, label: UUID) -> Proposal:
+def repeats(subject: Subject, identities: Identities, label: UUID) -> Proposal:
     first, owners = subject.number_of(label), subject.kinship.owners
     members, name = subject.kinship.riders(first), subject.name_of(first)
     if not subject.painted[members].any():
@@ -91,14 +90,13 @@ def repeats(subject: Subject, label: UUID) -> Proposal:
     found = find_repeats(
         subject.survey, ClickSelector(subject.mesh, segments, subject.colors), model, free, first in owners
     )
-    items = [
-        _repeated(subject, [n for n in members if n == first or subject.painted[n]], each) for each in found
-    ]
+    copied = [n for n in members if n == first or subject.painted[n]]
+    items = [_repeated(subject, identities, copied, each) for each in found]
     summary = f"Found {counted(len(items), 'repeat')} of {name}."
     return subject.proposal(summary if items else f"Nothing that is free to label looks like {name}.", items)
 
 
-def _repeated(subject: Subject, members: list[int], repeat: Repeat) -> ProposedItem:
+def _repeated(subject: Subject, identities: Identities, members: list[int], repeat: Repeat) -> ProposedItem:
     """`members` has each label after the one that it rides on."""
     first, owner = members[0], subject.kinship.owners.get(members[0])
     is_sure = (
@@ -118,7 +116,11 @@ def _repeated(subject: Subject, members: list[int], repeat: Repeat) -> ProposedI
     is_mirrored = bool(np.linalg.det(repeat.pose) < 0)
     for member in members:
         model = subject.labels[member]
-        copies[member], made = subject.new_label(model.category, owner or int(copies[first]) or None)
+        parent = owner or int(copies[first]) or None
+        faces = repeat.faces[repeat.labels == member] if parent else repeat.faces
+        identity = identities.claim(model.category, faces, parent)
+        identity.add_to(item)
+        copies[member] = identity.label
         box = model.box and model.box.transformed(repeat.pose)
         joint = model.joint and model.joint.transformed(repeat.pose)
         if is_mirrored:
@@ -126,7 +128,8 @@ def _repeated(subject: Subject, members: list[int], repeat: Repeat) -> ProposedI
             joint = replace(joint, axis=-joint.axis) if joint and joint.kind == "rotation" else joint
         rides_on = subject.kinship.bases.get(member)
         base = subject.id_of(copies[rides_on]) if rides_on in members else None
-        item.records += [made, *subject.records(copies[member], box, joint, model.mobility, base)]
+        unchecked = subject.is_unchecked(member)
+        item.records += subject.records(copies[member], box, joint, model.mobility, base, unchecked)
     item.title, item.label = subject.name_of(copies[first]), subject.id_of(copies[first])
     item.notes += ["mirrored"] * is_mirrored + [f"with {counted(len(members) - 1, 'part')}"] * (
         len(members) > 1

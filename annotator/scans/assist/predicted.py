@@ -1,22 +1,26 @@
 """A model's predictions for a scan, as a proposal."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from annotator.formats.annotation import REMOVE, parse_name
 from annotator.formats.predictions import Instance, ScanPrediction
+from annotator.geometry import Joint
 from annotator.projects.predictions import kept
 from annotator.words import counted
 
 from ..points import STATIC, Classes
+from .identities import Identities
 from .proposal import Proposal, ProposedItem, Subject, area_text
 
 SURE_SCORE = 0.5
 LEAST_FREE = 0.5  # of an instance's area; with less, it repeats a better prediction or someone's work
 
 
-def predicted(subject: Subject) -> Proposal:
+def predicted(subject: Subject, identities: Identities) -> Proposal:
     given, project = kept(subject.scan, ScanPrediction), subject.scan.scene.project
-    draft = _Draft(subject)
+    draft = _Draft(subject, identities)
     objects, parts = Classes.of_objects(project), Classes.of_parts(project)
     for each in sorted(given.objects or [], key=lambda each: -each.score):
         if (category := _category(each, objects)) != REMOVE:
@@ -39,18 +43,25 @@ def _category(instance: Instance, classes: Classes) -> str:
     return own if own and own in members else name if name in members or not members else members[0]
 
 
+def _closed_nearest_zero(joint: Joint) -> Joint:
+    """A prediction does not say which end is closed. By convention it is 0, as in [-1.57, 0]."""
+    lower, upper = joint.limits
+    return replace(joint, closed_at="upper" if abs(upper) < abs(lower) else "lower")
+
+
 class _Draft:
     """The scan's labels as they would be, with an item for each object that changes."""
 
-    def __init__(self, subject: Subject) -> None:
-        self.subject, self.labels = subject, subject.face_labels.copy()
+    def __init__(self, subject: Subject, identities: Identities) -> None:
+        self.subject, self.identities, self.labels = subject, identities, subject.face_labels.copy()
         self.items: dict[int, ProposedItem] = {}
 
     def add_object(self, instance: Instance, category: str) -> None:
         if len(faces := self._free(self._faces(instance), 0)):
-            label, made = self.subject.new_label(category)
-            self.labels[faces] = label
-            self._note(label, instance, area_text(self.subject.mesh.areas[faces].sum())).records.append(made)
+            identity = self.identities.claim(category, faces, any_category=True)
+            self.labels[faces] = identity.label
+            area = self.subject.mesh.areas[faces].sum()
+            identity.add_to(self._note(identity.label, instance, area_text(area)))
 
     def add_part(self, instance: Instance, category: str) -> None:
         """It is cut from the object that it mostly lies on."""
@@ -59,14 +70,14 @@ class _Draft:
         if not owner or owner in subject.kinship.owners or subject.labels[owner].category == REMOVE:
             return
         if len(faces := self._free(faces, owner)):
-            label, made = subject.new_label(category, owner)
-            self.labels[faces] = label
-            joint = (
-                instance.joint.joint(subject.mesh.centroids[faces].mean(axis=0)) if instance.joint else None
-            )
+            identity = self.identities.claim(category, faces, owner, any_category=True)
+            self.labels[faces] = label = identity.label
+            middle = subject.mesh.centroids[faces].mean(axis=0)
+            joint = _closed_nearest_zero(instance.joint.joint(middle)) if instance.joint else None
             moves = f" with a {'hinge' if joint.kind == 'rotation' else 'slide'}" if joint else ""
             item = self._note(owner, instance, subject.labels[label].name + moves)
-            item.records += [made, *subject.records(label, None, joint)]
+            identity.add_to(item)
+            item.records += subject.records(label, None, joint, unchecked=True)
 
     def finished(self) -> list[ProposedItem]:
         subject = self.subject

@@ -63,6 +63,7 @@ class Proposal(msgspec.Struct):
     summary: str
     items: list[ProposedItem]
     overlay: Overlay | None = None
+    revisions: dict[int, int] = {}  # by the id of each scan that it was made from
 
 
 class Subject:
@@ -77,6 +78,7 @@ class Subject:
         self.labels = dict(enumerate(self.annotation.labels, 1))
         self.face_labels = self.annotation.face_labels.astype(np.int64) + 1
         self.painted = np.bincount(self.face_labels, minlength=len(self.ids) + 1) > 0
+        self.compared: list[Subject] = []  # the other scans that its proposal draws on
 
     @cached_property
     def mesh(self) -> Mesh:
@@ -114,6 +116,10 @@ class Subject:
         owner, name = self.kinship.owners.get(number), self.labels[number].name
         return f"{self.labels[owner].name}:{name}" if owner else name
 
+    def is_unchecked(self, number: int) -> bool:
+        """Whether its joint is a prediction that nobody has looked at. Copies of it are unchecked too."""
+        return self.state.records.get(("joint", self.id_of(number)), {}).get("unchecked", False)
+
     def new_label(self, category: str, owner: int | None = None) -> tuple[int, Set]:
         """With the next free number. The document knows nothing of it until it is accepted."""
         parent = owner - 1 if owner else None
@@ -150,17 +156,20 @@ class Subject:
         joint: Joint | None,
         mobility: str | None = None,
         base: UUID | None = None,
+        unchecked: bool = False,
     ) -> Iterator[Set]:
         if box:
             yield Set("box", self.id_of(label), plain(box.transformed(self.to_stored)))
         if joint:
-            yield Set("joint", self.id_of(label), plain(joint.transformed(self.to_stored)))
+            fields = plain(joint.transformed(self.to_stored)) | {"unchecked": unchecked or None}
+            yield Set("joint", self.id_of(label), fields)
         if mobility or base:
             yield Set("traits", self.id_of(label), {"mobility": mobility, "base": base and str(base)})
 
     def proposal(self, summary: str, items: list[ProposedItem], overlay: Overlay | None = None) -> Proposal:
         self._stamp(items)
-        return Proposal(self.frame, summary, items, overlay)
+        revisions = {each.scan.pk: each.state.revision for each in (self, *self.compared)}
+        return Proposal(self.frame, summary, items, overlay, revisions)
 
     def _stamp(self, items: list[ProposedItem]) -> None:
         """Boxes and joints note the faces that their labels will have, so that later repainting shows."""

@@ -1,11 +1,14 @@
 """Proposals as jobs. Each is stored in its job's folder until its author asks for another of its kind."""
 
+from functools import partial
 from typing import Annotated
 from uuid import UUID
 
 import msgspec
 import numpy as np
+from django.db.models import QuerySet
 
+from annotator.documents.conflicts import standing
 from annotator.errors import Refused
 from annotator.formats.multiscan_reader import Vector
 from annotator.projects import jobs
@@ -14,6 +17,7 @@ from annotator.projects.storage import delete_folder, write_file
 
 from ..models import Scan, live_scans
 from . import one_scan, two_scans
+from .identities import Identities
 from .predicted import predicted
 from .proposal import Proposal, Subject
 
@@ -78,6 +82,31 @@ def start(scan: Scan, author: User, task: AnyTask) -> Job:
     )
 
 
+class Change(msgspec.Struct):
+    """A scan that a proposal was made from, and its edits since. With none, the scan has left the scene."""
+
+    scan: int
+    patches: list[UUID]
+
+
+def changes_since(job: Job, user: User) -> list[Change]:
+    """What makes a finished job's proposal out of date. An edit that has been undone does not count."""
+    own = job.arguments["scan"]
+    # An earlier version's proposal does not know its revisions, so every edit counts.
+    revisions = job.result.get("revisions") or {own: 0, job.arguments["task"].get("source", own): 0}
+    scans = live_scans().visible_to(user).filter(scene__scans=own).in_bulk(map(int, revisions))
+    changes = []
+    for key, revision in revisions.items():
+        if (scan := scans.get(int(key))) is None:
+            changes.append(Change(int(key), []))
+        elif patches := [
+            each.uuid
+            for each in standing(scan.document.entries.filter(revision__gt=revision).order_by("revision"))
+        ]:
+            changes.append(Change(scan.pk, patches))
+    return changes
+
+
 def stored_name(job: Job) -> str:
     return f"{job.folder}/proposal.json"
 
@@ -90,6 +119,7 @@ def run(job: Job, report: jobs.Report) -> str:
     assert job.author
     proposal = _work_out(Subject(scan), job.author, msgspec.convert(job.arguments["task"], AnyTask), report)
     write_file(stored_name(job), msgspec.json.encode(proposal))
+    job.result = {"revisions": proposal.revisions}
     return proposal.summary
 
 
@@ -99,25 +129,30 @@ def _work_out(subject: Subject, author: User, task: AnyTask, report: jobs.Report
             Subject(_source(subject.scan, author, task)),
             np.array(task.pairs) if task.pairs else None,
         )
+        subject.compared.append(source)
         if isinstance(task, FitJoint):
             return two_scans.joint_between(subject, source, task.label, pairs, report)
         return two_scans.rescan(subject, source, pairs, report)
     report(0.3, "Looking over the scan")
+    if isinstance(task, Tidy):
+        return one_scan.tidying(subject, task.locked)
+    labelled = (
+        _siblings(subject.scan, author).filter(document__progress__gt=0).order_by("-document__progress")
+    )
+    identities = Identities(subject, list(labelled), partial(report, 0.6))
     if isinstance(task, TakePredictions):
-        return predicted(subject)
+        return predicted(subject, identities)
     if isinstance(task, FindRepeats):
-        return one_scan.repeats(subject, task.label)
-    return one_scan.tidying(subject, task.locked) if isinstance(task, Tidy) else one_scan.structure(subject)
+        return one_scan.repeats(subject, identities, task.label)
+    return one_scan.structure(subject, identities)
+
+
+def _siblings(scan: Scan, author: User) -> QuerySet[Scan]:
+    return live_scans().visible_to(author).filter(scene=scan.scene_id).exclude(pk=scan.pk)
 
 
 def _source(scan: Scan, author: User, task: Comparison) -> Scan:
-    source = (
-        live_scans()
-        .visible_to(author)
-        .filter(scene=scan.scene_id, pk=task.source)
-        .exclude(pk=scan.pk)
-        .first()
-    )
+    source = _siblings(scan, author).filter(pk=task.source).first()
     if source is None:
         raise Refused("The source must be another scan of the same scene.")
     return source

@@ -155,7 +155,8 @@ def _carried(target: Subject, source: Subject, transfer: Transfer, label: int) -
             box = model.box and model.box.transformed(own.pose)
             joint = own.joint.joint if own.joint else model.joint and model.joint.transformed(own.pose)
             base = None if model.base is None else source.ids[model.base]
-            item.records += target.records(renumbered[member], box, joint, model.mobility, base)
+            unchecked = source.is_unchecked(member)
+            item.records += target.records(renumbered[member], box, joint, model.mobility, base, unchecked)
     item.standing = "unsure" if "unsure" in standings else "changed" if "changed" in standings else "sure"
     item.place = target.place(faces)
     faces = faces[(target.face_labels[faces] == 0) & (renumbered[transfer.labels[faces]] > 0)]

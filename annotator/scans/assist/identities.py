@@ -1,0 +1,136 @@
+"""Which of the scene's labels a proposed thing is, so that it has one name in every scan."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from annotator.documents.patch import Set
+from annotator.geometry.alignment import align
+from annotator.geometry.mesh import transform_points
+from annotator.geometry.transfer import carry
+
+from ..annotations import alignment_in
+from ..models import Scan
+from .proposal import ProposedItem, Subject
+
+LEAST_OVERLAP = 0.3  # of the smaller of a proposed thing and a known one, if they are of one category
+SAME_THING = 0.5  # the IoU from which a known thing is meant, whatever the proposed category
+MOST_SOURCES = 3  # each is aligned with the scan, which takes seconds
+
+
+@dataclass
+class Identity:
+    label: int
+    records: list[Set] = field(default_factory=list)  # make the label, if it is new
+    doubt: str | None = None
+
+    def add_to(self, item: ProposedItem) -> None:
+        item.records += self.records
+        if self.doubt:
+            item.standing = "unsure"
+            item.notes.append(self.doubt)
+
+
+class Identities:
+    """Finds where the labels of the scene's other scans lie in this one, and hands each out once."""
+
+    def __init__(self, subject: Subject, others: list[Scan], report: Callable[[str], None]) -> None:
+        """`others` has the most labelled first. They are read and aligned only if a label is needed."""
+        self.subject, self.report = subject, report
+        self._unread, self._sources = others[:MOST_SOURCES], list[Subject]()
+        self._carried: dict[int, np.ndarray | None] = {}
+        self._taken = set(np.flatnonzero(subject.painted).tolist())
+        self._taken |= {subject.kinship.owners.get(each, each) for each in self._taken}
+
+    def claim(
+        self, category: str, faces: np.ndarray, owner: int | None = None, any_category: bool = False
+    ) -> Identity:
+        """The scene's label for these faces, if it is not painted here yet. Otherwise a new one."""
+        subject = self.subject
+        awaited = [
+            label
+            for label in subject.labels
+            if label not in self._taken and subject.kinship.owners.get(label) == owner
+        ]
+        alike = [label for label in awaited if subject.labels[label].category == category]
+        found = self.match(faces, alike)
+        if not found and any_category:
+            found = self._best(faces, awaited, SAME_THING, lambda own, known, shared: own + known - shared)
+        if found:
+            identity = Identity(found)
+        elif lost := next((label for label in alike if self._is_lost(label)), None):
+            doubt = f"Check that this is {subject.name_of(lost)} of the scene's other scans"
+            identity = Identity(lost, doubt=doubt)
+        else:
+            label, made = subject.new_label(category, owner)
+            identity = Identity(label, [made])
+        self._taken.add(identity.label)
+        return identity
+
+    def match(self, faces: np.ndarray, labels: list[int]) -> int | None:
+        """Of the labels, the one that lies on these faces, going by the other scans."""
+        return self._best(faces, labels, LEAST_OVERLAP, lambda own, known, shared: min(own, known))
+
+    def _best(
+        self,
+        faces: np.ndarray,
+        labels: list[int],
+        least: float,
+        whole: Callable[[float, float, float], float],
+    ) -> int | None:
+        areas = self.subject.mesh.areas
+        shared_areas = {}
+        for label in labels:
+            if (known := self._faces_of(label)) is not None:
+                shared = float(areas[faces[known[faces]]].sum())
+                if shared > least * whole(areas[faces].sum(), areas[known].sum(), shared):
+                    shared_areas[label] = shared
+        return max(shared_areas, key=lambda label: shared_areas[label], default=None)
+
+    def _is_lost(self, label: int) -> bool:
+        """Whether another scan has it, and it may have gone anywhere: what is built in stays where it was."""
+        known, owners = self._faces_of(label), self.subject.kinship.owners
+        for source, members in self._painted_in(label):
+            stays = label not in owners and members[0] in source.kinship.fixed
+            stays |= self.subject.labels[label].category == "wall"
+            return known is None or not (known.any() or stays)
+        return False
+
+    def _faces_of(self, label: int) -> np.ndarray | None:
+        """A bool for each face of this scan. None if no scan that has the label can be aligned with this."""
+        for source, members in self._painted_in(label):
+            if source.scan.pk not in self._carried:
+                self.report(f"Comparing with {source.scan.name}")
+                self._carried[source.scan.pk] = _carried_labels(source, self.subject)
+            if (carried := self._carried[source.scan.pk]) is not None:
+                return np.isin(carried, members)
+        return None
+
+    def _painted_in(self, label: int) -> Iterator[tuple[Subject, list[int]]]:
+        """The scans that have the label, each with its own numbers for the label and its parts."""
+        while self._unread:
+            self._sources.append(Subject(self._unread.pop(0)))
+            self.subject.compared.append(self._sources[-1])
+        key = self.subject.id_of(label)
+        for source in (each for each in self._sources if key in each.ids):
+            members = [index + 1 for index in source.annotation.members(source.ids.index(key))]
+            if source.painted[members].any():
+                yield source, members
+
+
+def _carried_labels(source: Subject, target: Subject) -> np.ndarray | None:
+    """The source's label for each face of the target."""
+    stored, pairs = alignment_in(target.state), None
+    try:
+        if stored.reference == source.scan.export_id and stored.to_reference is not None:
+            # Someone has accepted this alignment, and may have had to pick it by hand.
+            points = target.survey.sparse.few(20).points
+            to_source = source.frame.matrix() @ stored.to_reference @ target.to_stored
+            pairs = np.stack([transform_points(to_source, points), points], axis=1)
+        fit = align(source.survey, target.survey, pairs)
+    except ValueError:  # one of the two has too little surface to align
+        return None
+    if not fit.same_room and pairs is None:
+        return None
+    return carry(source.survey, target.survey, fit.matrix, source.kinship).labels
