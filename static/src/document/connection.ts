@@ -53,6 +53,7 @@ export async function openDocument(id: string): Promise<OpenDocument> {
     `documents/${id}/${shownRevision ? `?revision=${shownRevision}` : ""}`,
   );
   const replica = new Replica(snapshot, unsent, stored("client", uuid()).value);
+  Object.assign(globalThis, { joineryState: replica.state }); // to inspect from the console, and in tests
   const sync = new Sync(replica, outbox, serverFor(id));
   const open = { id, shownRevision, replica, sync, usedElsewhere: new Set(snapshot.used_elsewhere) };
   const live = { activity: signal(0), people: signal([]), tell() {} };

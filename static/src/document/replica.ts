@@ -47,6 +47,12 @@ export class Replica {
     return computed(() => new Map(JSON.parse(text.value || "[]")));
   }
 
+  /** Whether an undo is waiting that only the server can work out, since the edit is from before a reload. */
+  get hasUnseenUndo(): boolean {
+    const isUnseen = ({ patch, preview }: Unsent) => patch.undoes && !preview?.length;
+    return this.version.value >= 0 && this.pending.some(isUnseen);
+  }
+
   /** Returns the patch's id. */
   edit(ops: Op[], origin: Origin = "human"): string {
     return this.submit({ ops, origin });

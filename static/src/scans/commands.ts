@@ -161,7 +161,7 @@ function labelCommands(workspace: Workspace) {
       name: "Delete",
       keys: ["Delete", "Backspace"],
       icon: icons.Trash2,
-      ...onActive((label) => workspace.remove(label)),
+      ...onActive((label) => workspace.outline.remove(label)),
     },
   } satisfies Record<string, Command>;
 }

@@ -6,12 +6,13 @@ import { Navigation } from "../viewport/navigation";
 import { Look, type Rgb } from "../viewport/palette";
 import { Shading, type ShadingName } from "../viewport/shaders";
 import type { Viewport } from "../viewport/viewport";
-import { type Coloring, colorOf } from "./colors";
+import { assignColors, type Coloring, colorOf } from "./colors";
 import { frameMatrix } from "./frame";
-import { family, type Label } from "./labels";
+import { family, type Label, type Labels } from "./labels";
 import type { Scan } from "./scan";
 
 const MISSING: Rgb = [255, 40, 150];
+const TOUCHING = 0.03; // metres
 const DONE: Rgb = [150, 155, 165];
 
 /** How the scan is shown. None of this is part of the annotation. */
@@ -26,6 +27,10 @@ export class Display {
   readonly locked: Signal<string[]>;
   readonly isolated = signal<string | null>(null);
   readonly navigation: Navigation;
+  private readonly colors = computed(() => {
+    void this.scan.document.replica.version.value; // a stroke can bring two labels into touch
+    return this.colorsOf(this.scan.labels.value);
+  });
 
   constructor(
     private readonly scan: Scan,
@@ -124,7 +129,20 @@ export class Display {
   }
 
   colorOf(label: Label): Rgb {
-    return colorOf(label, this.coloring.value === "unlabelled" ? "part" : this.coloring.value);
+    return this.colors.value.get(label.id) ?? colorOf(label, "part");
+  }
+
+  /** By label id. The labels may include some that are only proposed. */
+  colorsOf(labels: Labels): Map<string, Rgb> {
+    const { scan } = this;
+    const gap = TOUCHING / scan.frame.value.metres_per_unit;
+    const slots = new Map(labels.all.map((label) => [label, scan.slotOf(label)]));
+    const touch = (a: Label, b: Label) => scan.extents.meet(slots.get(a) ?? 0, slots.get(b) ?? 0, gap);
+    return assignColors(
+      labels.oldestFirst,
+      this.coloring.value === "unlabelled" ? "part" : this.coloring.value,
+      touch,
+    );
   }
 
   flyTo(label: Label): void {

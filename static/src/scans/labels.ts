@@ -27,6 +27,7 @@ export interface Label {
 
 export class Labels {
   readonly objects: Label[];
+  readonly oldestFirst: Label[];
   private readonly byId = new Map<string, Label>();
 
   constructor(records: Map<string, LabelFields>) {
@@ -46,6 +47,7 @@ export class Labels {
       owner.parts.push(part);
     }
     this.objects = this.all.filter((label) => !label.owner);
+    this.oldestFirst = [...records.keys()].flatMap((id) => this.get(id) ?? []);
   }
 
   get all(): Label[] {

@@ -24,9 +24,12 @@ export interface Name {
   label?: Label;
 }
 
-export interface Suggestion {
+export interface FullName {
   object: Name;
   part?: Name;
+}
+
+export interface Suggestion extends FullName {
   text: string;
   /** Whether the vocabulary lacks it. */
   unlisted?: boolean;
@@ -37,6 +40,8 @@ export interface Surroundings {
   vocabulary: Category[];
   /** ":door" is a part of this one. */
   current?: Label;
+  /** The label that is being given another name, if one is. */
+  renamed?: Label;
   /** Whether the label is known from another scan and still to be painted in this one. */
   isAwaited(label: Label): boolean;
 }
@@ -59,6 +64,8 @@ const USUAL_PARTS = [
   "knob",
 ];
 const MOST = 8;
+/** Among the ranks of `closeness`: Enter completes a category's own name, and takes only a whole synonym. */
+const AS_TYPED = 1.2;
 
 /** "Wall Cabinet 2" is wall_cabinet, number 2. */
 function parseName(text: string): Typed {
@@ -68,27 +75,50 @@ function parseName(text: string): Typed {
   return { category: category.slice(0, 80), number: digits === undefined ? undefined : Number(digits) };
 }
 
-/** Existing labels come first. `best` is the position of the one that Enter takes. */
-export function suggest(text: string, around: Surroundings): { suggestions: Suggestion[]; best: number } {
-  const { labels, vocabulary } = around;
-  const [first, ...rest] = text.normalize("NFKC").split(":");
-  const categories = [...vocabulary, { name: REMOVE, synonyms: ["debris"] }];
-  const objects = candidates(parseName(first), labels.objects, categories, around);
-  if (!rest.length)
-    return { best: objects.best, suggestions: objects.names.map((object) => described(object)) };
+export interface Offer {
+  /** Existing labels come first. */
+  suggestions: Suggestion[];
+  /** The position of the one that Enter takes, or -1 where the person has to choose. */
+  best: number;
+}
 
-  const current = around.current?.owner ?? around.current;
+export function suggest(text: string, around: Surroundings): Offer {
+  const [first, ...rest] = text.normalize("NFKC").split(":");
   const typed = parseName(first);
-  const meansCurrent = current && typed.number === undefined && current.category.startsWith(typed.category);
-  const object = meansCurrent ? nameOf(current) : typed.category ? objects.names[objects.best] : undefined;
-  if (!object || object.category === REMOVE) return { suggestions: [], best: 0 };
-  const usual = vocabulary.find((each) => each.name === object.category)?.parts ?? [];
-  const partCategories = [...new Set([...usual, ...USUAL_PARTS])].map((name) => ({ name, synonyms: [] }));
-  const parts = candidates(parseName(rest.join(" ")), object.label?.parts ?? [], partCategories, around);
-  const suggestions = parts.names
-    .filter((part) => part.category !== REMOVE)
-    .map((part) => described(object, part));
-  return { suggestions, best: Math.min(parts.best, suggestions.length - 1) };
+  const categories = [...around.vocabulary, { name: REMOVE, synonyms: ["debris"] }];
+  const { names, best } = candidates(typed, around.labels.objects, categories, around);
+  if (rest.length) {
+    const owners = ownersMeant(typed, names[best], around);
+    const offers = owners.map((owner) => partsOf(owner, parseName(rest.join(" ")), around));
+    if (offers.length === 1) return offers[0];
+    return { suggestions: offers.flatMap((offer) => offer.suggestions[offer.best] ?? []), best: -1 };
+  }
+  const objects = names.map((object) => described(object));
+  const owner = around.renamed?.owner;
+  if (!owner || names[best]?.category === REMOVE) return { suggestions: objects, best };
+  // A part stays in its object, unless it is made an object of its own from further down the list.
+  const parts = partsOf(nameOf(owner), typed, around);
+  return { ...parts, suggestions: [...parts.suggestions, ...objects.filter(({ object }) => !object.label)] };
+}
+
+/** The object before a colon: the selected one, or the only one that is painted. Several leave a choice. */
+function ownersMeant(typed: Typed, likely: Name | undefined, around: Surroundings): Name[] {
+  const current = around.current?.owner ?? around.current;
+  if (!typed.category) return current ? [nameOf(current)] : [];
+  if (!likely || typed.number !== undefined) return likely ? [likely] : [];
+  if (current?.category === likely.category) return [nameOf(current)];
+  const painted = around.labels.objects.filter(
+    (each) => each.category === likely.category && !around.isAwaited(each),
+  );
+  return painted.length === 1 ? painted.map(nameOf) : [...painted.map(nameOf), likely];
+}
+
+function partsOf(object: Name, typed: Typed, around: Surroundings): Offer {
+  if (object.category === REMOVE) return { suggestions: [], best: -1 };
+  const usual = around.vocabulary.find((each) => each.name === object.category)?.parts ?? [];
+  const categories = [...new Set([...usual, ...USUAL_PARTS])].map((name) => ({ name, synonyms: [] }));
+  const { names, best } = candidates(typed, object.label?.parts ?? [], categories, around);
+  return { suggestions: names.map((part) => described(object, part)), best };
 }
 
 type Candidate = Name & { unlisted?: boolean };
@@ -97,7 +127,7 @@ function candidates(
   typed: Typed,
   existing: Label[],
   listed: Pick<Category, "name" | "synonyms">[],
-  { isAwaited }: Surroundings,
+  { isAwaited, renamed }: Surroundings,
 ): { names: Candidate[]; best: number } {
   const ranks = new Map<string, number>();
   for (const { name, synonyms } of [
@@ -110,7 +140,7 @@ function candidates(
     );
     if (rank < Number.POSITIVE_INFINITY) ranks.set(name, Math.min(rank, ranks.get(name) ?? rank));
   }
-  const rankOf = (name: Pick<Name, "category">) => ranks.get(name.category) ?? 2.9;
+  const rankOf = (name: Pick<Name, "category">) => ranks.get(name.category) ?? AS_TYPED;
   const kinds = [...ranks.keys()]
     .sort((a, b) => rankOf({ category: a }) - rankOf({ category: b }))
     .slice(0, MOST);
@@ -118,9 +148,10 @@ function candidates(
   if (typed.category && !ranks.has(typed.category) && !typed.category.startsWith(REMOVE))
     kinds.push(typed.category);
 
+  const preference = (label: Label) => (label === renamed ? 2 : Number(isAwaited(label)));
   const found = existing
     .filter((label) => ranks.has(label.category) && (typed.number ?? label.number) === label.number)
-    .sort((a, b) => rankOf(a) - rankOf(b) || Number(isAwaited(b)) - Number(isAwaited(a)))
+    .sort((a, b) => rankOf(a) - rankOf(b) || preference(b) - preference(a))
     .slice(0, MOST)
     .map(nameOf);
   const fresh = kinds
@@ -137,7 +168,7 @@ function candidates(
   const names: Candidate[] = [...found, ...fresh];
   // "chair" beside a painted chair.1 means another chair; in a rescan, one that is still to be found.
   const isLikely = ({ label }: Name) =>
-    !label || typed.number !== undefined || label.category === REMOVE || isAwaited(label);
+    !label || typed.number !== undefined || label.category === REMOVE || preference(label) > 0;
   const [best] = names.filter(isLikely).sort((a, b) => rankOf(a) - rankOf(b));
   return { names, best: Math.max(names.indexOf(best), 0) };
 }

@@ -68,8 +68,13 @@ export class Painter {
     eachInRuns(runs, (face) => {
       if (mayChange[this.scan.faceSlots[face]] && this.viewport.surface.isShown(face)) extendRuns(kept, face);
     });
-    if (!kept.length) return;
-    if (this.marksPrivate.value) this.scan.markPrivate(kept, !erasing);
+    if (!kept.length)
+      this.explainNothing(
+        runs.filter((_, i) => i % 2 === 0),
+        label,
+        erasing,
+      );
+    else if (this.marksPrivate.value) this.scan.markPrivate(kept, !erasing);
     else this.scan.edit([{ op: "paint", array: FACES, label: label?.id ?? null, runs: kept }]);
   }
 
@@ -93,18 +98,35 @@ export class Painter {
     );
     this.clear();
     const { faceSlots } = scan;
+    // For each slot that the gesture met and may not change, one of its faces.
+    const refused = new Map<number, number>();
     return {
       add(face) {
-        if (!mayChange[faceSlots[face]] || !surface.isShown(face)) return;
+        if (!surface.isShown(face)) return;
+        if (!mayChange[faceSlots[face]]) return void refused.set(faceSlots[face], face);
         surface.states.mark(face);
         viewport.redraw();
       },
       commit: () => {
         const runs = toRuns(surface.states.marked());
         this.clear();
-        this.paintRuns(runs, label, erasing);
+        if (runs.length) this.paintRuns(runs, label, erasing);
+        else this.explainNothing([...refused.values()], label, erasing);
       },
     };
+  }
+
+  /** Says what protected the faces, after a gesture that changed none of them. */
+  private explainNothing(faces: number[], label: Label | undefined, erasing: boolean): void {
+    const mayChange = this.changeable(label, erasing);
+    const kept = faces.filter((face) => !mayChange[this.scan.faceSlots[face]]);
+    const met = kept.map((face) => this.scan.labelAt(face)).filter((each) => each !== label);
+    if (!met.length) return;
+    const [other, object] = [met[0], this.insideObject.value ? label?.owner : undefined];
+    if (object && !(other && family(object).includes(other)))
+      toast(`“Inside its object” is on, and these faces are not ${object.name}'s. Shift+U turns it off.`);
+    else if (other && this.display.isLocked(other)) toast(`${other.fullName} is locked.`);
+    else if (other) toast(`That is ${other.fullName}, and “Only unlabelled” is on. U turns it off.`);
   }
 
   /** By slot: whether faces that have it may be given the label. */

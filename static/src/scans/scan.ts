@@ -1,7 +1,8 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { OpenDocument } from "../document/connection";
-import type { Op, Runs } from "../document/patch";
+import type { Fields, Op, Runs } from "../document/patch";
 import type { Surface } from "../viewport/surface";
+import { Extents } from "./extents";
 import { type Frame, ONLY } from "./frame";
 import { FACES, family, type Label, type LabelFields, Labels, PRIVATE, PRIVATE_MARK } from "./labels";
 
@@ -10,6 +11,7 @@ export class Scan {
   readonly labels: ReadonlySignal<Labels>;
   readonly frame: ReadonlySignal<Frame>;
   readonly faceSlots: Uint16Array;
+  readonly extents: Extents;
   private readonly activeId = signal<string | null>(null);
   private readonly areas = new Float64Array(65536);
   private readonly counts = new Uint32Array(65536);
@@ -22,11 +24,14 @@ export class Scan {
     const { state } = document.replica;
     const { areas } = surface.triangles;
     this.faceSlots = state.array(FACES);
+    this.extents = new Extents(surface.triangles);
     for (let face = 0; face < areas.length; face++) {
       const slot = this.faceSlots[face];
       this.areas[slot] += areas[face];
       this.counts[slot]++;
-      if (slot) surface.states.setSlot(face, slot);
+      if (!slot) continue;
+      surface.states.setSlot(face, slot);
+      this.extents.add(slot, face);
     }
     state.paintListeners.set(FACES, (face, from, to) => {
       this.areas[from] -= areas[face];
@@ -34,6 +39,7 @@ export class Scan {
       this.counts[from]--;
       this.counts[to]++;
       surface.states.setSlot(face, to);
+      if (to) this.extents.add(to, face);
     });
     const secret = state.array(PRIVATE);
     for (let face = 0; face < secret.length; face++) if (secret[face]) surface.states.setHatched(face, true);
@@ -99,10 +105,19 @@ export class Scan {
     this.edit([...mark, { op: "paint", array: PRIVATE, label: isPrivate ? PRIVATE_MARK : null, runs }]);
   }
 
-  carry(from: Label, to: string): Op[] {
-    return ["box", "joint", "traits"].flatMap((kind): Op[] => {
-      const fields = this.document.replica.state.records(kind).get(from.id);
-      return fields ? [{ op: "set", kind, id: to, fields }] : [];
+  /** A label's box, joint or traits. */
+  record(kind: string, { id }: Pick<Label, "id">): Fields | undefined {
+    return this.document.replica.state.records(kind).get(id);
+  }
+
+  /** Operations that give one label's records to another, in place of any that it has of those kinds. */
+  carry(from: Label, to: string, kinds = ["box", "joint", "traits"]): Op[] {
+    return kinds.flatMap((kind): Op[] => {
+      const fields = this.record(kind, from);
+      const cleared = Object.keys(this.record(kind, { id: to }) ?? {}).map((name) => [name, null]);
+      return fields
+        ? [{ op: "set", kind, id: to, fields: { ...Object.fromEntries(cleared), ...fields } }]
+        : [];
     });
   }
 

@@ -17,7 +17,11 @@ interface IconButtonProps {
 }
 
 /** A click leaves the focus where it was, so that Space and Enter keep their meaning. */
-export const keepFocus = (event: MouseEvent) => event.preventDefault();
+export function keepFocus(event: MouseEvent): void {
+  event.preventDefault();
+  // A typed number is saved first, before the click can select something else.
+  document.querySelector<HTMLElement>(".number-field:focus")?.blur();
+}
 
 export function IconButton(props: IconButtonProps) {
   const { icon: Icon, name, onClick, keys, pressed, disabled, text, repeats } = props;

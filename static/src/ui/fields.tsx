@@ -29,69 +29,75 @@ function parseNumber(text: string, unit = ""): number {
   return /^[-+]?(\d{1,7}\.?\d*|\.\d+)$/.test(bare) ? Number(bare) : Number.NaN;
 }
 
-interface NumberFieldProps {
+/** Reads several numbers that were typed or pasted into one field, such as "0, 0, 1". */
+function splitNumbers(text: string, count: number): string[] | undefined {
+  // A lone comma between digits is a decimal comma.
+  const separators = count > 2 ? [/\s*;\s*|,?\s+/, /,/] : [/\s*;\s*|,?\s+/];
+  return separators
+    .map((separator) => text.trim().split(separator))
+    .find((parts) => parts.length === count && !parts.map((part) => parseNumber(part)).includes(Number.NaN));
+}
+
+interface NumberRowProps {
   name: string;
-  value: number;
+  /** One for each field. */
+  names: string[];
+  values: number[];
   unit?: string;
   digits?: number;
   /** For the arrow keys. With Shift it is ten times as much. */
   step?: number;
-  onChange(value: number): void;
+  onChange(values: number[]): void;
 }
 
-/** It always shows `value`, so a number that is refused goes back to what it was. */
-function NumberField({ name, value, unit, digits = 1, step = 1, onChange }: NumberFieldProps) {
-  const field = useRef<HTMLInputElement>(null);
-  const shown = String(Number(value.toFixed(digits)) + 0);
-  useLayoutEffect(() => void Object.assign(field.current ?? {}, { value: shown }), [shown]);
-  const commit = (input: HTMLInputElement, by = 0) => {
-    const text = input.value;
-    input.value = shown;
-    if (text === shown && !by) return;
-    const typed = parseNumber(text, unit);
-    if (Number.isNaN(typed)) toast(`${name}: “${text.slice(0, 30)}” is not a number.`, { isError: true });
-    else onChange(typed + by);
+/**
+ * Numbers that belong together, such as a vector. They are taken as a whole, on Enter or when the focus leaves
+ * the row. It then shows `values` again, so numbers that are refused go back to what they were.
+ */
+export function NumberRow({ name, names, values, unit, digits = 1, step = 1, onChange }: NumberRowProps) {
+  const fields = useRef<HTMLInputElement[]>([]).current;
+  const shown = values.map((value) => String(Number(value.toFixed(digits)) + 0));
+  const reset = () => {
+    for (const [i, field] of fields.entries()) field.value = shown[i];
+  };
+  useLayoutEffect(reset, [shown.join()]);
+
+  const commit = (steps = values.map(() => 0)) => {
+    const typed = fields.map((field) => field.value);
+    const texts = typed.map((text) => splitNumbers(text, names.length)).find(Boolean) ?? typed;
+    const numbers = texts.map(
+      (text, i) => (text === shown[i] ? values[i] : parseNumber(text, unit)) + steps[i],
+    );
+    const wrong = numbers.findIndex(Number.isNaN);
+    reset();
+    if (wrong >= 0)
+      toast(`${names[wrong]}: “${texts[wrong].slice(0, 30)}” is not a number.`, { isError: true });
+    else if (numbers.some((number, i) => number !== values[i])) onChange(numbers);
   };
   const onKeyDown = (event: KeyboardEvent) => {
-    const input = event.currentTarget as HTMLInputElement;
+    const field = event.currentTarget as HTMLInputElement;
     const direction = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-    if (direction) commit(input, direction * step * (event.shiftKey ? 10 : 1));
+    if (direction)
+      commit(fields.map((each) => (each === field ? direction * step * (event.shiftKey ? 10 : 1) : 0)));
     else if (event.key === "Enter" || event.key === "Escape") {
-      if (event.key === "Escape") input.value = shown;
-      input.blur();
+      if (event.key === "Escape") reset();
+      field.blur();
     } else return;
     event.preventDefault();
   };
   return (
-    <input
-      class="number-field"
-      data-tip={name}
-      ref={field}
-      inputMode="decimal"
-      aria-label={name}
-      onFocus={(event) => event.currentTarget.select()}
-      onBlur={(event) => commit(event.currentTarget)}
-      onKeyDown={onKeyDown}
-    />
-  );
-}
-
-interface NumberRowProps extends Omit<NumberFieldProps, "value" | "onChange"> {
-  names: string[];
-  values: number[];
-  onChange(values: number[]): void;
-}
-
-export function NumberRow({ name, names, values, onChange, ...format }: NumberRowProps) {
-  return (
-    <FieldRow name={name} unit={format.unit ?? ""}>
+    <FieldRow name={name} unit={unit ?? ""}>
       {names.map((each, i) => (
-        <NumberField
+        <input
           key={each}
-          name={each}
-          value={values[i]}
-          onChange={(value) => onChange(values.with(i, value))}
-          {...format}
+          class="number-field"
+          data-tip={each}
+          ref={(field) => void (field && fields.splice(i, 1, field))}
+          inputMode="decimal"
+          aria-label={each}
+          onFocus={(event) => event.currentTarget.select()}
+          onBlur={({ relatedTarget }) => fields.includes(relatedTarget as HTMLInputElement) || commit()}
+          onKeyDown={onKeyDown}
         />
       ))}
     </FieldRow>

@@ -50,6 +50,13 @@ export function SaveBanners({
               `Your sign-in has ended. ${kept}, and will be sent when you sign in.`}
             {trouble === "no-access" &&
               `This was deleted, or you have left its project. ${kept} in case that changes.`}
+            {replica.hasUnseenUndo && (
+              <strong>
+                {" "}
+                Your undo is waiting too: an edit from before this page was opened can be undone only by the
+                server.
+              </strong>
+            )}
           </span>
           {trouble === "signed-out" && (
             <a class="button" href="/sign-in/" target="_blank" rel="noopener">

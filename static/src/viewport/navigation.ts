@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import { Box3, Sphere, Vector3 } from "three";
-import { ORBIT_FOV } from "./camera-rig";
+import { ORBIT_FOV, type Pose } from "./camera-rig";
 import type { Gesture } from "./input";
 import type { Point } from "./selection";
 import type { Viewport } from "./viewport";
@@ -10,6 +10,17 @@ const WALK_FOV = 70;
 const EYE_HEIGHT = 1.5;
 const OVERVIEW = new Vector3(0.45, -0.6, 0.62);
 const UP = new Vector3(0, 0, 1);
+/** Views to try in turn: radians around the vertical from the best side, and how much higher. */
+const DETOURS = [
+  [0, 0],
+  [0, 0.7],
+  [0.5, 0.2],
+  [-0.5, 0.2],
+  [0, -0.35],
+  [0.9, 0.6],
+  [-0.9, 0.6],
+];
+const LITTLE_COVERED = 0.03;
 /** By `KeyboardEvent.code`: right, forward, up. */
 export const STEPS: Record<string, [number, number, number]> = {
   KeyW: [0, 1, 0],
@@ -71,13 +82,21 @@ export class Navigation {
     else rig.pose = pose;
   }
 
-  /** Shows a box, from the side that its surface mostly faces if there is one. */
+  /** Shows a box, from the side that its surface mostly faces, or from near that if something is in the way. */
   show(box: Box3, facing: Vector3): void {
     const { rig } = this.viewport;
     const sphere = box.getBoundingSphere(new Sphere());
     sphere.radius = Math.max(sphere.radius * 1.1, rig.bounds.getSize(new Vector3()).length() / 40);
     const from = facing.clone().multiplyScalar(6).addScaledVector(UP, 0.4).sub(rig.forward);
-    rig.flyTo(rig.framing(sphere, from, this.walking.value ? WALK_FOV : ORBIT_FOV));
+    const views = [ORBIT_FOV, WALK_FOV].slice(Number(this.walking.value)).flatMap((fov) =>
+      DETOURS.map(([around, higher]) => {
+        const side = from.clone().normalize().applyAxisAngle(UP, around).addScaledVector(UP, higher);
+        return rig.framing(sphere, side, fov);
+      }),
+    );
+    // Something always stands before a floor or a wall.
+    const isLarge = sphere.radius > rig.bounds.getSize(new Vector3()).length() / 4;
+    rig.flyTo(isLarge ? views[0] : this.clearest(box, views));
   }
 
   /** Steps into the room at the point in the middle of the view, or back out. */
@@ -96,6 +115,17 @@ export class Navigation {
     const z = rig.bounds.min.z + Math.min(EYE_HEIGHT, size.z * 0.65);
     this.walking.value = true;
     rig.flyTo({ position: [x, y, z], yaw: rig.pose.yaw, pitch: -0.25, fov: WALK_FOV });
+  }
+
+  /** The first view in which little covers the box, or else the one in which least does. */
+  private clearest(box: Box3, views: Pose[]): Pose {
+    let best = { view: views[0], covered: Infinity };
+    for (const view of views) {
+      const covered = this.viewport.coveredShare(box, view);
+      if (covered < best.covered - LITTLE_COVERED) best = { view, covered };
+      if (best.covered < LITTLE_COVERED) break;
+    }
+    return best.view;
   }
 
   /** Over empty space, the point of the ray that is nearest to the scene's middle. */

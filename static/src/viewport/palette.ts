@@ -33,3 +33,16 @@ export function fromHsl(hue: number, saturation: number, lightness: number): Rgb
   const hex = new Color().setHSL(hue % 1, saturation, lightness, SRGBColorSpace).getHex();
   return [hex >> 16, (hex >> 8) & 255, hex & 255];
 }
+
+/** Coordinates in which distance tells how different two colours look. */
+export function toOklab([red, green, blue]: Rgb): number[] {
+  const { r, g, b } = new Color().setRGB(red / 255, green / 255, blue / 255, SRGBColorSpace);
+  const l = Math.cbrt(0.4122 * r + 0.5363 * g + 0.0514 * b);
+  const m = Math.cbrt(0.2119 * r + 0.6807 * g + 0.1074 * b);
+  const s = Math.cbrt(0.0883 * r + 0.2817 * g + 0.63 * b);
+  return [
+    0.2105 * l + 0.7936 * m - 0.0041 * s,
+    1.978 * l - 2.4286 * m + 0.4506 * s,
+    0.0259 * l + 0.7828 * m - 0.8087 * s,
+  ];
+}

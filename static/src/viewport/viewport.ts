@@ -1,6 +1,17 @@
 import { signal } from "@preact/signals";
-import { Plane, type Ray, Raycaster, Scene, Vector2, Vector3, WebGLRenderer, WebGLRenderTarget } from "three";
-import { CameraRig } from "./camera-rig";
+import {
+  type Box3,
+  type PerspectiveCamera,
+  Plane,
+  type Ray,
+  Raycaster,
+  Scene,
+  Vector2,
+  Vector3,
+  WebGLRenderer,
+  WebGLRenderTarget,
+} from "three";
+import { CameraRig, type Pose } from "./camera-rig";
 import type { Point } from "./selection";
 import { Sight } from "./sight";
 import type { Surface } from "./surface";
@@ -12,6 +23,9 @@ export interface Hit {
 
 /** How long the view must be still before what it shows is worked out. */
 const REST_MS = 120;
+/** The side of the small picture that tells whether a view is clear. */
+const PROBE_PIXELS = 64;
+const FLIP_Y = new Vector2(1, -1);
 
 /** Draws a surface on demand, and tells what is under the pointer. Sizes are in CSS pixels. */
 export class Viewport {
@@ -25,6 +39,7 @@ export class Viewport {
   onRest: () => void = () => {};
   private readonly renderer: WebGLRenderer;
   private readonly idTarget = new WebGLRenderTarget();
+  private readonly probeTarget = new WebGLRenderTarget(PROBE_PIXELS, PROBE_PIXELS);
   private current?: Sight;
   private frame = 0;
   private resting?: ReturnType<typeof setTimeout>;
@@ -90,7 +105,13 @@ export class Viewport {
   }
 
   get sight(): Sight {
-    this.current ??= new Sight(this.surface, this.rig.camera, this.drawIds(), this.width, this.height);
+    this.current ??= new Sight(
+      this.surface,
+      this.rig.camera,
+      this.drawIds(this.rig.camera, this.idTarget),
+      this.width,
+      this.height,
+    );
     return this.current;
   }
 
@@ -121,18 +142,46 @@ export class Viewport {
     return { face, point: ray.intersectPlane(plane, new Vector3()) ?? centroid };
   }
 
+  /** The share of a box's picture that other things would cover, seen from a pose. */
+  coveredShare(box: Box3, pose: Pose): number {
+    const probe = new CameraRig(() => {});
+    [probe.bounds, probe.camera.aspect] = [this.rig.bounds, 1];
+    probe.pose = pose;
+    const [caster, plane, point] = [new Raycaster(), new Plane(), new Vector3()];
+    // What lies this close before the box is the surface that it is set in.
+    const margin = 0.1 * box.getSize(point).length();
+    let [inside, covered] = [0, 0];
+    this.drawIds(probe.camera, this.probeTarget).forEach((owner, pixel) => {
+      const at = new Vector2(pixel % PROBE_PIXELS, Math.floor(pixel / PROBE_PIXELS)).addScalar(0.5);
+      caster.setFromCamera(
+        at
+          .divideScalar(PROBE_PIXELS / 2)
+          .subScalar(1)
+          .multiply(FLIP_Y),
+        probe.camera,
+      );
+      const { ray } = caster;
+      if (!ray.intersectBox(box, point)) return;
+      inside++;
+      if (!owner) return;
+      plane.setFromNormalAndCoplanarPoint(this.surface.normal(owner - 1), this.surface.centroid(owner - 1));
+      if ((ray.distanceToPlane(plane) ?? Infinity) < point.distanceTo(ray.origin) - margin) covered++;
+    });
+    return covered / (inside || 1);
+  }
+
   private upload(): void {
     this.surface.states.flush(this.gpuIsEmpty);
     this.gpuIsEmpty = false;
   }
 
-  private drawIds(): Uint32Array {
-    const { renderer, width, height } = this;
+  private drawIds(camera: PerspectiveCamera, target: WebGLRenderTarget): Uint32Array {
+    const [{ renderer }, { width, height }] = [this, target];
     const pixels = new Uint32Array(width * height);
     this.upload();
-    renderer.setRenderTarget(this.idTarget);
-    renderer.render(this.surface.idMesh, this.rig.camera);
-    renderer.readRenderTargetPixels(this.idTarget, 0, 0, width, height, new Uint8Array(pixels.buffer));
+    renderer.setRenderTarget(target);
+    renderer.render(this.surface.idMesh, camera);
+    renderer.readRenderTargetPixels(target, 0, 0, width, height, new Uint8Array(pixels.buffer));
     renderer.setRenderTarget(null);
     const fromTop = new Uint32Array(pixels.length);
     for (let row = 0; row < height; row++) {

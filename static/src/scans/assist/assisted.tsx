@@ -15,7 +15,7 @@ import type { Workspace } from "../workspace";
 import { Pins } from "./pins";
 import { Review } from "./review";
 import { ReviewList, ReviewMarks, reviewCommands, reviewHint } from "./review-panel";
-import { MOST_GROWTH } from "./smart-select";
+import { MOST_GROWTH, NEEDS_SERVER } from "./smart-select";
 import "../../styles/assist.css";
 
 export function assisted(makeTab: (panel: Panel) => Tab): (panel: Panel) => Tab {
@@ -39,8 +39,8 @@ export function assisted(makeTab: (panel: Panel) => Tab): (panel: Panel) => Tab 
       if (isReviewing()) untracked(() => input.use(pointing));
     });
     effect(() => {
-      const isInHand = isSmart() && toolbox.inUse.value;
-      untracked(() => (isInHand ? smart.prepare() : smart.isChoosing && smart.cancel()));
+      const [isInHand, trouble] = [isSmart() && toolbox.inUse.value, scan.document.sync.trouble.value];
+      untracked(() => (isInHand ? trouble || smart.prepare() : smart.isChoosing && smart.cancel()));
     });
     effect(() => {
       if (review.proposal.value?.items.length && !review.rows.value.length) review.close();
@@ -152,7 +152,7 @@ function proposingCommands({ scan, display }: Workspace, review: Review): Comman
     icon: BrainCircuit,
     run: () => review.ask("A model's predictions", { task: "predictions" }),
   };
-  if (context.scan.hasPredictions && !scan.labels.value.all.some((label) => scan.isPainted(label))) {
+  if (context.scan.hasPredictions && !scan.document.shownRevision) {
     toast("A model has made predictions for this scan.", {
       action: {
         name: "Show",
@@ -210,7 +210,8 @@ function choosingCommands({ toolbox: { smart } }: Workspace) {
   } satisfies Record<string, Command>;
 }
 
-function smartHint({ toolbox: { smart }, scan: { active }, painter }: Workspace): string {
+function smartHint({ toolbox: { smart }, scan: { active, document }, painter }: Workspace): string {
+  if (document.sync.trouble.value === "offline" && !smart.isChoosing) return NEEDS_SERVER;
   if (!smart.isReady.value) return "Preparing smart select for this scan…";
   if (!smart.isChoosing) return "Click the middle of a thing to choose it. Drag orbits.";
   const from = smart.host ? `, taken from ${smart.host.fullName}` : "";

@@ -4,7 +4,6 @@ import type { Scan } from "../scan";
 
 /** In this scan, two labels trade their faces, boxes and joints. Their parts are paired by name. */
 export function exchange(scan: Scan, a: Label, b: Label): Op[] {
-  const { state } = scan.document.replica;
   const ops: Op[] = [];
   for (const [from, to] of [
     [a, b],
@@ -16,9 +15,9 @@ export function exchange(scan: Scan, a: Label, b: Label): Op[] {
       scan.faceSlots.forEach((has, face) => void (has === slot && extendRuns(runs, face)));
       if (runs.length) ops.push({ op: "paint", array: FACES, label: (namesake ?? to).id, runs });
       for (const kind of namesake ? ["box", "joint"] : []) {
-        const [fields, id] = [state.records(kind).get(each.id), (namesake ?? to).id];
-        if (fields) ops.push({ op: "set", kind, id, fields });
-        else if (state.records(kind).has(id)) ops.push({ op: "delete", kind, id });
+        const { id } = namesake ?? to;
+        if (scan.record(kind, each)) ops.push(...scan.carry(each, id, [kind]));
+        else if (scan.record(kind, { id })) ops.push({ op: "delete", kind, id });
       }
     }
   }

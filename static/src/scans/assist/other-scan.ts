@@ -12,7 +12,7 @@ import { Surface } from "../../viewport/surface";
 import type { MeshData } from "../../viewport/triangles";
 import { Viewport } from "../../viewport/viewport";
 import { fetchArrays, loadTextures } from "../files";
-import { type Frame, frameMatrix } from "../frame";
+import { type Frame, frameMatrix, ONLY } from "../frame";
 import { FACES, family, type Label } from "../labels";
 import type { Workspace } from "../workspace";
 
@@ -22,8 +22,8 @@ export interface Sibling {
   id: number;
   name: string;
   document: string;
+  revision: number;
   progress: number;
-  frame: Frame;
 }
 
 export type Showing = "beside" | "over" | "alone";
@@ -35,15 +35,13 @@ export class OtherScan {
   readonly input: Input;
   /** From it to this scan, both in metres with Z up. Without one, its view moves on its own. */
   readonly alignment = signal<Matrix4 | null>(null);
+  private readonly state = signal(new DocumentState({}));
+  private revision = -1;
 
   static async open(workspace: Workspace, about: Sibling): Promise<OtherScan> {
-    const [data, snapshot] = await Promise.all([
-      fetchArrays<MeshData>(about, "mesh"),
-      api<Snapshot>("GET", `documents/${about.document}/`),
-    ]);
-    const state = new DocumentState(snapshot.lengths);
-    state.apply(snapshot.ops);
-    const other = new OtherScan(workspace, about, new Surface(data), state, data.origin);
+    const data = await fetchArrays<MeshData>(about, "mesh");
+    const other = new OtherScan(workspace, about, new Surface(data), data.origin);
+    await other.catchUp(about);
     loadTextures(about, data, other.viewport).catch(toastError);
     return other;
   }
@@ -52,17 +50,26 @@ export class OtherScan {
     private readonly workspace: Workspace,
     readonly about: Sibling,
     readonly surface: Surface,
-    private readonly state: DocumentState,
     private readonly origin: [number, number, number],
   ) {
-    state.array(FACES).forEach((slot, face) => void (slot && surface.states.setSlot(face, slot)));
     this.viewport = new Viewport(surface);
     this.navigation = new Navigation(this.viewport);
     this.input = new Input(this.viewport, this.navigation, false);
   }
 
+  /** Reads its labels again, if it has been edited since they were read. */
+  async catchUp({ revision, document }: Sibling): Promise<void> {
+    if (revision <= this.revision) return;
+    const snapshot = await api<Snapshot>("GET", `documents/${document}/`);
+    const state = new DocumentState(snapshot.lengths);
+    state.apply(snapshot.ops);
+    state.array(FACES).forEach((slot, face) => void this.surface.states.setSlot(face, slot));
+    [this.revision, this.state.value] = [snapshot.revision, state];
+  }
+
   labelAt(face: number): Label | undefined {
-    return this.workspace.scan.labels.value.get(this.state.idOf(this.state.array(FACES)[face]));
+    const state = this.state.value;
+    return this.workspace.scan.labels.value.get(state.idOf(state.array(FACES)[face]));
   }
 
   /** Follows the workspace's camera and way of drawing until the returned function is called. */
@@ -75,7 +82,9 @@ export class OtherScan {
     viewport.resize();
     const stops = [
       effect(() => {
-        const upright = new Matrix4().fromArray(frameMatrix(this.about.frame));
+        const upright = new Matrix4().fromArray(
+          frameMatrix(this.state.value.records<Frame>("frame").get(ONLY) as Frame),
+        );
         upright.multiply(new Matrix4().makeTranslation(...this.origin));
         surface.place(upright.premultiply(this.alignment.value ?? new Matrix4()));
         viewport.rig.bounds = surface.bounds;
@@ -97,7 +106,7 @@ export class OtherScan {
             how === "beside" && active && family(active).includes(label) ? Look.active : Look.tinted;
           const color = how === "over" ? OVERLAID : display.colorOf(label);
           surface.palette.set(
-            this.state.slotOf(label.id),
+            this.state.value.slotOf(label.id),
             color,
             display.isHidden(label) ? Look.hidden : look,
           );

@@ -23,13 +23,14 @@ export function preview(scan: Scan, display: Display, all: Shown[]): () => void 
     if (op.op === "set" && op.kind === "label") names.set(op.id, op.fields as unknown as LabelFields);
   }
   const [labels, drawn] = [new Labels(names), [] as Runs[]];
+  const colors = display.colorsOf(labels);
   for (const { ops, isFocused, isHighlighted } of all) {
     for (const op of ops) {
       const label = op.op === "paint" && labels.get(op.label);
       if (!label) continue;
       const slot = TOP_SLOT - (isHighlighted ? 0 : drawn.length + 1);
       const look = isFocused || isHighlighted ? Look.active : Look.proposed;
-      palette.set(slot, isHighlighted ? HIGHLIGHT : display.colorOf(label), look);
+      palette.set(slot, isHighlighted ? HIGHLIGHT : (colors.get(label.id) as Rgb), look);
       eachInRuns(op.runs, (face) => states.setSlot(face, slot));
       drawn.push(op.runs);
     }

@@ -3,9 +3,10 @@ import { Matrix4, type Vector3 } from "three";
 import { api, type Page } from "../../api";
 import { stored } from "../../ui/stored";
 import { toast, toastError } from "../../ui/toasts";
+import { announce } from "../../ui/undoing";
 import { clicking } from "../../viewport/tools/clicking";
 import type { Hit } from "../../viewport/viewport";
-import type { Label } from "../labels";
+import { family, type Label } from "../labels";
 import type { Workspace } from "../workspace";
 import { exchange } from "./identities";
 import { OtherScan, type Showing, type Sibling } from "./other-scan";
@@ -38,6 +39,10 @@ export class Rescan {
       const isUsed = overlay && overlay.scan === other?.about.id && !this.picked.value;
       if (other) other.alignment.value = isUsed ? new Matrix4().fromArray(overlay.matrix).transpose() : null;
     });
+    // The other view shows that scan as the proposal saw it.
+    this.carrying.proposal.subscribe((proposal) => {
+      if (proposal) this.findSiblings().then(() => this.showSource(), toastError);
+    });
     effect(() => {
       if (this.fitting.proposal.value && !this.fitting.rows.value.length) this.fitting.close();
     });
@@ -51,32 +56,49 @@ export class Rescan {
     return this.siblings.value?.find(({ id }) => id === this.sourceId.value);
   }
 
-  /** The first time, it finds the scene's other scans, and takes up or asks for the proposal. */
+  /** Finds the scene's other scans, and takes up the last proposal if it still holds, or asks for one. */
   async start(): Promise<void> {
-    if (this.siblings.value) return;
+    const { carrying } = this;
+    const siblings = await this.findSiblings();
+    if (!siblings.length) return carrying.close();
+    if (carrying.isOpen) await carrying.check();
+    else await carrying.resume(CARRYING);
+    const wanted = this.sourceId.value || carrying.proposal.value?.overlay?.scan;
+    const known = siblings.find(({ id }) => id === wanted);
+    if (!known) this.choose(siblings[0].id);
+    else {
+      this.sourceId.value = known.id;
+      if (carrying.outdated) carrying.askAgain();
+      this.showSource();
+    }
+  }
+
+  choose(id: number): void {
+    [this.sourceId.value, this.other.value, this.matching.value] = [id, null, null];
+    this.carry();
+    this.showSource();
+  }
+
+  private async findSiblings(): Promise<Sibling[]> {
     const { id } = this.workspace.scan;
     const { scene } = await api<{ scene: number }>("GET", `scans/${id}/`);
     const { results } = await api<Page<Sibling>>("GET", `scans/?scene=${scene}&page_size=100`);
-    const siblings = results.filter((each) => each.id !== id).sort((a, b) => b.progress - a.progress);
-    this.siblings.value = siblings;
-    if (!siblings.length) return;
-    await this.carrying.resume(CARRYING);
-    const resumed = siblings.find((each) => each.id === this.carrying.proposal.value?.overlay?.scan);
-    this.choose((resumed ?? siblings[0]).id, !resumed);
+    this.siblings.value = results.filter((each) => each.id !== id).sort((a, b) => b.progress - a.progress);
+    return this.siblings.value;
   }
 
-  choose(id: number, asks = true): void {
-    [this.sourceId.value, this.other.value, this.matching.value] = [id, null, null];
-    if (asks) this.carry();
-    const opening = this.opened.get(id) ?? OtherScan.open(this.workspace, this.source as Sibling);
-    this.opened.set(id, opening);
-    opening.then(
-      (other) => {
+  private showSource(): void {
+    const { source } = this;
+    if (!source) return;
+    const opening = this.opened.get(source.id) ?? OtherScan.open(this.workspace, source);
+    this.opened.set(source.id, opening);
+    opening
+      .then((other) => {
         other.input.use(clicking(other, (hit) => this.clickThere(other, hit)));
-        if (this.sourceId.value === id) this.other.value = other;
-      },
-      (error) => this.opened.delete(id) && toastError(error),
-    );
+        if (this.sourceId.value === source.id) this.other.value = other;
+        return other.catchUp(source);
+      })
+      .catch((error) => this.opened.delete(source.id) && toastError(error));
   }
 
   carry(pairs: number[][][] = []): void {
@@ -126,7 +148,11 @@ export class Rescan {
   /** Gives what lies at the face the identity of a label of the other scan. */
   private match(face: number, wanted: Label): void {
     const { workspace, carrying } = this;
-    const { scan, toolbox, display } = workspace;
+    const { scan, toolbox } = workspace;
+    if (carrying.outdated) {
+      toast(`${carrying.outdated} Press Enter to propose again first.`);
+      return;
+    }
     const clicked = carrying.rowAt(face);
     const rivals = carrying.rows.value.filter(
       ({ item, ops }) => ops.length && item.label === (wanted.owner ?? wanted).id,
@@ -144,11 +170,14 @@ export class Rescan {
     const areSiblings = found.owner && found.owner === wanted.owner;
     const [from, to] = areSiblings ? [found, wanted] : [found.owner ?? found, wanted.owner ?? wanted];
     if (from === to) toast(`That is ${to.fullName} in both scans.`);
-    else if (!scan.isPainted(to) || !scan.isUsedElsewhere(from)) workspace.merge(from, to);
-    else if (display.isLocked(from) || display.isLocked(to)) toast("Unlock both labels first.");
-    else {
-      scan.edit(exchange(scan, from, to));
-      toast(`${from.fullName} and ${to.fullName} traded places in this scan.`);
+    else if (!scan.isPainted(to) || !scan.isUsedElsewhere(from)) workspace.outline.merge(from, to);
+    else if (!workspace.outline.refusesLocked(...family(from), ...family(to))) {
+      const patch = scan.edit(exchange(scan, from, to));
+      announce(
+        scan.document.replica,
+        `${from.fullName} and ${to.fullName} traded places in this scan.`,
+        patch,
+      );
     }
   }
 }

@@ -2,6 +2,7 @@
 
 import { Check, CircleAlert, LoaderCircle, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { useEffect } from "preact/hooks";
 import { Box3, Matrix4, Vector3 } from "three";
 import { IconButton, keepFocus, Meter } from "../../ui/controls";
 import { useInView } from "../../ui/scrolling";
@@ -12,6 +13,7 @@ import { Pins } from "./pins";
 import type { Standing } from "./proposal";
 import { type Review, type Row, STANDINGS } from "./review";
 
+const WATCH_MS = 2000;
 const HEADINGS: Record<Standing, string> = {
   unsure: "To check, one by one",
   changed: "Moved or opened",
@@ -24,7 +26,7 @@ const HEADINGS: Record<Standing, string> = {
 export function reviewCommands(current: () => Review, leave: () => void): Command[] {
   const back = () => (current().focused.value ? current().focus(null) : leave());
   return [
-    { name: "Accept", keys: ["Enter"], run: () => current().accept() },
+    { name: "Accept", keys: ["Enter"], run: () => current().proceed() },
     { name: "Drop the one in focus", keys: ["Delete", "Backspace"], run: () => current().drop() },
     { name: "Look at the previous one", keys: ["ArrowUp"], repeats: true, run: () => current().step(-1) },
     { name: "Look at the next one", keys: ["ArrowDown"], repeats: true, run: () => current().step(1) },
@@ -34,6 +36,7 @@ export function reviewCommands(current: () => Review, leave: () => void): Comman
 
 export function reviewHint(review: Review): string {
   const [focused, { length }] = [review.focused.value, review.offered];
+  if (review.outdated) return "This proposal is out of date. Enter proposes again.";
   if (focused && length) return `Enter accepts ${focused.title}, Delete drops it, Escape goes back to all.`;
   if (focused) return `${focused.title} was here. ↑ and ↓ step through the list.`;
   return `${length ? "Enter accepts what is dotted. " : ""}Click something, or press ↓, to look at it. Drag orbits.`;
@@ -41,6 +44,11 @@ export function reviewHint(review: Review): string {
 
 export function ReviewList({ review, children }: { review: Review; children?: ComponentChildren }) {
   const [proposal, job, rows] = [review.proposal.value, review.job.value, review.rows.value];
+  useEffect(() => {
+    void review.check();
+    const timer = setInterval(() => document.hidden || review.check(), WATCH_MS);
+    return () => clearInterval(timer);
+  }, [review]);
   if (review.problem.value) {
     return (
       <p class="review-state problem" role="alert">
@@ -58,11 +66,24 @@ export function ReviewList({ review, children }: { review: Review; children?: Co
       </div>
     );
   }
+  const { outdated } = review;
   const isDone = proposal.items.length > 0 && !rows.some(({ ops }) => ops.length);
   return (
     <>
       <div class="review-state" role="status">
-        <p>{isDone ? "Nothing is left to accept." : proposal.summary}</p>
+        {outdated ? (
+          <p class="notice">{outdated}</p>
+        ) : (
+          <p>{isDone ? "Nothing is left to accept." : proposal.summary}</p>
+        )}
+        {!outdated && review.isBehind && (
+          <p class="muted">
+            This scan has been edited since. Those edits stay as they are.{" "}
+            <button type="button" class="link" onMouseDown={keepFocus} onClick={() => review.askAgain()}>
+              Propose again
+            </button>
+          </p>
+        )}
         {children}
       </div>
       <div class="rows">
@@ -78,7 +99,7 @@ export function ReviewList({ review, children }: { review: Review; children?: Co
           ];
         })}
       </div>
-      {!isDone && rows.length > 0 && <AcceptButton review={review} />}
+      {(outdated || (!isDone && rows.length > 0)) && <AcceptButton review={review} />}
     </>
   );
 }
@@ -109,29 +130,24 @@ function ReviewRow({ review, row }: { review: Review; row: Row }) {
 }
 
 function AcceptButton({ review }: { review: Review }) {
-  const [{ length }, focused] = [review.offered, review.focused.value];
-  const hasUnsure = review.rows.value.some(({ item }) => item.standing === "unsure");
-  const many = hasUnsure
-    ? `Accept ${length}, then check the rest`
-    : length > 1
-      ? `Accept all ${length}`
-      : "Accept";
   return (
     <div class="review-actions">
-      <button type="button" class="button primary" onMouseDown={keepFocus} onClick={() => review.accept()}>
-        <span class="clip">
-          {!length
-            ? hasUnsure
-              ? "Check the next"
-              : "Back to the list"
-            : focused
-              ? `Accept ${focused.title}`
-              : many}
-        </span>
+      <button type="button" class="button primary" onMouseDown={keepFocus} onClick={() => review.proceed()}>
+        <span class="clip">{nextStep(review)}</span>
         <kbd>Enter</kbd>
       </button>
     </div>
   );
+}
+
+function nextStep(review: Review): string {
+  const [{ length }, focused] = [review.offered, review.focused.value];
+  const hasUnsure = review.rows.value.some(({ item }) => item.standing === "unsure");
+  if (review.outdated) return "Propose again";
+  if (!length) return hasUnsure ? "Check the next" : "Back to the list";
+  if (focused) return `Accept ${focused.title}`;
+  if (hasUnsure) return `Accept ${length}, then check the rest`;
+  return length > 1 ? `Accept all ${length}` : "Accept";
 }
 
 /** Where a missing thing was, and the axes of the joints of what is in focus. */

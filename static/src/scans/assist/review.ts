@@ -7,6 +7,7 @@ import { isActive, type Job } from "../../jobs";
 import { counted } from "../../ui/format";
 import { stored } from "../../ui/stored";
 import { announce } from "../../ui/undoing";
+import { family } from "../labels";
 import type { Workspace } from "../workspace";
 import { preview } from "./preview";
 import { type Item, opsOf, type Proposal, type Standing } from "./proposal";
@@ -21,8 +22,21 @@ export interface Row {
   ops: Op[];
 }
 
+/** A scan that the proposal was made from, and the patches that it has had since. */
+interface Change {
+  scan: number;
+  patches: string[];
+}
+
+export interface Wanted {
+  task: string;
+  label?: string;
+  [option: string]: unknown;
+}
+
 interface Memory {
   job: string;
+  wanted?: Wanted;
   /** By an item's position: the patch that accepted it, or "" if it was dropped. */
   settled: Record<number, string>;
 }
@@ -37,6 +51,9 @@ export class Review {
   /** Whether it is drawn on the scan. */
   readonly isShown = signal(false);
   readonly rows = computed(() => this.remaining());
+  private readonly changes = signal<Change[]>([]);
+  /** The label that it copies or fits, and how that was when it was asked for. */
+  private model?: { id: string; fingerprint: string };
   private readonly memory: Signal<Memory | null>;
   private asked = 0;
 
@@ -69,6 +86,23 @@ export class Review {
     return this.title.value !== "";
   }
 
+  /** Why it may be wrong by now, if it may. Enter then asks again, and does not accept. */
+  get outdated(): string | undefined {
+    const { scan } = this.workspace;
+    if (!this.proposal.value) return undefined;
+    if (this.changes.value.some((change) => change.scan !== scan.id))
+      return "The other scan has changed since this was proposed.";
+    if (this.model && this.model.fingerprint !== this.fingerprint(this.model.id))
+      return `${scan.labels.value.get(this.model.id)?.fullName ?? "The label"} has changed since this was proposed.`;
+    return undefined;
+  }
+
+  /** Whether this scan has had edits since, other than accepting. It never overwrites those, so it still holds. */
+  get isBehind(): boolean {
+    const accepted = Object.values(this.memory.value?.settled ?? {});
+    return this.changes.value.some(({ patches }) => patches.some((patch) => !accepted.includes(patch)));
+  }
+
   /** What the accept key takes: the row in focus, or else all that needs no look. */
   get offered(): Row[] {
     const focused = this.focused.value;
@@ -76,19 +110,41 @@ export class Review {
     return this.rows.value.filter(({ item, ops }) => ops.length && isOffered(item));
   }
 
-  ask(title: string, wanted: Record<string, unknown>): Promise<void> {
+  ask(title: string, wanted: Wanted): Promise<void> {
     const { id, document } = this.workspace.scan;
     return this.follow(title, async () => {
       await document.sync.flush();
+      this.model = wanted.label
+        ? { id: wanted.label, fingerprint: this.fingerprint(wanted.label) }
+        : undefined;
       const job = await api<Job>("POST", `scans/${id}/proposals/`, { wanted });
-      this.memory.value = { job: job.id, settled: {} };
+      this.memory.value = { job: job.id, wanted, settled: {} };
       return job;
     });
   }
 
+  askAgain(): void {
+    const wanted = this.memory.value?.wanted;
+    if (wanted) void this.ask(this.title.value, wanted);
+  }
+
+  /** What Enter does. */
+  proceed(): void {
+    if (this.outdated) this.askAgain();
+    else this.accept();
+  }
+
+  /** Finds out whether the scans that it was made from have changed. Offline, it keeps what it knew. */
+  async check(): Promise<void> {
+    const [proposal, asked] = [this.proposal.peek(), this.asked];
+    const changes = proposal && (await this.fetchChanges().catch(() => undefined));
+    if (changes && asked === this.asked && JSON.stringify(changes) !== JSON.stringify(this.changes.peek()))
+      this.changes.value = changes;
+  }
+
   /** Takes up the remembered proposal. False if there is none. */
   async resume(title: string): Promise<boolean> {
-    const id = this.memory.value?.job;
+    const id = this.memory.value?.wanted && this.memory.value.job;
     const job = id && (await api<Job>("GET", `jobs/${id}/`).catch(() => undefined));
     if (job) await this.follow(title, async () => job);
     return Boolean(job);
@@ -99,6 +155,7 @@ export class Review {
     batch(() => {
       [this.title.value, this.problem.value] = ["", ""];
       this.job.value = this.proposal.value = this.focused.value = null;
+      this.changes.value = [];
     });
   }
 
@@ -152,6 +209,19 @@ export class Review {
     );
   }
 
+  private async fetchChanges(job = this.memory.peek()?.job): Promise<Change[]> {
+    return (await api<{ changes: Change[] }>("GET", `proposals/${job}/changes/`)).changes;
+  }
+
+  private fingerprint(id: string): string {
+    const { scan, structure } = this.workspace;
+    const label = scan.labels.value.get(id);
+    const parts = label ? family(label) : [];
+    const records = parts.flatMap((each) => ["box", "joint"].map((kind) => scan.record(kind, each) ?? {}));
+    const fields = records.map((record) => Object.entries(record).sort());
+    return JSON.stringify([parts.map((each) => structure.stamps.of([each])), fields]);
+  }
+
   private advance(): void {
     this.focus(this.rows.value.find(({ item }) => item.standing === "unsure")?.item ?? null);
   }
@@ -195,8 +265,11 @@ export class Review {
       }
       if (asked !== this.asked) return;
       if (job.status === "failed") throw new ApiError(400, job.message);
-      const proposal = await api<Proposal>("GET", `proposals/${job.id}/`);
-      if (asked === this.asked) this.proposal.value = proposal;
+      const [proposal, changes] = await Promise.all([
+        api<Proposal>("GET", `proposals/${job.id}/`),
+        this.fetchChanges(job.id),
+      ]);
+      if (asked === this.asked) [this.changes.value, this.proposal.value] = [changes, proposal];
     } catch (error) {
       if (asked === this.asked) this.problem.value = (error as Error).message;
     }

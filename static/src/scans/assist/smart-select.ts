@@ -1,5 +1,5 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
-import { api } from "../../api";
+import { ApiError, api } from "../../api";
 import { eachInRuns, extendRuns, type Runs, runsInclude } from "../../document/patch";
 import { toast, toastError } from "../../ui/toasts";
 import type { Pointer, Tool } from "../../viewport/input";
@@ -11,6 +11,9 @@ const HOVER_DELAY_MS = 110;
 const MOST_CLICKS = 60;
 export const MOST_GROWTH = 6;
 const UNNAMED = [80, 110, 255];
+
+export const NEEDS_SERVER =
+  "Smart select needs the server, which cannot be reached. The brushes work without it.";
 
 type Click = [face: number, wanted: boolean];
 
@@ -34,6 +37,7 @@ export class SmartSelect {
   private shown: Runs = [];
   private latest?: { key: string; runs: Promise<Runs> };
   private answered: Promise<unknown> = Promise.resolve();
+  private answeredClicks: Click[] = [];
   private hovered = -1;
   private timer?: ReturnType<typeof setTimeout>;
 
@@ -64,7 +68,7 @@ export class SmartSelect {
   }
 
   prepare(): void {
-    if (!this.isReady.peek()) this.ask({ clicks: [], within: null, grow: 0 }).catch(toastError);
+    if (!this.isReady.peek()) this.ask({ clicks: [], within: null, grow: 0 }).catch(report);
   }
 
   /** A click on what is chosen takes it away, as one with Shift does. */
@@ -88,6 +92,7 @@ export class SmartSelect {
 
   cancel(): void {
     [this.chosen.value, this.clicks.value, this.grow.value] = [[], [], 0];
+    this.answeredClicks = [];
     this.rest();
   }
 
@@ -102,7 +107,7 @@ export class SmartSelect {
     eachInRuns(this.chosen.peek(), (face) => {
       if (scan.faceSlots[face] === slot && scan.surface.isShown(face)) extendRuns(runs, face);
     });
-    if (!runs.length) return;
+    if (!runs.length) return this.isChoosing ? toast("These clicks choose no face.") : undefined;
     this.cancel();
     if (!label) scan.markPrivate(runs, true);
     else scan.document.replica.edit([{ op: "paint", array: FACES, label: label.id, runs }], "machine");
@@ -127,11 +132,19 @@ export class SmartSelect {
   }
 
   private answer(question: Question, isCurrent: () => boolean): void {
-    this.answered = this.ask(question).then((runs) => {
-      if (!isCurrent()) return;
-      this.chosen.value = runs;
-      this.rest();
-    }, toastError);
+    this.answered = this.ask(question).then(
+      (runs) => {
+        if (!isCurrent()) return;
+        [this.chosen.value, this.answeredClicks] = [runs, question.clicks];
+        this.rest();
+      },
+      (error) => {
+        if (!isCurrent()) return;
+        // A click that got no answer is taken back, so that the pins show what the choice came from.
+        this.clicks.value = this.answeredClicks;
+        report(error);
+      },
+    );
   }
 
   /** Previews a first click. On labelled faces it does so only where a part is being cut from its object. */
@@ -187,4 +200,8 @@ export class SmartSelect {
     }
     return this.latest.runs;
   }
+}
+
+function report(error: unknown): void {
+  toastError(error instanceof ApiError && error.status === 0 ? NEEDS_SERVER : error);
 }

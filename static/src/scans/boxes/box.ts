@@ -2,6 +2,7 @@
 
 import { Euler, Matrix4, Quaternion, type Ray, Vector3 } from "three";
 import { nearest, shifted } from "../../viewport/handles";
+import type { Up } from "../frame";
 import type { Triple, Upright } from "../upright";
 
 export interface BoxFields {
@@ -12,7 +13,14 @@ export interface BoxFields {
   up: Triple;
   fitted?: boolean | null;
   stamp?: number;
+  /** The up axis when the box was set, if that has changed since. */
+  scan_up?: Up | null;
+  /** Likewise the front and up of a part's object. */
+  object_facing?: Triple[] | null;
 }
+
+/** The least length that a person can give a side, in metres. A fit to a flat thing may be thinner. */
+export const LEAST_SIDE = 0.001;
 
 export interface Box {
   center: Vector3;
@@ -43,6 +51,8 @@ export function boxFields(box: Box, upright: Upright): BoxFields {
     front: upright.storedDirection(box.front),
     up: upright.storedDirection(box.up),
     fitted: box.fitted || null,
+    scan_up: null,
+    object_facing: null,
   };
 }
 
@@ -159,7 +169,7 @@ export function fittedTo(box: Box, points: number[]): Box {
 /** Moves one side outward, and leaves the opposite one. */
 export function stretched(box: Box, side: Vector3, by: number): Box {
   const k = axisAlong(box, side);
-  const change = Math.max(by, -box.lengths[k]);
+  const change = Math.max(by, LEAST_SIDE - box.lengths[k]);
   const lengths = box.lengths.with(k, box.lengths[k] + change);
   return { ...box, lengths, center: shifted(box.center, side, change / 2), fitted: false };
 }

@@ -1,12 +1,12 @@
 import { computed, signal } from "@preact/signals";
-import { Sphere, Vector3 } from "three";
+import { MathUtils, Sphere, Vector3 } from "three";
 import type { Origin } from "../../document/patch";
 import { toast } from "../../ui/toasts";
 import { Answers, ask, type Question } from "../answers";
 import { family, type Label, REMOVE } from "../labels";
 import { nextOf, type Standing } from "../panels/placing";
 import { Stamps } from "../stamps";
-import { Upright } from "../upright";
+import { type Triple, Upright } from "../upright";
 import type { Workspace } from "../workspace";
 import { type Box, type BoxFields, boxFields, cornersOf, fittedTo, holds, readBox } from "./box";
 
@@ -14,6 +14,10 @@ export type Fit = "upright" | "free" | "aligned";
 export type View = "top" | "front" | "side";
 /** So narrow that parallel edges look parallel. */
 const FLAT_FOV = 8;
+const SAME_DIRECTION = Math.cos(MathUtils.degToRad(5));
+
+/** Why a box that was accepted needs another look. The server's `Layout` decides the same. */
+export type Doubt = "up axis" | "object front" | "repainted";
 
 /** Each label's box, stored or suggested, and the edits to the selected one. */
 export class BoxEditor {
@@ -53,8 +57,17 @@ export class BoxEditor {
   }
 
   standing(label: Label): Standing {
-    const record = this.record(label);
-    return !record ? "todo" : !record.fitted && this.isRepainted(label) ? "stale" : "done";
+    return !this.record(label) ? "todo" : this.doubtOf(label) ? "stale" : "done";
+  }
+
+  doubtOf(label: Label): Doubt | undefined {
+    const [record, object] = [this.record(label), label.owner && this.record(label.owner)];
+    if (!record) return undefined;
+    if (record.scan_up && record.scan_up !== this.workspace.scan.frame.value.up) return "up axis";
+    const differs = (then: Triple, i: number) =>
+      object && new Vector3(...then).dot(new Vector3(...[object.front, object.up][i])) < SAME_DIRECTION;
+    if (record.object_facing?.some(differs)) return "object front";
+    return !record.fitted && this.isRepainted(label) ? "repainted" : undefined;
   }
 
   boxOf(label: Label): Box | undefined {

@@ -5,27 +5,30 @@ import { counted } from "../../ui/format";
 import { toast } from "../../ui/toasts";
 import type { Label } from "../labels";
 import { Mark, PlacingSidebar, Waiting } from "../panels/placing";
-import { anglesOf, type Box, namedAxes, withAngles } from "./box";
+import { anglesOf, type Box, LEAST_SIDE, namedAxes, withAngles } from "./box";
 import type { BoxCommands } from "./commands";
-import type { BoxEditor } from "./editor";
+import type { BoxEditor, Doubt } from "./editor";
 
 type Props = { editor: BoxEditor; commands: BoxCommands };
-const NOTES = { todo: "suggested", stale: "repainted", done: "" };
+const DOUBTS: Record<Doubt, { note: string; notice: string }> = {
+  repainted: { note: "repainted", notice: "Repainted since this box was sized." },
+  "up axis": { note: "up axis changed", notice: "The up axis has changed since this box was set." },
+  "object front": {
+    note: "object turned",
+    notice: "Its object's front or up has changed since this box was set.",
+  },
+};
 
 export function BoxSidebar({ editor, commands }: Props) {
   const { label, labels } = editor;
   const tally = (some: Label[], noun: string) =>
     `${some.filter((each) => editor.standing(each) === "done").length} of ${counted(some.length, noun)}`;
   const [objects, parts] = [labels.filter((each) => !each.owner), labels.filter((each) => each.owner)];
-  const note = (each: Label) =>
-    editor.labels.includes(each) && (
-      <Mark standing={editor.standing(each)} text={NOTES[editor.standing(each)]} />
-    );
   return (
     <PlacingSidebar
       workspace={editor.workspace}
       name="Boxes"
-      note={note}
+      note={(each) => labels.includes(each) && <Note editor={editor} label={each} />}
       progress={`Accepted: ${tally(objects, "object")}${parts.length ? `, ${tally(parts, "part")}` : ""}`}
     >
       {label && <Properties editor={editor} commands={commands} label={label} />}
@@ -33,15 +36,24 @@ export function BoxSidebar({ editor, commands }: Props) {
   );
 }
 
+function Note({ editor, label }: { editor: BoxEditor; label: Label }) {
+  const [standing, doubt] = [editor.standing(label), editor.doubtOf(label)];
+  if (doubt) return <Mark standing="stale" text={DOUBTS[doubt].note} />;
+  // An object's row may be folded over its parts.
+  const doubted = label.parts.filter((part) => editor.labels.includes(part) && editor.doubtOf(part));
+  if (doubted.length) return <Mark standing="stale" text={`check ${counted(doubted.length, "part")}`} />;
+  return <Mark standing={standing} text={standing === "todo" ? "suggested" : ""} />;
+}
+
 function Properties({ editor, commands, label }: Props & { label: Label }) {
   const { box, answers } = editor;
   if (!box)
     return <Waiting outcome={answers.outcome(editor.question(label))} retry={() => answers.retry()} />;
-  const standing = editor.standing(label);
+  const [standing, doubt] = [editor.standing(label), editor.doubtOf(label)];
   return (
     <>
-      {standing === "stale" ? (
-        <p class="notice">Repainted since this box was sized. Keep the box, or fit it again.</p>
+      {doubt ? (
+        <p class="notice">{DOUBTS[doubt].notice} Keep the box, or fit it again.</p>
       ) : (
         <p class="muted">
           {standing === "todo"
@@ -67,9 +79,10 @@ function Properties({ editor, commands, label }: Props & { label: Label }) {
 
 function Numbers({ editor, label, box }: { editor: BoxEditor; label: Label; box: Box }) {
   const order = namedAxes(box);
+  const lengths = order.map((k) => 100 * box.lengths[k]);
   const resize = (sizes: number[]) => {
-    if (sizes.some((size) => size < 0))
-      return toast("A side cannot have a negative length.", { isError: true });
+    if (sizes.some((size, i) => size !== lengths[i] && size < 100 * LEAST_SIDE))
+      return toast("A side cannot have a negative length, or none. The least is 0.1 cm.", { isError: true });
     editor.save(label, {
       ...box,
       lengths: [0, 1, 2].map((k) => sizes[order.indexOf(k)] / 100),
@@ -82,7 +95,7 @@ function Numbers({ editor, label, box }: { editor: BoxEditor; label: Label; box:
         name="Size"
         names={["Width", "Depth", "Height"]}
         unit="cm"
-        values={order.map((k) => 100 * box.lengths[k])}
+        values={lengths}
         onChange={resize}
       />
       <NumberRow

@@ -3,6 +3,7 @@ import type { Vector3 } from "three";
 import type { Op, Origin } from "../../document/patch";
 import { stopAll } from "../../ui/stopping";
 import { toast } from "../../ui/toasts";
+import { announce } from "../../ui/undoing";
 import { Answers, ask, type Question } from "../answers";
 import { type Box, type BoxFields, readBox } from "../boxes/box";
 import type { Label } from "../labels";
@@ -11,7 +12,7 @@ import type { Triple } from "../upright";
 import type { Workspace } from "../workspace";
 import { faultOf, type Joint, type JointFields, jointFields, type Kind, readJoint, withKind } from "./joint";
 import { Player } from "./player";
-import { Structure, traitsOp } from "./structure";
+import { type Structure, traitsOp } from "./structure";
 
 interface Advice {
   suggestions: { name: string; joint: JointFields }[];
@@ -38,8 +39,8 @@ export class MotionEditor {
   private isAccepting = false;
 
   constructor(readonly workspace: Workspace) {
-    const { scan, display, vocabulary } = workspace;
-    this.structure = new Structure(scan, vocabulary);
+    const { scan, display } = workspace;
+    this.structure = workspace.structure;
     const shown = (label: Label) => (label === this.part ? this.joint : this.structure.jointOf(label));
     this.player = new Player(scan, display.viewport, this.structure, shown);
     this.advice = new Answers(scan, "suggest-joints");
@@ -51,7 +52,7 @@ export class MotionEditor {
     const { player } = this;
     const selected = computed(() => this.workspace.scan.active?.id);
     const previewed = computed(
-      () => this.joint && this.rank !== undefined && `${selected.value} ${this.rank}`,
+      () => this.joint && (this.rank !== undefined || this.isUnchecked) && `${selected.value} ${this.rank}`,
     );
     return stopAll(
       player.use(),
@@ -78,6 +79,10 @@ export class MotionEditor {
     return scan.active && scan.faceCount(scan.active) && this.structure.isMoving(scan.active)
       ? scan.active
       : undefined;
+  }
+
+  get isUnchecked(): boolean {
+    return this.part !== undefined && this.structure.isUnchecked(this.part);
   }
 
   get suggestions(): Advice["suggestions"] {
@@ -151,7 +156,7 @@ export class MotionEditor {
   }
 
   save(part: Label, joint: Joint, origin: Origin = "human"): void {
-    const fault = faultOf(joint);
+    const fault = faultOf(joint, this.structure.jointOf(part));
     if (fault) {
       toast(fault, { isError: true });
       return;
@@ -192,7 +197,7 @@ export class MotionEditor {
     const { part } = this;
     const { scan } = this.workspace;
     if (!part || !this.joint) return;
-    if (this.rank !== undefined) this.save(part, this.joint, "machine");
+    if (this.rank !== undefined || this.isUnchecked) this.save(part, this.joint, "machine");
     const body = { label: part.id, mirror };
     const { joints } = await ask<{ joints: Record<string, JointFields> }>(scan, "joint-copies", body);
     const targets = Object.keys(joints).flatMap((id) => scan.labels.value.get(id) ?? []);
@@ -217,20 +222,21 @@ export class MotionEditor {
   }
 
   removeJoint(part: Label): void {
-    this.edit([
+    const patch = this.edit([
       { op: "delete", kind: "joint", id: part.id },
       traitsOp(part, part.owner ? { mobility: "moving" } : {}),
     ]);
+    this.announce(`Deleted the joint of ${part.fullName}.`, patch);
   }
 
   /** A part that is made fixed loses its joint. */
   setMobility(label: Label, mobility: string): void {
     const loses = label.owner && mobility === "fixed" && this.structure.jointOf(label);
-    this.edit([
+    const patch = this.edit([
       traitsOp(label, { mobility }),
       ...(loses ? [{ op: "delete", kind: "joint", id: label.id } as Op] : []),
     ]);
-    if (loses) toast(`${label.name} is fixed now, so its joint is gone. Undo brings it back.`);
+    if (loses) this.announce(`${label.name} is fixed now, so its joint is gone.`, patch);
   }
 
   attach(part: Label, base: Label): void {
@@ -242,12 +248,16 @@ export class MotionEditor {
   }
 
   private jointOps(part: Label, joint: JointFields): Op[] {
-    const fields = { ...joint, stamp: this.structure.stamps.of([part]) };
+    const fields = { ...joint, stamp: this.structure.stamps.of([part]), unchecked: null };
     return [{ op: "set", kind: "joint", id: part.id, fields }, ...this.structure.baseOps(part)];
   }
 
-  private edit(ops: Op[], origin: Origin = "human"): void {
-    this.workspace.scan.document.replica.edit(ops, origin);
+  private edit(ops: Op[], origin: Origin = "human"): string {
+    return this.workspace.scan.document.replica.edit(ops, origin);
+  }
+
+  private announce(text: string, patch: string): void {
+    announce(this.workspace.scan.document.replica, text, patch);
   }
 }
 

@@ -14,6 +14,8 @@ export interface JointFields {
   state: number;
   closed_at: End;
   stamp?: number;
+  /** A model predicted it, and nobody has looked at how it moves. */
+  unchecked?: boolean | null;
 }
 
 export interface Joint {
@@ -67,11 +69,15 @@ export function describeValue(kind: Kind, value: number): string {
   return `${Number((value * factor).toFixed(kind === "rotation" ? 0 : 1)) + 0}${unit === "°" ? "" : " "}${unit}`;
 }
 
-/** Why no simulator could use it, if none could. The server refuses the same. */
-export function faultOf({ kind, axis, limits: [lower, upper], state }: Joint): string | undefined {
+/** Why no simulator could use it, if none could. An imported hinge may keep the empty range that it had `before`. */
+export function faultOf(
+  { kind, axis, limits: [lower, upper], state }: Joint,
+  before?: Joint,
+): string | undefined {
+  const wasEmpty = kind === "rotation" && before?.limits.every((limit) => limit === lower);
   if (axis.length() < 1e-9) return "The axis must have some length.";
   if (lower > upper) return "The range would be inverted: it must run from the lower value to the higher.";
-  if (lower === upper && kind === "translation") return "The range would be empty.";
+  if (upper - lower < TOLERANCE && !wasEmpty) return "The range would be empty, so the part could not move.";
   if (state < lower - TOLERANCE || state > upper + TOLERANCE)
     return `The state in which it was scanned, ${describeValue(kind, state)}, would lie outside the range.`;
   return undefined;

@@ -1,3 +1,4 @@
+import { useSignal } from "@preact/signals";
 import { TriangleAlert } from "lucide-preact";
 import { Vector3 } from "three";
 import { CommandButton, CommandButtons, keepFocus, MainButton, Select, Slider } from "../../ui/controls";
@@ -48,7 +49,8 @@ function Note({ editor: { structure, workspace }, label }: { editor: MotionEdito
   if (label.owner && !structure.isMoving(label)) return <>on {structure.baseOf(label)?.name}</>;
   if (label.owner) {
     const [standing, kind] = [structure.standing(label), structure.jointOf(label)?.kind];
-    const texts = { todo: "no joint", stale: "repainted", done: kind === "rotation" ? "turns" : "slides" };
+    const stale = structure.isUnchecked(label) ? "predicted" : "repainted";
+    const texts = { todo: "no joint", stale, done: kind === "rotation" ? "turns" : "slides" };
     return <Mark standing={standing} text={texts[standing]} />;
   }
   const mobility = structure.mobilityOf(label);
@@ -120,7 +122,13 @@ function JointProperties({ editor, commands, part }: Props & { part: Label }) {
   const isStale = rank === undefined && structure.standing(part) === "stale";
   return (
     <>
-      {isStale && <p class="notice">Repainted since its joint was set. See that it still moves right.</p>}
+      {isStale && (
+        <p class="notice">
+          {editor.isUnchecked
+            ? "A model predicted this joint. See that it moves right."
+            : "Repainted since its joint was set. See that it still moves right."}
+        </p>
+      )}
       {rank === undefined ? <JointFields editor={editor} joint={joint} /> : <Suggestions editor={editor} />}
       <div class="button-row">
         <CommandButtons
@@ -168,14 +176,7 @@ function JointFields({ editor, joint }: { editor: MotionEditor; joint: Joint }) 
           onChange={(kind) => editor.setKind(kind)}
         />
       </FieldRow>
-      <NumberRow
-        name="Axis"
-        names={["Axis X", "Axis Y", "Axis Z"]}
-        digits={3}
-        step={0.01}
-        values={joint.axis.toArray()}
-        onChange={(axis) => set({ axis: new Vector3(...axis) })}
-      />
+      <AxisRow axis={joint.axis} onChange={(axis) => set({ axis })} />
       <NumberRow
         name="Origin"
         names={["Origin X", "Origin Y", "Origin Z"]}
@@ -205,6 +206,34 @@ function JointFields({ editor, joint }: { editor: MotionEditor; joint: Joint }) 
           onChange={(closedAt) => set({ closedAt })}
         />
       </FieldRow>
+    </>
+  );
+}
+
+/**
+ * An axis is stored with a length of 1. The row goes on showing what was typed, so that an axis can also be
+ * entered number by number, even by way of 0, 0, 0.
+ */
+function AxisRow({ axis, onChange }: { axis: Vector3; onChange(axis: Vector3): void }) {
+  const typed = useSignal<{ values: number[]; stored: Vector3 } | undefined>(undefined);
+  const values =
+    typed.value && typed.value.stored.distanceTo(axis) < 1e-9 ? typed.value.values : axis.toArray();
+  const change = (values: number[]) => {
+    const wanted = new Vector3(...values);
+    typed.value = { values, stored: wanted.length() ? wanted.clone().normalize() : axis };
+    onChange(wanted);
+  };
+  return (
+    <>
+      <NumberRow
+        name="Axis"
+        names={["Axis X", "Axis Y", "Axis Z"]}
+        digits={3}
+        step={0.01}
+        values={values}
+        onChange={change}
+      />
+      {!values.some(Boolean) && <p class="notice">This axis is not saved yet. Give it a direction.</p>}
     </>
   );
 }

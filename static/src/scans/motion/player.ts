@@ -36,8 +36,10 @@ export class Player {
       viewport.invalidate();
     });
     return () => {
-      this.rest();
       stop();
+      this.rest();
+      scan.surface.move(new Map());
+      viewport.invalidate();
     };
   }
 

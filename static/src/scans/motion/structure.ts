@@ -27,6 +27,7 @@ export class Structure {
   readonly answers: Answers<Connectivity>;
   private readonly joints;
   private readonly traits;
+  private readonly question;
   private readonly outcome;
   private latest: Connectivity = { centers: {}, contacts: [], bases: {} };
 
@@ -39,7 +40,7 @@ export class Structure {
     this.answers = new Answers(scan, "connectivity");
     this.joints = scan.document.replica.watch<JointFields>("joint");
     this.traits = scan.document.replica.watch<Traits>("traits");
-    const question = computed(() => ({
+    this.question = computed(() => ({
       about: this.objects
         .filter((object) => object.parts.length)
         .flatMap(family)
@@ -51,7 +52,7 @@ export class Structure {
           this.traitsOf(each).base,
         ]),
     }));
-    this.outcome = computed(() => this.answers.outcome(question.value));
+    this.outcome = computed(() => this.answers.outcome(this.question.value));
   }
 
   get objects(): Label[] {
@@ -104,14 +105,27 @@ export class Structure {
   /** Of a moving part. */
   standing(label: Label): Standing {
     const [fields, now] = [this.joints.value.get(label.id), this.stamps.of([label])];
-    return !fields ? "todo" : (fields.stamp ?? now) === now ? "done" : "stale";
+    return !fields ? "todo" : (fields.stamp ?? now) === now && !fields.unchecked ? "done" : "stale";
+  }
+
+  isUnchecked(label: Label): boolean {
+    return Boolean(this.joints.value.get(label.id)?.unchecked);
   }
 
   baseOf(label: Label): Label | undefined {
     const labels = this.scan.labels.value;
     const chosen = labels.get(this.traitsOf(label).base);
-    if (chosen && this.scan.faceCount(chosen)) return chosen;
-    return labels.get(this.connectivity.bases[label.id]) ?? label.owner;
+    // A part that was moved in another scan has left the base that is stored in this one.
+    const members = family(label.owner ?? label);
+    if (chosen && members.some(({ id }) => id === chosen.id) && this.scan.faceCount(chosen)) return chosen;
+    return members.find(({ id }) => id === this.connectivity.bases[label.id]) ?? label.owner;
+  }
+
+  /** The parts that are attached to a part, directly or not. Offline, only those that are known to be. */
+  async ridersOf(part: Label): Promise<Label[]> {
+    const others = part.owner?.parts.filter((each) => each !== part) ?? [];
+    if (others.length) await this.answers.fetch(this.question.value).catch(() => {});
+    return others.filter((each) => this.chain(each).some(({ id }) => id === part.id));
   }
 
   /** A label, its base, that one's base, and so on. */

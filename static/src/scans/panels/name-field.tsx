@@ -1,7 +1,10 @@
 import { useSignal } from "@preact/signals";
 import { Plus } from "lucide-preact";
+import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { keepFocus } from "../../ui/controls";
+import { toast } from "../../ui/toasts";
+import type { Label } from "../labels";
 import { type Suggestion, suggest } from "../naming";
 import type { Workspace } from "../workspace";
 import { Swatch } from "./outline";
@@ -12,13 +15,17 @@ interface Props {
   placeholder?: string;
   /** When this becomes a text, the field takes the focus with that text in it. */
   opening?: string;
-  selectAll?: boolean;
+  /** The label that gets the name, in place of the one that it has. */
+  renamed?: Label;
+  /** What to show below the field, about the suggestion that Enter would take. */
+  footer?(suggestion: Suggestion | undefined): ComponentChildren;
   onChoose(suggestion: Suggestion): void;
   onClose?(): void;
 }
 
 /** A text field that completes label names. */
-export function NameField({ workspace, name, placeholder, opening, selectAll, onChoose, onClose }: Props) {
+export function NameField(props: Props) {
+  const { workspace, name, placeholder, opening, renamed, footer, onChoose, onClose } = props;
   const [text, open, moved] = [useSignal(""), useSignal(false), useSignal<number | null>(null)];
   const [input, id] = [useRef<HTMLInputElement>(null), useId()];
   const type = (value: string) => {
@@ -29,12 +36,12 @@ export function NameField({ workspace, name, placeholder, opening, selectAll, on
     type(opening);
     input.current.value = opening;
     input.current.focus();
-    if (selectAll) input.current.select();
+    if (renamed) input.current.select();
   }, [opening]);
 
   // Keys can come faster than the page is redrawn, so they work this out for themselves.
   const offer = () => {
-    const { suggestions, best } = suggest(text.value, workspace.surroundings);
+    const { suggestions, best } = suggest(text.value, workspace.surroundings(renamed));
     return { suggestions, at: moved.value ?? (text.value.trim() ? best : -1) };
   };
   const choose = (suggestion: Suggestion) => {
@@ -46,8 +53,10 @@ export function NameField({ workspace, name, placeholder, opening, selectAll, on
     const step = { ArrowDown: 1, ArrowUp: suggestions.length - 1 }[event.key];
     if (event.isComposing) return;
     if (step !== undefined && suggestions.length)
-      moved.value = (at + step + suggestions.length) % suggestions.length;
+      moved.value = at < 0 && step === 1 ? 0 : (Math.max(at, 0) + step) % suggestions.length;
     else if (event.key === "Enter" && suggestions[at]) choose(suggestions[at]);
+    else if (event.key === "Enter" && text.value.trim() && suggestions.length)
+      toast("There are several. Choose one with the arrow keys, or type its number.");
     else if (event.key === "Tab" && !event.shiftKey && suggestions[at] && !suggestions[at].part)
       type(`${suggestions[at].text}:`);
     else if (event.key === "Escape") input.current?.blur();
@@ -81,7 +90,10 @@ export function NameField({ workspace, name, placeholder, opening, selectAll, on
       <div class="suggestions" id={id} role="listbox" aria-label="Suggestions" hidden={!suggestions.length}>
         {suggestions.map((each, i) => {
           const { label } = each.part ?? each.object;
-          const known = label && (workspace.scan.isPainted(label) ? "" : "not painted yet");
+          const merges = renamed && label !== renamed;
+          const known =
+            label && (merges ? "merge into it" : workspace.scan.isPainted(label) ? "" : "not painted yet");
+          const fresh = renamed?.owner && !each.part ? "an object of its own" : "new";
           return (
             <button
               type="button"
@@ -96,11 +108,12 @@ export function NameField({ workspace, name, placeholder, opening, selectAll, on
             >
               {label ? <Swatch label={label} display={workspace.display} /> : <Plus />}
               <span class="clip">{each.text}</span>
-              <small>{known ?? (each.unlisted ? "new, not in the vocabulary" : "new")}</small>
+              <small>{known ?? (each.unlisted ? `${fresh}, not in the vocabulary` : fresh)}</small>
             </button>
           );
         })}
       </div>
+      {footer?.(suggestions[at])}
     </div>
   );
 }

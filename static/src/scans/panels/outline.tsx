@@ -93,7 +93,7 @@ function Branch(props: { workspace: Workspace; object: Label; parts: Label[]; is
   const isOpen = unfolded.value || props.isFound;
   const onDrop = (event: DragEvent) => {
     const dragged = workspace.scan.labels.value.get(event.dataTransfer?.getData(DRAGGED));
-    if (dragged && dragged !== object && dragged.owner !== object) workspace.move(dragged, object);
+    if (dragged && dragged !== object && dragged.owner !== object) workspace.outline.move(dragged, object);
   };
   return (
     <li

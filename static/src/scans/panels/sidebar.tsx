@@ -3,6 +3,7 @@ import { CommandButtons, Dialog, keepFocus, withFields } from "../../ui/controls
 import { counted } from "../../ui/format";
 import type { Panel } from "../commands";
 import { family, type Label, REMOVE } from "../labels";
+import type { Suggestion } from "../naming";
 import type { Workspace } from "../workspace";
 import { NameField } from "./name-field";
 import { Outline, Swatch } from "./outline";
@@ -65,17 +66,17 @@ function Properties({ workspace, commands, label }: Panel & { label: Label }) {
 function Renaming({ workspace, label }: { workspace: Workspace; label: Label }) {
   const everywhere = useSignal(true);
   const isShared = workspace.scan.isUsedElsewhere(label);
-  return (
-    <div class="renaming">
-      <NameField
-        workspace={workspace}
-        name="New name"
-        opening={label.fullName}
-        selectAll
-        onChoose={(suggestion) => workspace.rename(label, suggestion, isShared && !everywhere.value)}
-        onClose={() => (workspace.prompt.value = null)}
-      />
-      {isShared && (
+  const reach = (suggestion: Suggestion | undefined) => {
+    const existing = (suggestion?.part ?? suggestion?.object)?.label;
+    if (existing && existing !== label) {
+      return (
+        <p class="notice">
+          {existing.fullName} exists, so Enter merges the two{isShared && ", in this scan only"}.
+        </p>
+      );
+    }
+    return (
+      isShared && (
         <button
           type="button"
           role="switch"
@@ -86,7 +87,20 @@ function Renaming({ workspace, label }: { workspace: Workspace; label: Label }) 
         >
           {everywhere.value ? "Renames it in every scan of the scene" : "Renames it in this scan only"}
         </button>
-      )}
+      )
+    );
+  };
+  return (
+    <div class="renaming">
+      <NameField
+        workspace={workspace}
+        name="New name"
+        opening={label.fullName}
+        renamed={label}
+        footer={reach}
+        onChoose={(suggestion) => workspace.outline.rename(label, suggestion, isShared && !everywhere.value)}
+        onClose={() => (workspace.prompt.value = null)}
+      />
     </div>
   );
 }
@@ -103,7 +117,7 @@ function TargetDialog({ workspace, label }: { workspace: Workspace; label: Label
   const submit = withFields((fields) => {
     const target = scan.labels.value.get(fields.target);
     close();
-    if (target) workspace[merges ? "merge" : "move"](label, target);
+    if (target) workspace.outline[merges ? "merge" : "move"](label, target);
   });
   return (
     <Dialog
