@@ -1,4 +1,4 @@
-"""Random keys, clicks and double clicks in a scan's or a manual's workspace, and what must hold afterwards."""
+"""Random keys, clicks and double clicks in a workspace of either kind, and what must hold afterwards."""
 
 import random
 

@@ -1,7 +1,6 @@
 /** What follows any deletion in a workspace. `presses.ts` keeps a repeated press from deleting twice. */
 
-import type { Replica } from "../document/replica";
-import { announce } from "./undoing";
+import { announce, type Undoer } from "./undoing";
 
 interface Deletion<T> {
   /** What goes, such as "step 3, with its 2 masks". */
@@ -15,7 +14,7 @@ interface Deletion<T> {
 }
 
 /** Deletes an item, selects the next of its siblings or else the previous, and says what went, with Undo. */
-export function deleteItem<T>(replica: Replica, { what, item, siblings, remove, select }: Deletion<T>): void {
+export function deleteItem<T>(replica: Undoer, { what, item, siblings, remove, select }: Deletion<T>): void {
   const at = siblings.indexOf(item);
   const patch = remove();
   select(at < 0 ? undefined : (siblings[at + 1] ?? siblings[at - 1]));

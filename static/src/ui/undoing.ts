@@ -4,6 +4,9 @@ import type { Input } from "../viewport/input";
 import type { Command } from "./shortcuts";
 import { toast } from "./toasts";
 
+/** A replica, or something that undoes more along with each patch. */
+export type Undoer = Pick<Replica, "history" | "undo">;
+
 /** `revert` undoes the top of one of the history's stacks. */
 export function undoCommands(
   { history, version }: Replica,
@@ -26,7 +29,7 @@ export function undoCommands(
 }
 
 /** A toast's button for one patch. It does nothing once that has been undone in another way. */
-export function undoAction(replica: Replica, patch: string | undefined) {
+export function undoAction(replica: Undoer, patch: string | undefined) {
   return {
     name: "Undo",
     run: () => patch && replica.history.undoable.includes(patch) && replica.undo(patch),
@@ -34,6 +37,6 @@ export function undoAction(replica: Replica, patch: string | undefined) {
 }
 
 /** Says what a patch did, and offers to undo it. */
-export function announce(replica: Replica, text: string, patch: string | undefined): void {
+export function announce(replica: Undoer, text: string, patch: string | undefined): void {
   toast(text, { action: undoAction(replica, patch) });
 }
