@@ -42,9 +42,12 @@ class MemberQuerySet(models.QuerySet[M]):
             projects = projects.filter(memberships__user=user.pk, memberships__role__in=roles)
         rows = self.filter(**{f"{model.project_path}__in": projects.values("pk")})
         if hasattr(model, "document_path") and role != Role.ADMIN:
-            # A second annotator must not see what the first one did.
-            copies = apps.get_model("documents.Document").objects.filter(blind_user=user.pk, deleted_at=None)
-            rows = rows.exclude(**{f"{model.document_path}__in": copies.values("original")})
+            # A second annotator must not see what the first one did, nor what a third is doing.
+            documents = apps.get_model("documents.Document").objects
+            originals = documents.filter(blind_user=user.pk, deleted_at=None).values("original")
+            other_copies = documents.filter(original__in=originals).exclude(blind_user=user.pk).values("pk")
+            for hidden in (originals, other_copies):
+                rows = rows.exclude(**{f"{model.document_path}__in": hidden})
         return rows
 
 

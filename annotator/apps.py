@@ -5,7 +5,9 @@ class JoineryConfig(AppConfig):
     name = "annotator"
 
     def ready(self) -> None:
+        from . import lookups
         from .fixtures.demo import build_demo
         from .projects.jobs import KINDS, JobKind
 
+        lookups.install()
         KINDS["demo"] = JobKind(build_demo)

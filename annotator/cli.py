@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from importlib.metadata import version
 
@@ -28,6 +29,16 @@ def main() -> None:
         return print(USAGE)
     if words == ["--version"]:
         return print(version("joinery-annotator"))
+    # Both signals unwind the stack, so that nothing half made is left behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        _run_command(words)
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)
+
+
+def _run_command(words: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "annotator.settings"
     # The matrices here are small, and BLAS threads would only spin on the cores that serve requests.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

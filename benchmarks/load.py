@@ -86,11 +86,11 @@ def under_load(name: str, count: int, environment: dict[str, str]) -> Iterator[F
     mesh, _ = room()
     centres = mesh.centroids[np.random.default_rng(0).integers(len(mesh.faces), size=300)]
     discs = KDTree(mesh.centroids).query_ball_point(centres, 0.25, return_sorted=True)
-    strokes, ply = [to_runs(np.array(faces)) for faces in discs], ply_bytes(mesh)
+    strokes = [to_runs(np.array(faces)) for faces in discs]
     with tempfile.TemporaryDirectory() as data, Server(data, "--no-demo", **environment) as server:
         admin = server.first_admin()
         project = admin.new_project()
-        scans = [admin.import_scan(project, {"room.ply": ply}) for _ in range(count // TO_A_SCAN)]
+        scans = [admin.import_scan(project, {"room.ply": ply_bytes(mesh)}) for _ in range(count // TO_A_SCAN)]
         for scan in scans:
             admin.edit(scan, *map(ops.label, LABELS))
         people = [

@@ -11,11 +11,10 @@ from rest_framework.request import Request
 
 from annotator.access import find_visible
 from annotator.documents.arrays import slots_elsewhere
-from annotator.documents.conflicts import entries_under, seen_from
+from annotator.documents.entries import MOVE, DocumentLog, entries_under
 from annotator.documents.log import commit, head_of
 from annotator.documents.models import Document, Entry
 from annotator.documents.patch import Op, Patch, unpack
-from annotator.documents.schema import SCHEMAS
 from annotator.documents.state import read_state
 from annotator.prepared import prepared
 from annotator.projects.models import User
@@ -96,7 +95,8 @@ class DocumentViewSet(MemberViewSet):
         """A document's records and labels."""
         document = self.get_object()
         state = read_state(document, self.valid(At, request.query_params).get("revision"))
-        own = document.entries.filter(author=self.user, revision__lte=state.revision).exclude(origin="import")
+        own = document.entries.filter(author=self.user, revision__lte=state.revision)
+        own = own.exclude(origin__in=("import", MOVE))
         elsewhere = slots_elsewhere(document)
         return structs.reply(
             Snapshot(
@@ -127,14 +127,20 @@ class DocumentViewSet(MemberViewSet):
         return structs.reply(Receipt(_shown(document, entry, self.user.username), log))
 
 
+def _page(entries: QuerySet[Entry], until: int) -> QuerySet:
+    return entries.filter(revision__lte=until).values_list("author__username", *SHOWN)[:PAGE]
+
+
 @prepared
-def _entries(root: UUID, document: UUID, after: int, until: int) -> QuerySet:
-    entries = entries_under(root, document, after).filter(revision__lte=until)
-    return entries.values_list("author__username", *SHOWN)[:PAGE]
+def _page_since_last_move(root: UUID, document: UUID, after: int, until: int) -> QuerySet:
+    return _page(entries_under(root, document, after), until)
 
 
 def _log(document: Document, after: int, until: int) -> Log:
-    rows = _entries(document.root_id, document.id, after, until) if after < until else []
+    if after < document.moved_revision:
+        rows = list(_page(DocumentLog(document).after(after), until))
+    else:
+        rows = _page_since_last_move(document.root_id, document.id, after, until) if after < until else []
     entries = [_shown(document, Entry(**dict(zip(SHOWN, row, strict=True))), author) for author, *row in rows]
     more = len(entries) == PAGE
     return Log(entries[-1].revision if more else until, more, entries)
@@ -150,7 +156,7 @@ def _shown(document: Document, entry: Entry, author: str | None) -> LogEntry:
         entry.origin,
         entry.created_at.isoformat(),
         entry.undoes,
-        seen_from(document, SCHEMAS[document.kind], entry.document_id, entry.effects),
+        DocumentLog(document).ops_as_logged(entry.document_id, entry.effects),
         unpack(entry.held) if own else [],
         entry.notices if own else [],
     )

@@ -14,19 +14,29 @@ from rest_framework.response import Response
 
 from annotator.access import Role
 from annotator.errors import Refused
-from annotator.projects import exports, jobs
+from annotator.projects import archives, exports, jobs
 from annotator.projects.imports import start_import
-from annotator.projects.models import Job, Project
+from annotator.projects.models import Archive, Job, Project
 from annotator.scans.importing import DETAILS
 from annotator.scans.models import Scan
 
 from .plumbing import BINARY, MemberViewSet, stored_file
 
 
+class ArchiveSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Archive
+        fields = ("status", "reason", "expires_at")
+
+
 class JobSerializer(serializers.ModelSerializer):
+    author = serializers.CharField(source="author.username", default=None)
+    archive = ArchiveSerializer(allow_null=True, help_text="What an export or a release has built.")
+
     class Meta:
         model = Job
-        fields = ("id", "project", "kind", "title", "status", "progress", "message", "result", "created_at")
+        fields: tuple[str, ...] = ("id", "project", "kind", "title", "author", "status", "is_cancelled")
+        fields += ("progress", "message", "result", "archive", "created_at")
 
 
 class JobFilter(serializers.Serializer):
@@ -58,10 +68,14 @@ class ImportSerializer(UploadSerializer, serializers.ModelSerializer):
     )
     category = serializers.CharField(required=False, allow_blank=True, max_length=80, help_text="A manual's.")
     name = serializers.CharField(required=False, allow_blank=True, max_length=80, help_text="A manual's.")
+    kind = serializers.ChoiceField(
+        ["manual"], required=False, help_text="Refuses meshes that come without pages. They would be scans."
+    )
+    again = serializers.BooleanField(default=False, help_text="Also imports what the project has already.")
 
     class Meta:
         model = Scan
-        fields = ("files", "paths", "scene", "category", "name", *DETAILS)
+        fields = ("files", "paths", "scene", "category", "name", "kind", "again", *DETAILS)
 
 
 class ExportSerializer(serializers.Serializer):
@@ -76,7 +90,7 @@ class FormatSerializer(serializers.Serializer):
 
 
 class JobViewSet(mixins.RetrieveModelMixin, MemberViewSet):
-    queryset = Job.objects.order_by("-created_at")
+    queryset = Job.objects.select_related("archive", "author").order_by("-created_at")
     serializer_class = JobSerializer
     lookup_value_regex = "[0-9a-f-]{36}"
 
@@ -90,13 +104,41 @@ class JobViewSet(mixins.RetrieveModelMixin, MemberViewSet):
     @action(detail=True)
     def download(self, request: Request, pk: str) -> FileResponse:
         """A finished export, as a zip archive. For admins."""
-        job = self.object_for(Role.ADMIN)
-        if job.kind not in ("export", "release") or job.status != Job.Status.DONE:
-            raise Http404("This job has nothing to download.")
+        archive = self._archive()
+        archives.require_available(archive)
+        job = archive.job
         project = slugify(job.project.name) or "project"
         which = slugify(job.arguments.get("name", "").replace(".", "-")) or f"{job.created_at:%Y-%m-%d}"
         name = f"{project}-{job.arguments['format']}-{which}.zip"
-        return stored_file(exports.archive_name(job), "application/zip", save_as=name)
+        return stored_file(archive.file, "application/zip", save_as=name)
+
+    @extend_schema(responses={204: None})
+    @download.mapping.delete
+    def delete_archive(self, request: Request, pk: str) -> Response:
+        """Deletes an export, or withdraws a release, for good. A release's name stays taken. For admins."""
+        archives.delete(self._archive(), f"By {self.user.username}.")
+        return Response(status=204)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], url_path="offer-again")
+    def offer_again(self, request: Request, pk: str) -> Response:
+        """Lets a release that is withheld be downloaded again, as it is. For admins."""
+        archives.offer_again(self._archive())
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, pk: str) -> Response:
+        """It ends as failed, with `is_cancelled`. What it has finished stays. For its author, and admins."""
+        job = self.get_object()
+        jobs.cancel(job if job.author == self.user else self.object_for(Role.ADMIN))
+        return self.retrieve(request)
+
+    def _archive(self) -> Archive:
+        job = self.object_for(Role.ADMIN)
+        if job.status != Job.Status.DONE or not hasattr(job, "archive"):
+            raise Http404("This job has nothing to download.")
+        return job.archive
 
 
 class StartViewSet(MemberViewSet):
@@ -115,7 +157,8 @@ class StartViewSet(MemberViewSet):
         )
         if given.pop("scene", None) is not None and scene is None:
             raise Refused("This project has no such scene.")
-        job = start_import(project, self.user, files, scene and scene.pk, given)
+        again = given.pop("again")
+        job = start_import(project, self.user, files, scene and scene.pk, given, again)
         return Response(JobSerializer(job).data, 202)
 
     @extend_schema(responses=FormatSerializer(many=True))
@@ -132,6 +175,4 @@ class StartViewSet(MemberViewSet):
     def exports(self, request: Request, pk: str) -> Response:
         """Builds the dataset. For admins."""
         project, given = self.object_for(Role.ADMIN), self.valid(ExportSerializer)
-        title = given["format"] + given["include_unapproved"] * ", with unapproved work"
-        job = jobs.start(Job(project=project, author=self.user, kind="export", title=title, arguments=given))
-        return Response(JobSerializer(job).data, 202)
+        return Response(JobSerializer(exports.start_export(project, self.user, **given)).data, 202)

@@ -1,4 +1,4 @@
-"""Projects, their people and their vocabulary."""
+"""Projects and their settings."""
 
 from django.db.models import Avg, Count, Q, QuerySet
 from django.utils import timezone
@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from annotator.access import Role
 from annotator.projects import people
-from annotator.projects.models import Membership, Project
+from annotator.projects.models import Project
 from annotator.team.procedure import all_thresholds, limits_of
 
 from .plumbing import MemberViewSet
@@ -41,24 +41,6 @@ class ProjectSerializer(serializers.ModelSerializer):
             if key not in known or not 0 <= value <= known[key].most:
                 raise serializers.ValidationError(f"{key} is unknown, or out of range.")
         return given
-
-
-class MemberSerializer(serializers.ModelSerializer):
-    username = serializers.CharField(source="user.username", read_only=True)
-
-    class Meta:
-        model = Membership
-        fields = ("id", "user", "username", "role")
-        read_only_fields = ("user",)
-
-
-class InvitationSerializer(serializers.Serializer):
-    role = serializers.ChoiceField(Role.choices)
-    link = serializers.URLField(read_only=True, help_text="Works once, within 14 days.")
-
-
-class LinkSerializer(serializers.Serializer):
-    link = serializers.URLField(help_text="Works once, within 24 hours.")
 
 
 class ThresholdSerializer(serializers.Serializer):
@@ -95,21 +77,6 @@ class ProjectViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, MemberVie
         given.save()
         return Response(given.data)
 
-    @extend_schema(responses=MemberSerializer(many=True))
-    @action(detail=True)
-    def members(self, request: Request, pk: str) -> Response:
-        members = self.get_object().memberships.select_related("user").order_by("user__username")
-        return self.listing(members, MemberSerializer)
-
-    @extend_schema(request=InvitationSerializer, responses={201: InvitationSerializer})
-    @action(detail=True, methods=["post"])
-    def invitations(self, request: Request, pk: str) -> Response:
-        """Makes a link that lets one person join. For admins."""
-        project, role = self.object_for(Role.ADMIN), self.valid(InvitationSerializer)["role"]
-        return Response(
-            {"role": role, "link": request.build_absolute_uri(people.invitation_path(project, role))}, 201
-        )
-
     @extend_schema(responses=ThresholdSerializer(many=True))
     @action(detail=True, pagination_class=None)
     def thresholds(self, request: Request, pk: str) -> Response:
@@ -126,42 +93,3 @@ class ProjectViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, MemberVie
         """Moves the project to the bin. For admins."""
         Project.objects.filter(pk=self.object_for(Role.ADMIN).pk).update(deleted_at=timezone.now())
         return Response(status=204)
-
-    @extend_schema(responses=ProjectSerializer(many=True), operation_id="projects_bin_list")
-    @action(detail=False)
-    def bin(self, request: Request) -> Response:
-        """The deleted projects of which you are an admin."""
-        return self.listing(self._binned().order_by("name"), ProjectSerializer)
-
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
-    def restore(self, request: Request, pk: str) -> Response:
-        """For admins."""
-        self._binned().filter(pk=pk).update(deleted_at=None)
-        return Response(ProjectSerializer(self.object_for(Role.ADMIN)).data)
-
-    def _binned(self) -> QuerySet:
-        return Project.objects.visible_to(self.user, Role.ADMIN, binned=True)
-
-
-class MembershipViewSet(MemberViewSet):
-    queryset = Membership.objects.all()
-    serializer_class = MemberSerializer
-
-    def partial_update(self, request: Request, pk: str) -> Response:
-        """Changes a role. For admins."""
-        membership = self.object_for(Role.ADMIN)
-        people.change_role(membership, self.valid(MemberSerializer)["role"])
-        return Response(MemberSerializer(membership).data)
-
-    def destroy(self, request: Request, pk: str) -> Response:
-        """Removes someone from the project. Their work stays. For admins."""
-        people.change_role(self.object_for(Role.ADMIN), None)
-        return Response(status=204)
-
-    @extend_schema(request=None, responses={201: LinkSerializer})
-    @action(detail=True, methods=["post"], url_path="password-link")
-    def password_link(self, request: Request, pk: str) -> Response:
-        """A link with which the member chooses a new password. For admins."""
-        path = people.password_path(self.user, self.object_for(Role.ADMIN).user)
-        return Response({"link": request.build_absolute_uri(path)}, 201)

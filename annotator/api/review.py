@@ -1,8 +1,6 @@
 """Reviewing one document: its phases, checks, comments and history."""
 
 import io
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -17,14 +15,13 @@ from rest_framework.response import Response
 
 from annotator.access import Role
 from annotator.documents import history
-from annotator.documents.conflicts import entries_of
+from annotator.documents.entries import DocumentLog
 from annotator.documents.models import Document, Entry
 from annotator.documents.patch import Op
 from annotator.documents.records import records_of
 from annotator.documents.schema import SCHEMAS
-from annotator.errors import Refused
-from annotator.team import checks, workflow
-from annotator.team.models import Comment, Phase, Waiver
+from annotator.team import checks, comments, workflow
+from annotator.team.models import Comment, Phase
 from annotator.team.procedure import PROCEDURES
 from annotator.team.second_opinions import agreement
 
@@ -55,10 +52,26 @@ class PhaseSerializer(serializers.ModelSerializer):
 class ReviewSerializer(serializers.ModelSerializer):
     phases = PhaseSerializer(many=True)
     guidelines = serializers.CharField(source="project.guidelines")
+    edit_refusal = serializers.SerializerMethodField(help_text="Why you cannot edit it, if you cannot.")
+    notices = serializers.SerializerMethodField(help_text="What an action passed over.")
 
     class Meta:
         model = Document
-        fields = ("status", "approved_revision", "phases", "guidelines")
+        fields = (
+            "status",
+            "approved_revision",
+            "moved_revision",
+            "phases",
+            "guidelines",
+            "edit_refusal",
+            "notices",
+        )
+
+    def get_edit_refusal(self, document: Document) -> str | None:
+        return document.why_read_only(self.context["user"].pk)
+
+    def get_notices(self, document: Document) -> list[str]:
+        return self.context["notices"]
 
 
 class ActionSerializer(serializers.Serializer):
@@ -127,8 +140,11 @@ class CommentSerializer(serializers.ModelSerializer):
         return spot
 
 
-class ResolveSerializer(serializers.Serializer):
-    resolved = serializers.BooleanField()
+class CommentChangeSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Comment
+        fields = ("text", "resolved")
+        extra_kwargs = {"text": {"required": False}}
 
 
 class HistorySerializer(serializers.ModelSerializer):
@@ -140,7 +156,7 @@ class HistorySerializer(serializers.ModelSerializer):
         fields = ("revision", "author", "origin", "created_at", "summary")
 
     def get_summary(self, entry: Entry) -> str:
-        return history.summarise(self.context["document"], entry, self.context["names"])
+        return history.summarise(self.context["log"], entry, self.context["names"])
 
 
 class RevisionSerializer(serializers.Serializer):
@@ -156,17 +172,6 @@ class Restoring(msgspec.Struct):
     ops: list[Op]
 
 
-def act(document: Document, user: Any, given: dict[str, Any]) -> None:
-    actions: dict[str, Callable[..., None]] = {
-        "submit": workflow.submit,
-        "approve": partial(workflow.approve, revision=given["revision"]),
-        "send_back": partial(workflow.send_back, reason=given["reason"]),
-        "skip": workflow.skip,
-        "reopen": workflow.reopen,
-    }
-    actions[given["action"]](document, user, given["phases"])
-
-
 class ReviewViewSet(MemberViewSet):
     queryset = DocumentViewSet.queryset
     lookup_value_regex = DocumentViewSet.lookup_value_regex
@@ -175,14 +180,18 @@ class ReviewViewSet(MemberViewSet):
     @action(detail=True)
     def review(self, request: Request, pk: str) -> Response:
         """The status of each phase."""
-        return Response(ReviewSerializer(self.get_object()).data)
+        return self._review([])
 
     @extend_schema(request=ActionSerializer, responses=ReviewSerializer)
     @review.mapping.post
     def act(self, request: Request, pk: str) -> Response:
         """Moves phases on. Annotators submit, and reopen their own submissions. The rest is for verifiers."""
-        act(self.get_object(), self.user, self.valid(ActionSerializer))
-        return Response(ReviewSerializer(self.get_object()).data)
+        outcome = workflow.act(self.get_object(), self.user, **self.valid(ActionSerializer))
+        return self._review(outcome.notices)
+
+    def _review(self, notices: list[str]) -> Response:
+        context = {"user": self.user, "notices": notices}
+        return Response(ReviewSerializer(self.get_object(), context=context).data)
 
     @extend_schema(responses=ChecksSerializer)
     @action(detail=True)
@@ -201,17 +210,7 @@ class ReviewViewSet(MemberViewSet):
     @action(detail=True, methods=["post"])
     def waivers(self, request: Request, pk: str) -> Response:
         """Lets a finding through, for a reason that the verifier sees."""
-        document, given = self.get_object(), self.valid(WaiverSerializer)
-        key = {"document": document, "finding": given["finding"]}
-        if not given["reason"]:
-            Waiver.objects.filter(**key).delete()
-        elif any(
-            each.key == given["finding"] and not each.blocks for each in checks.inspect(document).findings
-        ):
-            Waiver.objects.update_or_create(**key, defaults={"reason": given["reason"], "author": self.user})
-        else:
-            raise Refused("There is no such finding that can be waived.")
-        workflow.stir(document)
+        workflow.waive(self.get_object(), self.user, **self.valid(WaiverSerializer))
         return Response(status=204)
 
     @extend_schema(responses=CommentSerializer(many=True))
@@ -226,13 +225,7 @@ class ReviewViewSet(MemberViewSet):
     def comment(self, request: Request, pk: str) -> Response:
         """With a `parent` it is a reply."""
         document, given = self.get_object(), self.valid(CommentSerializer)
-        if (
-            given["parent_id"] is not None
-            and not document.comments.filter(pk=given["parent_id"], parent=None).exists()
-        ):
-            raise Refused("There is no such comment to reply to.")
-        comment = document.comments.create(author=self.user, **given)
-        workflow.stir(document)
+        comment = comments.add(document, self.user, given["text"], given["parent_id"], given.get("spot"))
         return Response(CommentSerializer(comment).data, 201)
 
     @extend_schema(responses=HistorySerializer(many=True))
@@ -245,10 +238,9 @@ class ReviewViewSet(MemberViewSet):
         names: dict[UUID, str] = {
             row.uuid: schema.name_of((row.kind, row.uuid), row.fields) for row in labels
         }
-        page = self.paginate_queryset(
-            entries_of(document, 0).reverse().select_related("author").defer("held")
-        )
-        shown = HistorySerializer(page, many=True, context={"document": document, "names": names})
+        log = DocumentLog(document)
+        page = self.paginate_queryset(log.after(0).reverse().select_related("author").defer("held"))
+        shown = HistorySerializer(page, many=True, context={"log": log, "names": names})
         return self.get_paginated_response(shown.data)
 
     @structs.described(None, Restoring, parameters=[RevisionSerializer])
@@ -265,14 +257,14 @@ class ReviewViewSet(MemberViewSet):
     @action(detail=True)
     def agreement(self, request: Request, pk: str) -> Response:
         """Of a second annotator's copy with its original. For verifiers."""
-        return Response(AgreementSerializer(agreement(self.object_for(Role.VERIFIER))).data)
+        return Response(AgreementSerializer(agreement(self.object_for(Role.VERIFIER), self.user)).data)
 
     @extend_schema(responses=BINARY)
     @action(detail=True)
     def differences(self, request: Request, pk: str) -> HttpResponse:
         """The same as a PNG picture. For verifiers."""
         picture = io.BytesIO()
-        Image.fromarray(agreement(self.object_for(Role.VERIFIER)).picture).save(
+        Image.fromarray(agreement(self.object_for(Role.VERIFIER), self.user).picture).save(
             picture, "PNG", compress_level=2
         )
         return HttpResponse(picture.getvalue(), "image/png", headers={"Cache-Control": "no-store"})
@@ -281,10 +273,15 @@ class ReviewViewSet(MemberViewSet):
 class CommentViewSet(MemberViewSet):
     queryset = Comment.objects.filter(document__deleted_at=None)
 
-    @extend_schema(request=ResolveSerializer, responses=CommentSerializer)
+    @extend_schema(request=CommentChangeSerializer, responses=CommentSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
+        """Anyone may resolve a comment. Only its author may change its text."""
         comment = self.get_object()
-        comment.resolved = self.valid(ResolveSerializer)["resolved"]
-        comment.save(update_fields=["resolved"])
-        workflow.stir(comment.document)
+        comments.change(comment, self.user, **self.valid(CommentChangeSerializer))
         return Response(CommentSerializer(comment).data)
+
+    @extend_schema(responses={204: None})
+    def destroy(self, request: Request, pk: str) -> Response:
+        """With its replies. For its author, where nobody else has replied, and for admins."""
+        comments.delete(self.get_object(), self.user)
+        return Response(status=204)

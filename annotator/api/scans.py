@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import CharField, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Cast, Concat, LPad
-from django.http import FileResponse, Http404
+from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -21,6 +21,7 @@ from annotator.scans import filing, store
 from annotator.scans.annotations import frame_of
 from annotator.scans.importing import DETAILS
 from annotator.scans.models import Scan, Scene, live_scans
+from annotator.team.bin import set_deleted
 
 from .plumbing import BINARY, FOR_EVER, ID, MemberViewSet, stored_file
 
@@ -46,9 +47,11 @@ class SceneViewSet(mixins.RetrieveModelMixin, MemberViewSet):
 
     @extend_schema(parameters=[SceneFilter])
     def list(self, request: Request) -> Response:
-        return self.listing(
-            self.get_queryset().filter(**self.valid(SceneFilter, request.query_params)), SceneSerializer
+        """Without those whose scans have all been moved or deleted."""
+        scenes = self.get_queryset().filter(
+            filing.is_in_use(), **self.valid(SceneFilter, request.query_params)
         )
+        return self.listing(scenes, SceneSerializer)
 
     def create(self, request: Request) -> Response:
         given = self.valid(SceneSerializer)
@@ -112,6 +115,7 @@ class FacetsSerializer(serializers.Serializer):
 
 class MoveSerializer(serializers.Serializer):
     scene = serializers.IntegerField(allow_null=True, help_text="Null for a new scene.", **ID)
+    name = serializers.CharField(default="", allow_blank=True, max_length=200, help_text="Of a new scene.")
 
 
 class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberViewSet):
@@ -135,7 +139,7 @@ class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberView
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Hides the scan from lists and exports. It can be restored. For admins."""
-        filing.set_deleted(self.object_for(Role.ADMIN), True)
+        set_deleted(self.object_for(Role.ADMIN).document, True)
         return Response(status=204)
 
     @extend_schema(request=None)
@@ -143,18 +147,19 @@ class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberView
     def restore(self, request: Request, pk: str) -> Response:
         """For admins."""
         scan = self.object_for(Role.ADMIN)
-        filing.set_deleted(scan, False)
+        set_deleted(scan.document, False)
         return self._shown(scan)
 
     @extend_schema(request=MoveSerializer)
     @action(detail=True, methods=["post"])
     def move(self, request: Request, pk: str) -> Response:
-        """Files the scan and its labels in another scene, as a new scan with a new export id. For admins."""
-        scan, wanted = self.object_for(Role.ADMIN), self.valid(MoveSerializer)["scene"]
-        scene = scan.scene.project.scenes.filter(pk=wanted, number__isnull=False).first()
-        if wanted is not None and scene is None:
+        """Files the scan in another scene, which gives it a new export id. All else stays. For admins."""
+        scan, given = self.object_for(Role.ADMIN), self.valid(MoveSerializer)
+        scene = scan.scene.project.scenes.filter(pk=given["scene"], number__isnull=False).first()
+        if given["scene"] is not None and scene is None:
             raise Refused("This project has no such scene.")
-        return self._shown(scan if scene == scan.scene else filing.move_scan(scan, scene, self.user))
+        filing.move_scan(scan, scene, self.user, given["name"])
+        return self._shown(scan)
 
     @extend_schema(responses=BINARY)
     @action(detail=True)
@@ -170,9 +175,13 @@ class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberView
 
     @extend_schema(responses=BINARY)
     @action(detail=True, url_path=r"textures/(?P<number>[0-9]{1,4})")
-    def texture(self, request: Request, pk: str, number: str) -> FileResponse:
+    def texture(self, request: Request, pk: str, number: str) -> HttpResponse:
         """A JPEG or PNG."""
-        return self._fixed_file(f"texture-{number}")
+        try:
+            data = store.load_texture(self.get_object().folder, int(number))
+        except FileNotFoundError as error:
+            raise Http404("There is no such texture.") from error
+        return HttpResponse(data, "application/octet-stream", headers={"Cache-Control": self._cache()})
 
     @extend_schema(responses=BINARY)
     @action(detail=True)

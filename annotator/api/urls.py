@@ -7,12 +7,14 @@ from rest_framework.routers import SimpleRouter
 from . import (
     accounts,
     assist,
+    bin,
     captures,
     documents,
     jobs,
     manual_assist,
     manual_tools,
     manuals,
+    people,
     plumbing,
     predictions,
     projects,
@@ -28,7 +30,10 @@ router = SimpleRouter()
 router.register("tokens", accounts.TokenViewSet)
 router.register("projects", projects.ProjectViewSet, "api-project")
 router.register("projects", jobs.StartViewSet, "start")
-router.register("memberships", projects.MembershipViewSet)
+router.register("projects", bin.BinViewSet, "bin")
+router.register("projects", people.PeopleViewSet, "people")
+router.register("invitations", people.InvitationViewSet)
+router.register("memberships", people.MembershipViewSet)
 router.register("jobs", jobs.JobViewSet)
 router.register("documents", documents.DocumentViewSet)
 router.register("documents", review.ReviewViewSet, "review")

@@ -1,6 +1,4 @@
-"""A project's vocabulary, and its people's roster."""
-
-from dataclasses import asdict, astuple
+"""A project's vocabulary."""
 
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse
@@ -14,7 +12,6 @@ from rest_framework.response import Response
 from annotator.access import Role
 from annotator.formats import spreadsheets
 from annotator.projects.models import Category, Project
-from annotator.projects.rosters import invite_roster
 from annotator.projects.vocabulary import (
     FILE_NAMES,
     export_csv,
@@ -23,7 +20,7 @@ from annotator.projects.vocabulary import (
     read_cells,
     save_categories,
 )
-from annotator.scans.categories import start_renaming
+from annotator.scans.categories import start_renaming, usage
 
 from .jobs import JobSerializer
 from .plumbing import CSV, MemberViewSet, csv_file
@@ -45,10 +42,23 @@ class CellsSerializer(serializers.Serializer):
     )
     synonyms = serializers.CharField(required=False, allow_blank=True, max_length=2000)
     benchmark_class = serializers.CharField(required=False, allow_blank=True)
+    is_new = serializers.BooleanField(default=False, help_text="Refuses a name that is taken.")
 
 
-class RenamingSerializer(serializers.Serializer):
+class CategoryNameSerializer(serializers.Serializer):
     old = serializers.CharField(max_length=80)
+    of_parts = serializers.BooleanField(
+        default=False, help_text="It names parts. Otherwise it names objects."
+    )
+
+
+class UsageSerializer(serializers.Serializer):
+    labels = serializers.IntegerField()
+    scans = serializers.IntegerField()
+    approved = serializers.IntegerField(help_text="Of those scans.")
+
+
+class RenamingSerializer(CategoryNameSerializer):
     new = serializers.CharField(help_text="If the vocabulary has it, the two are merged.")
 
 
@@ -64,12 +74,7 @@ class RowsSerializer(serializers.Serializer):
     rows = serializers.IntegerField()
 
 
-class InvitedSerializer(serializers.Serializer):
-    people = serializers.ListField(child=serializers.DictField(child=serializers.CharField()))
-    csv = serializers.CharField(help_text="The same, for a mail merge.")
-
-
-def _contents(file: UploadedFile) -> tuple[str, bytes]:
+def contents_of(file: UploadedFile) -> tuple[str, bytes]:
     return file.name or "The file", file.read(spreadsheets.MAX_BYTES + 1)
 
 
@@ -85,8 +90,9 @@ class VocabularyViewSet(MemberViewSet):
     @vocabulary.mapping.post
     def save_category(self, request: Request, pk: str) -> Response:
         """Adds or changes a category. For admins."""
-        project, fields = self.object_for(Role.ADMIN), read_cells(self.valid(CellsSerializer))
-        save_categories(project, [fields])
+        project, given = self.object_for(Role.ADMIN), self.valid(CellsSerializer)
+        fields = read_cells(given)
+        save_categories(project, [fields], all_new=given["is_new"])
         return Response(CategorySerializer(project.categories.get(name=fields["name"])).data)
 
     @extend_schema(parameters=[LayoutSerializer], responses=CSV)
@@ -103,25 +109,23 @@ class VocabularyViewSet(MemberViewSet):
     def import_vocabulary(self, request: Request, pk: str) -> Response:
         """Reads any of those three. Categories that the file lacks stay. For admins."""
         project = self.object_for(Role.ADMIN)
-        return Response({"rows": import_csv(project, *_contents(self.valid(TableSerializer)["file"]))})
+        return Response({"rows": import_csv(project, *contents_of(self.valid(TableSerializer)["file"]))})
+
+    @extend_schema(parameters=[CategoryNameSerializer], responses=UsageSerializer)
+    @action(detail=True, url_path="rename-category")
+    def category_usage(self, request: Request, pk: str) -> Response:
+        """What renaming a category would touch. For admins."""
+        project, given = self.object_for(Role.ADMIN), self.valid(CategoryNameSerializer, request.query_params)
+        return Response(UsageSerializer(usage(project, given["old"], given["of_parts"])).data)
 
     @extend_schema(request=RenamingSerializer, responses={202: JobSerializer})
-    @action(detail=True, methods=["post"], url_path="rename-category")
+    @category_usage.mapping.post
     def rename_category(self, request: Request, pk: str) -> Response:
-        """In the vocabulary and in every scan. For admins."""
+        """In the vocabulary and in every revision of every scan. For admins."""
         project = self.object_for(Role.ADMIN)
         return Response(
             JobSerializer(start_renaming(project, self.user, **self.valid(RenamingSerializer))).data, 202
         )
-
-    @extend_schema(request=TableSerializer, responses={201: InvitedSerializer})
-    @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
-    def roster(self, request: Request, pk: str) -> Response:
-        """Makes an invitation link for each person in a CSV file. For admins."""
-        project, address = self.object_for(Role.ADMIN), request.build_absolute_uri("/")[:-1]
-        people = invite_roster(project, *_contents(self.valid(TableSerializer)["file"]), address)
-        table = spreadsheets.write_table([("name", "email", "role", "link"), *map(astuple, people)])
-        return Response({"people": [asdict(each) for each in people], "csv": table}, 201)
 
 
 class CategoryViewSet(MemberViewSet):

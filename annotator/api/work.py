@@ -17,15 +17,16 @@ from annotator.errors import Refused
 from annotator.formats.spreadsheets import write_table
 from annotator.projects import jobs
 from annotator.projects.models import Job, Project, User
+from annotator.scans.filing import numbers_in
 from annotator.team import dashboard, workflow
+from annotator.team.bulk import act_on_all
 from annotator.team.models import TO_DO, Effort, Phase
 from annotator.team.procedure import PROCEDURES, subject, workable
 from annotator.team.releases import start_release
-from annotator.team.second_opinions import hand_out_copy
 
 from .jobs import ExportSerializer, JobSerializer
 from .plumbing import CSV, ID, MemberViewSet, csv_file
-from .review import ActionSerializer, PhaseSerializer, act
+from .review import ActionSerializer, PhaseSerializer
 
 RECENT_PHASES = 200
 VIEWS = {
@@ -70,7 +71,7 @@ class WorkFilter(serializers.Serializer):
 
 
 class BulkSerializer(ActionSerializer):
-    action = serializers.ChoiceField(["assign", "copy", "approve", "send_back", "skip", "reopen"])
+    action = serializers.ChoiceField(["assign", "copy", "withdraw", "approve", "send_back", "skip", "reopen"])
     documents = serializers.ListField(child=serializers.UUIDField(), min_length=1, max_length=200)
     assignee = serializers.CharField(
         default=None, allow_null=True, help_text="A username, to assign or copy to."
@@ -91,6 +92,15 @@ def shown(documents: QuerySet[Document]) -> QuerySet[Document]:
     return workable(documents).select_related("project").defer("project__guidelines").prefetch_related(phases)
 
 
+def _named(search: str) -> Q:
+    """By part of a name, or by an export id, which for a manual is like Chair/kyrre."""
+    named = Q(scan__name__icontains=search) | Q(manual__name__icontains=search)
+    if numbers := numbers_in(search):
+        named |= Q(scan__scene__number=numbers[0], scan__number=numbers[1])
+    category, slash, name = search.partition("/")
+    return named | Q(manual__category__icontains=category, manual__name__icontains=name) if slash else named
+
+
 class WorkViewSet(MemberViewSet):
     queryset = Document.objects.all()
     serializer_class = WorkSerializer
@@ -109,9 +119,7 @@ class WorkViewSet(MemberViewSet):
                     pk__in=taken.filter(assignee__username=assignee).values("document")
                 )
         if search := wanted.pop("search", ""):
-            documents = documents.filter(
-                Q(*((f"{kind}__name__icontains", search) for kind in PROCEDURES), _connector=Q.OR)
-            )
+            documents = documents.filter(_named(search))
         # Sorting ids alone is much quicker than sorting whole rows with their scans and manuals.
         ids: Any = self.paginate_queryset(
             documents.filter(kind__in=PROCEDURES, **wanted).values_list("pk", flat=True)
@@ -137,10 +145,14 @@ class WorkViewSet(MemberViewSet):
             ruled = Project.objects.visible_to(self.user, Role.ADMIN)
             by_others = Q(pk__in=submitted.exclude(assignee=self.user).values("document"))
             waiting = live.filter(Q(project__in=ruled) | by_others, original=None).exclude(waiting_since=None)
-            return waiting.order_by("waiting_since")
+            return waiting.exclude(status="rejected").order_by("waiting_since")
         if view == "bin":
-            return everything.exclude(deleted_at=None).order_by("-deleted_at")
-        return live.filter(original__isnull=view == "all")
+            return everything.filter(deleted_at__isnull=False, original__deleted_at=None).order_by(
+                "-deleted_at"
+            )
+        if view == "copies":
+            return live.exclude(original=None).exclude(blind_user=self.user)
+        return live.filter(original=None)
 
 
 class TeamViewSet(MemberViewSet):
@@ -155,31 +167,19 @@ class TeamViewSet(MemberViewSet):
     @extend_schema(request=BulkSerializer, responses=BulkOutcome)
     @action(detail=True, methods=["post"])
     def bulk(self, request: Request, pk: str) -> Response:
-        """One action on many documents. "copy" gives each to a second annotator. For admins."""
+        """One action on many documents. It passes over what was rejected or sent back. For admins.
+
+        "copy" gives each to a second annotator, and "withdraw" takes such a copy back.
+        """
         project, given = self.object_for(Role.ADMIN), self.valid(BulkSerializer)
         assignee = User.objects.filter(
             Q(memberships__project=project) | Q(is_superuser=True), username=given["assignee"]
         ).first()
         if assignee is None and (given["assignee"] or given["action"] == "copy"):
             raise Refused("Name a member of the project.")
-        done, refusals = 0, []
-        for document in workable(project.documents.filter(pk__in=given["documents"], deleted_at=None)):
-            own = given["phases"] and [
-                name for name in given["phases"] if name in PROCEDURES[document.kind].phases
-            ]
-            try:
-                if own == []:
-                    raise Refused("It has no such phase.")
-                if given["action"] == "assign":
-                    workflow.assign(document, self.user, own, assignee)
-                elif given["action"] == "copy" and assignee:
-                    hand_out_copy(document, self.user, assignee)
-                else:
-                    act(document, self.user, given | {"phases": own, "revision": None})
-                done += 1
-            except Refused as refusal:
-                refusals.append(f"{subject(document).name}: {refusal}")
-        return Response({"done": done, "refusals": refusals})
+        documents = workable(project.documents.filter(pk__in=given["documents"], deleted_at=None))
+        tally = act_on_all(documents, self.user, given["action"], given["phases"], given["reason"], assignee)
+        return Response(BulkOutcome(tally).data)
 
     @extend_schema(request=None, responses={202: JobSerializer})
     @action(detail=True, methods=["post"], url_path="approve-imported")

@@ -17,6 +17,12 @@ CHUNK = 16_384
 SLOT = np.dtype("<u2")  # 0 is unlabelled
 
 
+def encode(values: np.ndarray) -> dict[str, bytes]:
+    """A chunk's fields."""
+    slots = np.flatnonzero(np.bincount(values)).astype(SLOT)
+    return {"slots": slots.tobytes(), "data": zlib.compress(values.data, 1)}
+
+
 def decode(data: bytes | memoryview) -> np.ndarray:
     return np.frombuffer(zlib.decompress(data), SLOT)
 
@@ -44,6 +50,13 @@ class PackedArrays(Mapping[str, np.ndarray]):
             values[from_runs(runs, len(values))] = slot
         return values
 
+    def flatten(self) -> None:
+        """Packs the overlays in, for a state that is read many times."""
+        for name in list(self._overlays):
+            values = np.pad(self[name], (0, -self.lengths[name] % CHUNK)).reshape(-1, CHUNK)
+            self._chunks[name] = [(number, encode(chunk)["data"]) for number, chunk in enumerate(values)]
+            del self._overlays[name]
+
     def __contains__(self, name: object) -> bool:
         return name in self.lengths
 
@@ -61,6 +74,13 @@ def slots_in(chunks: QuerySet[Chunk]) -> set[int]:
 def slots_elsewhere(document: Document) -> set[int]:
     """The labels that the document's siblings use."""
     return slots_in(Chunk.objects.filter(document__parent=document.root_id).exclude(document=document.id))
+
+
+def renumber_slots(document: Document, new_slots: dict[int, int]) -> None:
+    lookup = np.zeros(max(new_slots, default=0) + 1, SLOT)
+    lookup[list(new_slots)] = list(new_slots.values())
+    for pk, data in list(document.chunks.values_list("pk", "data")):
+        Chunk.objects.filter(pk=pk).update(**encode(lookup[decode(data)]))
 
 
 @prepared
@@ -107,10 +127,7 @@ class ArrayDraft:
             before = self._before[number]
             if len(changed := np.flatnonzero(before != after)):
                 changes.append((changed + number * CHUNK, before[changed], after[changed]))
-                slots = np.flatnonzero(np.bincount(after)).astype(SLOT).tobytes()
-                rows.append(
-                    Chunk(**self._owner, number=number, slots=slots, data=zlib.compress(after.data, 1))
-                )
+                rows.append(Chunk(**self._owner, number=number, **encode(after)))
         Chunk.objects.bulk_create(
             rows,
             update_conflicts=True,

@@ -30,9 +30,14 @@ class Outcome:
 
 class Draft:
     def __init__(
-        self, document: Document, schema: Schema, specs: dict[str, ArraySpec], written: Written
+        self,
+        document: Document,
+        schema: Schema,
+        specs: dict[str, ArraySpec],
+        written: Written,
+        by_annotator: bool = False,  # not by an import, nor by the server itself
     ) -> None:
-        self.document, self.schema = document, schema
+        self.document, self.schema, self.by_annotator = document, schema, by_annotator
         self.records = RecordDraft(document, schema)
         self.notices: list[str] = []
         self.held: list[Op] = []  # what was left out because it had been written since

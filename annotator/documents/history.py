@@ -1,58 +1,34 @@
 """Questions about a document's past."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
 from uuid import UUID
 
-import numpy as np
-
-from .arrays import PackedArrays
-from .conflicts import entries_of, seen_from, standing
+from .entries import MOVE, RENAME, DocumentLog
 from .models import Document, Entry
-from .patch import Delete, Key, Op, Paint, Set, in_order, subject_of, unpack
+from .patch import Delete, Fields, Key, Op, Paint, Set, in_order, subject_of
 from .records import change
 from .runs import places_of, to_runs
 from .schema import SCHEMAS
 from .state import State, read_state
 
 
-@dataclass
-class MachineMade:
-    ids: set[UUID]  # the records, and the labels of elements, that a machine wrote last
-    counts: dict[str, int]  # labelled "elements" and "records", and each again after "machine "
+def record_changes(before: dict[Key, Fields], after: dict[Key, Fields]) -> list[Op]:
+    changed = (key for key in before | after if before.get(key) != after.get(key))
+    return [change(key, before.get(key), after.get(key), None) for key in changed]
 
 
-def machine_made(document: Document, state: State) -> MachineMade:
-    schema = SCHEMAS[document.kind]
-    entries = entries_of(document, 0).filter(revision__lte=state.revision)
-    authors = PackedArrays(state.arrays.lengths, defaultdict(list))  # 1 where a machine wrote last
-    records: dict[Key, bool] = {}
-    if first := entries.filter(origin="machine").first():
-        for entry in standing(entries.filter(revision__gte=first.revision)):
-            for op in seen_from(document, schema, entry.document_id, entry.effects):
-                if isinstance(op, Paint):
-                    authors.overlay(op.array, op.runs, entry.origin == "machine")
-                elif isinstance(op, Set):
-                    records[op.kind, op.id] = entry.origin == "machine"
-    keys = [key for key, by_machine in records.items() if by_machine and key in state.records]
-    counts, painted = Counter({"records": len(state.records), "machine records": len(keys)}), set()
-    for name, values in state.arrays.items():
-        slots = values[authors[name] > 0]
-        counts.update(
-            {"elements": int(np.count_nonzero(values)), "machine elements": int(np.count_nonzero(slots))}
-        )
-        painted |= set(np.unique(slots).tolist())
-    ids = {uuid for _, uuid in keys} | {uuid for uuid, slot in state.slots.items() if slot in painted}
-    return MachineMade(ids, counts)
+def ids_named_by(fields: Fields) -> set[UUID]:
+    ids = set()
+    for value in fields.values():
+        with suppress(ValueError):
+            ids.add(UUID(str(value)))
+    return ids
 
 
 def difference(before: State, after: State) -> list[Op]:
     """The operations that make one state of a document from another."""
-    ops: list[Op] = []
-    for key in before.records | after.records:
-        if before.records.get(key) != after.records.get(key):
-            ops.append(change(key, before.records.get(key), after.records.get(key), None))
+    ops = record_changes(before.records, after.records)
     ids: dict[int, UUID | None] = {slot: uuid for uuid, slot in (before.slots | after.slots).items()}
     for name in before.arrays.keys() & after.arrays.keys():
         values = after.arrays[name]
@@ -69,12 +45,12 @@ def restoring(document: Document, revision: int) -> list[Op]:
         for op in difference(now, read_state(document, revision))
         if subject_of(op) not in schema.never_restored
     ]
+    log = DocumentLog(document)
+    entries = log.after(revision).filter(document=document, shared=True)
     own = {
         op.id
-        for packed in document.entries.filter(revision__gt=revision, shared=True).values_list(
-            "effects", flat=True
-        )
-        for op in unpack(packed)
+        for stored in entries.values_list("document", "revision", "effects")
+        for op in log.ops(*stored)
         if isinstance(op, Set | Delete)
     }
     return [
@@ -84,34 +60,35 @@ def restoring(document: Document, revision: int) -> list[Op]:
     ]
 
 
-def touched_since(document: Document, state: State, revision: int) -> set[UUID]:
+def touched_since(earlier: State, state: State) -> set[UUID]:
     """The records that differ from then, those they name, and the labels that gained or lost elements."""
-    earlier = read_state(document, revision)
     ids: set[UUID] = set()
     for before, after in ((earlier, state), (state, earlier)):
         for op in difference(before, after):
             if isinstance(op, Paint) and op.label:
                 ids.add(op.label)
             elif isinstance(op, Set):
-                ids.add(op.id)
-                for value in after.records[op.kind, op.id].values():
-                    with suppress(ValueError):
-                        ids.add(UUID(str(value)))
+                ids |= {op.id, *ids_named_by(after.records[op.kind, op.id])}
     return ids
 
 
-def summarise(document: Document, entry: Entry, names: dict[UUID, str]) -> str:
+def summarise(log: DocumentLog, entry: Entry, names: dict[UUID, str]) -> str:
     """What the entry did, in a few words. `names` are those of the labels."""
     if entry.origin == "import":
         return "Imported"
-    schema = SCHEMAS[document.kind]
-    made = {
-        (op.kind, op.id)
-        for op in seen_from(document, schema, entry.document_id, entry.replaced)
-        if isinstance(op, Delete)
-    }
+    if entry.origin == MOVE:
+        return (
+            "Moved to another scene" if entry.document_id == log.document.id else "Another scan came or went"
+        )
+    if entry.origin == RENAME:
+        return "Renamed a category in the whole project"
+    schema = SCHEMAS[log.document.kind]
+    effects, replaced = (
+        log.ops(entry.document_id, entry.revision, each) for each in (entry.effects, entry.replaced)
+    )
+    made = {(op.kind, op.id) for op in replaced if isinstance(op, Delete)}
     phrases = Counter[tuple[str, str]]()  # what stands before the count, and what is counted
-    for op in seen_from(document, schema, entry.document_id, entry.effects):
+    for op in effects:
         if isinstance(op, Paint):
             verb = f"painted {names.get(op.label, '')} on" if op.label else "erased"
             phrases[verb, op.array.partition(".")[0]] += sum(op.runs[1::2])

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.db.models import Case, F, QuerySet, When
@@ -17,11 +17,13 @@ from annotator.errors import Refused
 from annotator.prepared import Update, prepared
 from annotator.words import counted
 
-from .conflicts import written_after, written_by_others
+from .authorship import CHECKPOINT_REVISIONS, add_checkpoint
+from .conflicts import Written, written_after, written_by_others
 from .draft import Draft
+from .entries import ADMINISTRATIVE, DocumentLog
 from .models import Document, Entry
-from .patch import Op, Paint, Patch, pack, unpack
-from .schema import SCHEMAS
+from .patch import Op, Paint, Patch, pack, subject_of
+from .schema import SCHEMAS, Schema
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import AbstractUser
@@ -37,18 +39,30 @@ def locked(document: Document) -> Iterator[int]:
     SQLite ignores the row lock, but there every transaction starts by taking the write lock.
     """
     with transaction.atomic():
-        yield _head(document.root_id, True)[0][0]
+        yield head_of(document, locking=True)
 
 
-def head_of(document: Document) -> int:
-    """The latest revision of the document and its siblings."""
-    return _head(document.root_id, False)[0][0]
+def head_of(document: Document, locking: bool = False) -> int:
+    """The latest revision of the document and its siblings. It also notices a move since it was read."""
+    while True:
+        root = document.root_id
+        heads, places = _head(root, locking), _place(document.id)
+        if not places:
+            raise Refused("It has been erased.")
+        document.parent_id, document.moved_revision, document.blind_user_id = places[0]
+        if document.root_id == root:
+            return heads[0][0]
 
 
 @prepared
 def _head(root: UUID, locking: bool) -> QuerySet:
     documents = Document.objects.select_for_update(no_key=True) if locking else Document.objects.all()
     return documents.filter(pk=root).values_list("revision")
+
+
+@prepared
+def _place(document: UUID) -> QuerySet:
+    return Document.objects.filter(pk=document).values_list("parent", "moved_revision", "blind_user")
 
 
 @prepared
@@ -81,21 +95,20 @@ def commit(document: Document, author: "AbstractUser | None", patch: Patch, impo
                 raise Refused("Someone else's patch has this id.")
             return earlier
 
-        ops, undoes = patch.ops, patch.undoes
+        log, undoes, notices = DocumentLog(document), patch.undoes, []
         if undoes:
             target = _undo_target(document, author, undoes)
-            draft = Draft(document, schema, specs, written_after(document, schema, target))
-            ops = unpack(target.replaced)
+            ops, written = log.ops(document.id, target.revision, target.replaced), written_after(log, target)
             if document.entries.filter(undoes=undoes).exists():
-                ops, undoes = [], None
-                draft.notices.append("That edit had already been undone.")
+                ops, undoes, notices = [], None, ["That edit had already been undone."]
         else:
-            draft = Draft(
-                document,
-                schema,
-                specs,
-                written_by_others(document, schema, min(patch.base, head), author_id, patch.client),
-            )
+            ops = log.under_present_ids(patch.ops, patch.base)
+            written = written_by_others(log, min(patch.base, head), author_id, patch.client)
+        refusal = author and document.why_read_only(author.pk)
+        if refusal and any(subject_of(op) not in schema.private for op in ops):
+            raise Refused(refusal)
+        draft = Draft(document, schema, specs, written, by_annotator=bool(author) and not imported)
+        draft.notices += notices
         outcome = draft.apply(ops)
         if undoes and draft.held:
             draft.notices.append(f"Undo skipped {_count(draft.held)} that had been edited since.")
@@ -122,12 +135,51 @@ def commit(document: Document, author: "AbstractUser | None", patch: Patch, impo
             Entry, document=document, entry=entry, effects=outcome.effects, replaced=outcome.replaced
         )
         transaction.on_commit(partial(committed.send_robust, Entry, entry=entry))
+    if entry.revision // CHECKPOINT_REVISIONS > document.revision // CHECKPOINT_REVISIONS:
+        transaction.on_commit(lambda: add_checkpoint(document, entry.revision), robust=True)
+    document.revision = entry.revision
     return entry
+
+
+def commit_shared(
+    root: Document, schema: Schema, author: "AbstractUser | None", origin: str, ops: list[Op]
+) -> None:
+    """Changes a parent's shared records for all its children. It is nobody's work, so no phase reopens."""
+    with locked(root) as head:
+        outcome = Draft(root, schema, {}, Written()).apply(ops)
+        append_entry(root, head + 1, author, origin, outcome.effects, outcome.replaced)
+
+
+def append_entry(
+    document: Document,
+    revision: int,
+    author: "AbstractUser | None",
+    origin: str,
+    effects: list[Op],
+    replaced: list[Op],
+) -> None:
+    """Logs a change that the server has made under the document's lock."""
+    entry = Entry.objects.create(
+        root_id=document.root_id,
+        revision=revision,
+        document=document,
+        uuid=uuid4(),
+        author_id=author.pk if author else None,
+        origin=origin,
+        shared=document.parent_id is None,
+        notices=[],
+        effects=pack(effects),
+        replaced=pack(replaced),
+        held=pack([]),
+    )
+    Document.objects.filter(pk__in=(document.id, document.root_id)).update(revision=revision)
+    document.revision = revision
+    transaction.on_commit(partial(committed.send_robust, Entry, entry=entry))
 
 
 def _undo_target(document: Document, author: "AbstractUser | None", patch_id: UUID) -> Entry:
     target = document.entries.filter(uuid=patch_id).first()
-    if target is None:
+    if target is None or target.origin in ADMINISTRATIVE:
         raise Refused("The patch to undo is not in this document's log.")
     if author and target.author_id != author.pk and not has_role(author, Role.VERIFIER, document):
         raise Refused("Only a verifier or an admin may undo someone else's edit.")

@@ -31,13 +31,18 @@ class Document(models.Model):
     kind = models.CharField(max_length=20)
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
     revision = models.PositiveIntegerField(default=0)  # of the latest patch to it or to a child
+    moved_revision = models.PositiveIntegerField(default=0)  # at which it came from another parent, if it did
+    content_digest = models.CharField(
+        max_length=64, blank=True, db_index=True
+    )  # of what it was imported from
     progress = models.FloatField(default=0)  # the labelled share of its elements' weight
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     approved_revision = models.PositiveIntegerField(null=True)  # the last at which all its phases were
     waiting_since = models.DateTimeField(null=True)  # of its earliest phase that awaits review
     activity = models.PositiveIntegerField(default=0)  # rises when its phases or comments change
     split = models.CharField(max_length=10, blank=True)  # of a parent: train, val or test
-    # A second annotator's copy is no part of the dataset. Until they submit it, they cannot see the original.
+    # A second annotator's copy is no part of the dataset. Until they submit it, they are its `blind_user`:
+    # they alone can edit it, and they cannot see the original.
     original = models.ForeignKey("self", models.CASCADE, null=True, related_name="copies")
     blind_user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
@@ -49,6 +54,14 @@ class Document(models.Model):
     @property
     def root_id(self) -> UUID:
         return self.parent_id or self.id
+
+    def why_read_only(self, user_id: int) -> str | None:
+        """A second opinion is one person's, made before they could see the original."""
+        if self.original_id is None or self.blind_user_id == user_id:
+            return None
+        if self.blind_user_id:
+            return "This is someone else's second opinion, which only they can edit."
+        return "This second opinion is finished, and can no longer be edited."
 
 
 class Record(models.Model):
@@ -83,7 +96,7 @@ class Chunk(models.Model):
 
 
 class Entry(models.Model):
-    """One patch in the log: what it did, and what that replaced. Never changed or deleted."""
+    """One patch in the log: what it did, and what that replaced. It stays until its document is erased."""
 
     root = models.ForeignKey(Document, models.CASCADE, related_name="+", db_index=False)
     revision = models.PositiveIntegerField()
@@ -106,3 +119,26 @@ class Entry(models.Model):
             models.UniqueConstraint(fields=["document", "uuid"], name="one_entry_a_patch"),
             models.UniqueConstraint(fields=["document", "undoes"], name="undone_once"),
         ]
+
+
+class Move(models.Model):
+    """A document's change of parent. Its earlier entries stay under the former one."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="moves")
+    former_root = models.ForeignKey(Document, models.CASCADE, related_name="departures")
+    former_head = models.PositiveIntegerField()  # the last revision there that concerns it
+    revision = models.PositiveIntegerField()  # its first under the new parent
+    aliases = (
+        models.JSONField()
+    )  # the ids that some of its labels have under the new parent, by their old ones
+
+    class Meta:
+        ordering = ["revision"]
+
+
+class AuthorshipCheckpoint(models.Model):
+    """What a machine had written last at some revision. It only spares reading the log up to there."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="checkpoints")
+    revision = models.PositiveIntegerField()
+    data = models.BinaryField()

@@ -86,3 +86,16 @@ def subject_of(op: Op) -> str:
 def in_order(ops: list[Op]) -> list[Op]:
     """Labels are made before they are painted, and deleted after they are emptied."""
     return sorted(ops, key=lambda op: (isinstance(op, Delete), isinstance(op, Paint)))
+
+
+def with_aliases(ops: list[Op], aliases: dict[str, str]) -> list[Op]:
+    """The same operations with some ids replaced, also where a record's field holds one."""
+    if not aliases:
+        return ops
+
+    def swapped(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: swapped(each) for name, each in value.items()}
+        return aliases.get(value, value) if isinstance(value, str) else value
+
+    return msgspec.convert([swapped(op) for op in msgspec.to_builtins(ops)], list[Op])

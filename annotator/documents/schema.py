@@ -13,6 +13,7 @@ from .patch import Fields, Key
 
 if TYPE_CHECKING:
     from .draft import Draft
+    from .state import State
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ class Schema(ABC):
     never_restored: tuple[str, ...] = ()  # kinds and arrays that restoring a revision leaves as they are
 
     @property
+    def private(self) -> tuple[str, ...]:
+        """The kinds and arrays that mark what no export may show."""
+        return self.never_restored
+
+    @property
     def label_kinds(self) -> list[str]:
         """They count slots together, so either all are shared or none is."""
         return [name for name, kind in self.kinds.items() if kind.paintable]
@@ -55,6 +61,9 @@ class Schema(ABC):
     @abstractmethod
     def describe(self, key: Key, fields: Fields) -> str:
         """A record's name in a notice."""
+
+    def revise_past(self, document: Document, state: "State") -> None:  # noqa: B027
+        """Applies to an earlier state what has changed for all revisions, such as a category's name."""
 
     def name_of(self, key: Key, fields: Fields) -> str:
         """A label's name in the history, if it has one."""

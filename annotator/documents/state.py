@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from .arrays import PackedArrays
-from .conflicts import entries_of, seen_from
+from .entries import DocumentLog
 from .log import locked
 from .models import Document
 from .patch import Delete, Fields, Key, Op, Paint, Set
@@ -61,10 +61,12 @@ def read_state(document: Document, revision: int | None = None) -> State:
         {uuid: slot for _, uuid, _, _, slot in rows if slot},
     )
     if state.revision < head:
-        later = entries_of(document, state.revision).filter(revision__lte=head).reverse()
-        for source, replaced in later.values_list("document", "replaced").iterator(100):
-            for op in seen_from(document, schema, source, replaced):
+        log = DocumentLog(document)
+        later = log.after(state.revision).filter(revision__lte=head).reverse()
+        for stored in later.values_list("document", "revision", "replaced").iterator(100):
+            for op in log.ops(*stored):
                 state._replay(op)
         # The same order as it had then, so that an export of that revision never changes.
         state.records = {key: state.records[key] for row in rows if (key := row[:2]) in state.records}
+        schema.revise_past(document, state)
     return state

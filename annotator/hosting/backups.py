@@ -24,6 +24,9 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
 from annotator.errors import Refused
+from annotator.projects import jobs
+from annotator.projects.imports import has_its_files
+from annotator.projects.models import Job
 from annotator.projects.storage import open_stream, walk
 
 BATCH = 500
@@ -42,7 +45,9 @@ def back_up(path: Path) -> str:
         unfinished.touch(mode=0o600)  # it holds password hashes and private scans
         with zipfile.ZipFile(unfinished, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             rows = _write_tables(archive)
-            files = sum(_write_file(archive, name) for name in walk(""))
+            # Uploads first: each is deleted as soon as its import ends.
+            names = sorted(walk(""), key=lambda name: not name.startswith("jobs/") or name.endswith(".zip"))
+            files = sum(_write_file(archive, name) for name in names if not name.endswith(".unfinished"))
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
@@ -67,7 +72,19 @@ def restore(path: Path) -> str:
     except (zipfile.BadZipFile, zipfile.zlib.error, KeyError, msgspec.DecodeError) as error:  # type: ignore[attr-defined]
         raise Refused(f"{path.name} is damaged, or is not a Joinery backup ({error}).") from error
     call_command("migrate", verbosity=0)
+    _resume_jobs()
     return f"{rows:,} rows and {len(names):,} files"
+
+
+def _resume_jobs() -> None:
+    """Those that were under way start again, unless their upload was gone before the backup reached it."""
+    for job in Job.objects.filter(status__in=jobs.ACTIVE):
+        if job.is_cancelled:
+            jobs.fail(job, jobs.CANCELLED)
+        elif has_its_files(job):
+            Job.objects.filter(pk=job.pk).update(status=Job.Status.QUEUED, message=jobs.WAITING, attempts=0)
+        else:
+            jobs.fail(job, "The backup was made while this was under way. Send its files again.")
 
 
 def _own_models() -> list[type[Model]]:

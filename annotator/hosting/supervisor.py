@@ -13,8 +13,8 @@ from django.db import connection
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
-from annotator.projects import jobs
-from annotator.projects.models import Job, SignInAttempt
+from annotator.projects import archives, jobs
+from annotator.projects.models import Link, SignInAttempt
 
 from .children import Child
 
@@ -26,7 +26,10 @@ ROUNDS_OF_GRACE = 5
 
 def supervise(worker_count: int, others: Iterable[Child] = ()) -> None:
     """Never returns. It vouches for its workers, since a job's own threads stall inside long native calls."""
-    workers, dead, good_rounds = [Child("run_jobs") for _ in range(worker_count)], set(), 0
+    workers = {Child("run_jobs"): jobs.QUEUES for _ in range(worker_count)}
+    if workers:
+        workers[Child("run_interactive_jobs")] = [jobs.INTERACTIVE]
+    dead, good_rounds = set[str](), 0
     for turn in count(1):
         time.sleep(1)
         try:
@@ -36,9 +39,8 @@ def supervise(worker_count: int, others: Iterable[Child] = ()) -> None:
             busy = jobs.vouch_for([worker.name for worker in workers])
             jobs.recover(dead, silent_too=good_rounds >= ROUNDS_OF_GRACE)
             dead.clear()
-            if busy < len(workers) and turn % 3 == 0 and Job.objects.filter(status="queued").exists():
-                jobs.wake_a_worker()  # the call for it may have been lost with Redis or a worker
-            if turn % ROUNDS_BETWEEN_TIDYING == 0:
+            jobs.requeue_lost({queue for each in workers if each.name not in busy for queue in workers[each]})
+            if turn % ROUNDS_BETWEEN_TIDYING == 1:
                 _tidy()
             good_rounds += 1
         except Exception as error:
@@ -51,6 +53,8 @@ def supervise(worker_count: int, others: Iterable[Child] = ()) -> None:
 def _tidy() -> None:
     yesterday = timezone.now() - timedelta(days=1)
     SessionStore.clear_expired()
+    Link.objects.filter(expires_at__lt=yesterday).delete()
+    archives.delete_stale_files()
     SignInAttempt.objects.filter(at__lt=yesterday).delete()
     DBTaskResult.objects.filter(enqueued_at__lt=yesterday).delete()
     for path in Path(settings.FILE_UPLOAD_TEMP_DIR).iterdir():  # uploads that a killed process was receiving

@@ -1,17 +1,9 @@
-"""Builds a project's dataset, into a folder or a zip archive."""
+"""Chooses what a project's dataset holds, and has a format write it."""
 
-import tempfile
-import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
-from operator import itemgetter
-from pathlib import Path
 from typing import Any, TypeVar
 
-from django.conf import settings
-from django.core.files import File
-from django.core.files.storage import default_storage
 from django.db.models import Count
 
 from annotator.documents.log import head_of
@@ -20,13 +12,18 @@ from annotator.documents.state import State, read_state
 from annotator.errors import Refused
 from annotator.words import counted
 
+from . import archives, jobs
 from .jobs import KINDS, JobKind, Report
-from .models import Job, Project
+from .models import Archive, Job, Project, User
 
 # Paths and contents. A path that repeats at once continues its file.
 Files = Iterator[tuple[str, bytes]]
 R = TypeVar("R", bound=Any)
 SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}
+
+
+class NothingApproved(Refused):
+    pass
 
 
 @dataclass
@@ -39,6 +36,7 @@ class Export:
     left_out: list[str] = field(default_factory=list)  # not approved
     notices: list[str] = field(default_factory=list)
     taken: dict[str, tuple[Any, int]] = field(default_factory=dict)  # each scan or manual, and its revision
+    archive: Archive | None = None  # where it goes, unless that is a folder
 
     def choose(self, rows: Iterable[R]) -> list[R]:
         """Of some scans or manuals, those that belong in the export."""
@@ -56,6 +54,8 @@ class Export:
                 )
             self.taken[row.export_id] = row, revision
             chosen.append(row)
+        if self.archive:
+            archives.note_contents(self.archive, (row.document_id for row in chosen))
         return chosen
 
     def state_of(self, row: Any) -> State:
@@ -78,7 +78,7 @@ class Export:
     def files(self) -> Files:
         yield from FORMATS[self.format].write(self)
         if self.left_out and not self.exported:
-            raise Refused("Nothing is approved yet. Approve some work, or use --include-unapproved.")
+            raise NothingApproved("Nothing is approved yet. Approve some work, or include unapproved work.")
         if not self.exported:
             raise Refused(f"The project has nothing to export as {self.format}.")
 
@@ -98,36 +98,21 @@ class Format:
 FORMATS: dict[str, Format] = {}  # each workbench adds its own
 
 
-def write_folder(export: Export, out: Path) -> None:
-    """Nothing in `out` changes unless the whole export succeeds."""
-    out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".joinery-", dir=out) as scratch:
-        names: list[str] = []
-        for name, pieces in groupby(export.files(), itemgetter(0)):
-            with Path(scratch, str(len(names))).open("wb") as stream:
-                stream.writelines(data for _, data in pieces)
-            names.append(name)
-        for number, name in enumerate(names):
-            (out / name).parent.mkdir(parents=True, exist_ok=True)
-            Path(scratch, str(number)).replace(out / name)
+def start_export(project: Project, author: User, format: str, include_unapproved: bool) -> Job:
+    title = format + include_unapproved * ", with unapproved work"
+    arguments = {"format": format, "include_unapproved": include_unapproved}
+    return jobs.start(Job(project=project, author=author, kind="export", title=title, arguments=arguments))
 
 
-def archive_name(job: Job) -> str:
-    return f"{job.folder}/export.zip"
-
-
-def store_archive(job: Job, files: Files) -> None:
-    with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
-        with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for name, pieces in groupby(files, itemgetter(0)):
-                with archive.open(name, "w", force_zip64=True) as stream:
-                    stream.writelines(data for _, data in pieces)
-        default_storage.save(archive_name(job), File(scratch))
+def export_for(job: Job, report: Report, archive: Archive) -> Export:
+    given = job.arguments
+    return Export(job.project, given["format"], given["include_unapproved"], report, archive=archive)
 
 
 def _run(job: Job, report: Report) -> str:
-    export = Export(job.project, job.arguments["format"], job.arguments["include_unapproved"], report)
-    store_archive(job, export.files())
+    archive = archives.begin(job, expires=True)
+    export = export_for(job, report, archive)
+    archives.store(archive, export.files())
     job.result = export.outcome()
     return export.summary()
 

@@ -1,16 +1,19 @@
 """Takes files in, and lets each workbench import what is its own."""
 
+import hashlib
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
+from typing import IO
 from uuid import uuid4
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 
+from annotator.documents.models import Document
 from annotator.errors import Refused
 from annotator.formats.bundle import TOO_LARGE, Bundle, Member, clean_name, unzip
 from annotator.formats.discovery import Skipped
@@ -44,6 +47,7 @@ class Intake:
     report: jobs.Report = lambda progress, message: None
     key: str = field(default_factory=lambda: str(uuid4()))  # names its folders; the same on a second try
     job: Job | None = None
+    again: bool = False  # also import what the project has already
 
 
 @dataclass
@@ -53,6 +57,18 @@ class Imported:
     name: str
     summary: str
     notices: list[str]
+    is_new: bool = True
+
+    @classmethod
+    def already(cls, file: str, document: Document) -> "Imported":
+        """Stands for the document that the same content gave before."""
+        row = getattr(document, document.kind)
+        return cls(document.kind, row.pk, file, f"{file}: it is here already, as {row.export_id}.", [], False)
+
+
+class AlreadyImported(Exception):
+    def __init__(self, document: Document) -> None:
+        self.document = document
 
 
 @dataclass(frozen=True)
@@ -70,6 +86,23 @@ def run(intake: Intake, sources: list[Source]) -> Iterator[Imported | FormatErro
         yield from WORKBENCHES[noun].run(intake, sources)
 
 
+def content_digest(streams: Iterable[IO[bytes]], dataset_id: str = "") -> str:
+    """The same for the same files, whatever their names and order. Each stream is closed.
+
+    What a dataset tells apart by its id stays apart.
+    """
+    digests = []
+    for stream in streams:
+        with stream:
+            digests.append(hashlib.file_digest(stream, "sha256").hexdigest())  # type: ignore[call-overload]
+    return hashlib.sha256(" ".join([*sorted(digests), dataset_id]).encode()).hexdigest()
+
+
+def imported_before(project: Project, digest: str) -> Document | None:
+    documents = project.documents.filter(content_digest=digest, deleted_at=None)
+    return documents.order_by("created_at").first() if digest else None
+
+
 def as_format_error(file: str, error: Exception) -> FormatError:
     if isinstance(error, FormatError):
         return error
@@ -85,8 +118,9 @@ def start_import(
     files: list[tuple[str, UploadedFile]],
     scene: int | None,
     details: dict[str, str],
+    again: bool,
 ) -> Job:
-    arguments = {"scene": scene, "details": details}
+    arguments = {"scene": scene, "details": details, "again": again}
     return start_with_files(Job(project=project, author=author, kind="import", arguments=arguments), files)
 
 
@@ -108,6 +142,11 @@ def start_with_files(job: Job, files: list[tuple[str, UploadedFile]]) -> Job:
         raise
 
 
+def has_its_files(job: Job) -> bool:
+    count = len(job.arguments.get("names", ()))
+    return all(default_storage.exists(f"{job.folder}/{number}") for number in range(count))
+
+
 def uploaded_files(job: Job, archives: ExitStack) -> tuple[Bundle, list[FormatError]]:
     members: dict[str, Member] = {}
     errors = []
@@ -126,25 +165,42 @@ def uploaded_files(job: Job, archives: ExitStack) -> tuple[Bundle, list[FormatEr
 
 
 def _run_job(job: Job, report: jobs.Report) -> str:
-    with ExitStack() as archives:
-        bundle, errors = uploaded_files(job, archives)
-        source = Source(bundle, list(bundle.members), [name for name in bundle.members if "/" not in name])
-        details, scene = job.arguments["details"], job.arguments["scene"]
-        outcomes = [
-            *errors,
-            *run(Intake(job.project, job.author, details, scene, report, str(job.id), job), [source]),
-        ]
-    done = [each for each in outcomes if isinstance(each, Imported)]
-    messages = [str(each) for each in outcomes if type(each) is FormatError]
-    job.result |= {f"{noun}s": [each.pk for each in done if each.noun == noun] for noun in ORDER}
-    job.result["errors"] = messages
-    job.result["notices"] = [f"{each.name}: {notice}" for each in done for notice in each.notices]
-    job.result["notices"] += [f"Skipped {each}" for each in outcomes if isinstance(each, Skipped)][:20]
+    given = job.arguments
+    intake = Intake(job.project, job.author, given["details"], given["scene"], report, str(job.id), job)
+    intake.again = given.get("again", False)
+    outcomes: list[Imported | FormatError] = []
+    try:
+        with ExitStack() as archives:
+            bundle, errors = uploaded_files(job, archives)
+            named = [name for name in bundle.members if "/" not in name]
+            outcomes += errors
+            outcomes.extend(run(intake, [Source(bundle, list(bundle.members), named)]))
+    finally:  # a cancelled import keeps what it has finished, and says so
+        job.result |= _result(outcomes)
+    done, errors = [each for each in outcomes if isinstance(each, Imported)], job.result["errors"]
     if not done:
-        raise Refused(messages[0] if messages else f"{job.title}: it holds no files.")
-    counts = Counter(each.noun for each in done).items()
-    what = " and ".join(counted(count, noun) for noun, count in counts)
-    return f"Imported {what}." + bool(messages) * f" {len(messages)} failed."
+        raise Refused(errors[0] if errors else f"{job.title}: it holds no files.")
+    new = Counter(each.noun for each in done if each.is_new)
+    what = " and ".join(counted(count, noun) for noun, count in new.items()) or "nothing"
+    known = len(done) - new.total()
+    return (
+        f"Imported {what}."
+        + bool(known) * f" Passed over {known} that the project has already."
+        + bool(errors) * f" {len(errors)} failed."
+    )
+
+
+def _result(outcomes: list[Imported | FormatError]) -> dict[str, list]:
+    done = [each for each in outcomes if isinstance(each, Imported)]
+    return {f"{noun}s": [each.pk for each in done if each.noun == noun] for noun in ORDER} | {
+        "errors": [str(each) for each in outcomes if type(each) is FormatError],
+        "passed_over": [each.name for each in done if not each.is_new],
+        "notices": [
+            *(f"Passed over {each.summary}" for each in done if not each.is_new),
+            *(f"{each.name}: {notice}" for each in done for notice in each.notices),
+            *(f"Skipped {each}" for each in outcomes if isinstance(each, Skipped)),
+        ],
+    }
 
 
 def _clean_up(job: Job) -> None:

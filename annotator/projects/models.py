@@ -1,5 +1,6 @@
 import hashlib
 import secrets
+from typing import Any
 from uuid import uuid4
 
 from django.contrib.auth.models import AbstractUser
@@ -9,7 +10,13 @@ from annotator.access import MemberQuerySet, Role
 
 
 class User(AbstractUser):
-    pass
+    def save(self, *args: Any, **options: Any) -> None:
+        """A new password ends every other way into the account."""
+        has_new_password = self.pk is not None and self._password is not None  # type: ignore[attr-defined]
+        super().save(*args, **options)
+        if has_new_password:
+            self.tokens.all().delete()
+            Link.objects.filter(user=self).delete()
 
 
 def usual_part_classes() -> dict[str, list[str | int]]:
@@ -31,6 +38,11 @@ class Project(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = MemberQuerySet.as_manager()
+
+
+def lock_project(project: Project) -> None:
+    """Until the transaction ends, for what must be decided one at a time, such as the next free name."""
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
 
 
 class Membership(models.Model):
@@ -72,6 +84,19 @@ class Category(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_category")]
 
 
+class Renaming(models.Model):
+    """A category's change of name. States of the documents from before it are read with the new name."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="renamings")
+    of_parts = models.BooleanField()  # or else of objects
+    old = models.CharField(max_length=80)
+    new = models.CharField(max_length=80)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+
+
 class Secret(models.Model):
     """Only a digest is stored, so a copy of the database opens nothing."""
 
@@ -107,11 +132,19 @@ class Token(Secret):
 class Link(Secret):
     """Works once. It signs `user` in, or invites to `project`, or with neither makes the first admin."""
 
+    project_path = "project_id"
+
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
-    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
+    sets_password = models.BooleanField(default=False)
+    # It works only while they could still make it. None is the server's own command line.
+    issuer = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="invitations")
+    invitee = models.CharField(max_length=200, blank=True)  # as a roster names them
     role = models.CharField(max_length=10, choices=Role, blank=True)
     username = models.CharField(max_length=150, blank=True)  # suggested to the person invited
     expires_at = models.DateTimeField()
+
+    objects = MemberQuerySet.as_manager()
 
 
 class SignInAttempt(models.Model):
@@ -141,6 +174,9 @@ class Job(models.Model):
     progress = models.FloatField(default=0)
     message = models.TextField(blank=True)
     result = models.JSONField(default=dict)
+    is_cancelled = models.BooleanField(default=False)  # it then ends as failed, unless it was done already
+    queue = models.CharField(max_length=20, default="default")
+    enqueued_at = models.DateTimeField(null=True)  # when it was last handed to that queue
     attempts = models.PositiveSmallIntegerField(default=0)
     worker = models.CharField(max_length=32, blank=True)
     heartbeat_at = models.DateTimeField(null=True)
@@ -152,3 +188,28 @@ class Job(models.Model):
     def folder(self) -> str:
         """Where its input or output is stored."""
         return f"jobs/{self.id}"
+
+
+class Archive(models.Model):
+    """The zip file that an export or a release has built, or is building."""
+
+    class Status(models.TextChoices):
+        AVAILABLE = "available"
+        WITHHELD = "withheld"  # a release, until an admin has decided
+        DELETED = "deleted"
+
+    job = models.OneToOneField(Job, models.CASCADE, related_name="archive")
+    status = models.CharField(max_length=10, choices=Status, default=Status.AVAILABLE)
+    reason = models.TextField(blank=True)  # why it is not available
+    expires_at = models.DateTimeField(null=True)  # none for a release
+
+    @property
+    def file(self) -> str:
+        return f"{self.job.folder}/export.zip"
+
+
+class ArchivedDocument(models.Model):
+    """A scan or manual that an archive holds."""
+
+    archive = models.ForeignKey(Archive, models.CASCADE, related_name="contents")
+    document = models.ForeignKey("documents.Document", models.CASCADE, related_name="+")

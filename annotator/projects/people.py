@@ -4,14 +4,15 @@ from datetime import timedelta
 from importlib.resources import files
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from annotator.access import Role
+from annotator.access import MemberQuerySet, Role, has_role
 from annotator.errors import Refused
 
-from .models import Link, Membership, Project, User
+from .models import Link, Membership, Project, User, lock_project
 from .vocabulary import import_csv
 
 INVITATION_LIFE = timedelta(days=14)
@@ -20,29 +21,38 @@ SIGN_IN_LIFE = timedelta(hours=24)
 
 @transaction.atomic
 def create_project(name: str, description: str = "", admin: User | None = None, **settings: Any) -> Project:
-    project = Project.objects.create(name=name, description=description, **settings)
+    try:
+        project = Project.objects.create(name=name, description=description, **settings)
+    except IntegrityError as error:
+        raise Refused(f'There is a project "{name}" already.') from error
     if admin:
         project.memberships.create(user=admin, role=Role.ADMIN)
     import_csv(project, "vocabulary.csv", (files("annotator") / "fixtures/vocabulary.csv").read_bytes())
     return project
 
 
-def invitation_path(project: Project, role: str, username: str = "") -> str:
-    return _path(Link(project=project, role=role, username=username), INVITATION_LIFE)
+def invitation_path(project: Project, admin: User, role: str, invitee: str = "", username: str = "") -> str:
+    link = Link(project=project, issuer=admin, role=role, invitee=invitee[:200], username=username)
+    return _path(link, INVITATION_LIFE)
 
 
-def sign_in_path(user: User | None) -> str:
+def sign_in_path(user: User | None, sets_password: bool = False, issuer: User | None = None) -> str:
     """With no user, the link makes the first admin. It replaces any earlier link of its kind."""
     Link.objects.filter(user=user, project=None).delete()
-    return _path(Link(user=user), SIGN_IN_LIFE)
+    return _path(Link(user=user, sets_password=sets_password, issuer=issuer), SIGN_IN_LIFE)
 
 
 def password_path(admin: User, user: User) -> str:
-    """A link to choose a new password. It opens the whole account, so the admin must rule all that does."""
-    beyond = user.memberships.exclude(project__in=Project.objects.visible_to(admin, Role.ADMIN))
-    if not admin.is_superuser and (user.is_superuser or beyond.exists()):
+    if not _rules(admin, user):
         raise Refused(f"{user.username} is in projects that you are not an admin of. Ask a site admin.")
-    return f"{sign_in_path(user)}?password"
+    return sign_in_path(user, sets_password=True, issuer=admin)
+
+
+def _rules(admin: User, user: User) -> bool:
+    """A password opens the whole account, so whoever hands out a link to one must be an admin of all that."""
+    ruled = user.memberships.filter(project__in=Project.objects.visible_to(admin, Role.ADMIN)).count()
+    is_site_admin = admin.is_superuser and admin.is_active
+    return is_site_admin or (not user.is_superuser and 0 < ruled == user.memberships.count())
 
 
 def _path(link: Link, life: timedelta) -> str:
@@ -50,10 +60,17 @@ def _path(link: Link, life: timedelta) -> str:
     return reverse("link", args=[link.issue()])
 
 
+def open_links() -> MemberQuerySet[Link]:
+    return Link.objects.filter(expires_at__gt=timezone.now(), project__deleted_at=None)
+
+
 def find_link(secret: str) -> Link | None:
-    return Link.objects.filter(
-        digest=Link.digest_of(secret), expires_at__gt=timezone.now(), project__deleted_at=None
-    ).first()
+    """A link works only while its issuer could still make it."""
+    link = open_links().filter(digest=Link.digest_of(secret)).first()
+    if link is None or link.issuer is None:
+        return link
+    holds = _rules(link.issuer, link.user) if link.user else has_role(link.issuer, Role.ADMIN, link.project)
+    return link if holds else None
 
 
 @transaction.atomic
@@ -73,11 +90,24 @@ def redeem(link: Link, user: User) -> None:
 @transaction.atomic
 def change_role(membership: Membership, role: str | None) -> None:
     """A role of None removes the member. Their work stays."""
+    lock_project(membership.project)  # so that two admins cannot remove each other at once
     others = membership.project.memberships.filter(role=Role.ADMIN).exclude(pk=membership.pk)
     if membership.role == Role.ADMIN != role and not membership.user.is_superuser and not others.exists():
         raise Refused("Make someone else an admin first.")
+    if role != Role.ADMIN:
+        for rows in issued_by(membership).values():
+            rows.delete()
     if role is None:
         membership.delete()
     else:
         membership.role = role
         membership.save()
+
+
+def issued_by(membership: Membership) -> dict[str, QuerySet]:
+    """The ways into the project that the member has handed out. They end with the member's role as admin."""
+    theirs = {"issuer": membership.user, "issuer__is_superuser": False}  # a site admin stays an admin
+    return {
+        "invitations": open_links().filter(project=membership.project, **theirs),
+        "upload_addresses": membership.project.upload_addresses.filter(**theirs),
+    }

@@ -8,7 +8,7 @@ from annotator.access import Role
 from annotator.formats.errors import FormatError
 from annotator.formats.spreadsheets import read_table
 
-from .models import Project
+from .models import Project, User
 from .people import invitation_path
 
 MOST = 1000
@@ -31,12 +31,12 @@ class Invited:
 
 
 @transaction.atomic
-def invite_roster(project: Project, file: str, data: bytes, address: str) -> list[Invited]:
+def invite_roster(project: Project, admin: User, file: str, data: bytes, address: str) -> list[Invited]:
     """A link for each person, or an error and none."""
     rows = read_table(file, data, COLUMNS, ["name", "username", "email", "last name"])
     if not 0 < len(rows) <= MOST:
         raise FormatError(file, f"a roster must list from 1 to {MOST:,} people.")
-    invited: dict[tuple[str, ...], Invited] = {}
+    invited: dict[str | int, Invited] = {}
     for row in rows:
         cells = dict.fromkeys(COLUMNS, "") | row.cells
         email, role = cells["email"], cells["role"].lower().replace("student", "") or Role.ANNOTATOR.value
@@ -52,10 +52,14 @@ def invite_roster(project: Project, file: str, data: bytes, address: str) -> lis
             raise FormatError(
                 file, f'line {row.line}: the role "{role[:40]}" must be annotator, verifier or admin.'
             )
-        key = (email.lower(),) if email else (name, cells["username"])
+        # Two people can share a name, but not an address or a username.
+        key = email.casefold() or cells["username"].casefold() or row.line
         if key not in invited:
             username = (cells["username"] or email.partition("@")[0])[:150]
-            invited[key] = Invited(name, email, role, address + invitation_path(project, role, username))
+            path = invitation_path(project, admin, role, name, username)
+            invited[key] = Invited(name, email, role, address + path)
+        elif invited[key].name.casefold() != name.casefold():
+            raise FormatError(file, f"line {row.line}: {key} stands earlier, for {invited[key].name}.")
         elif invited[key].role != role:
             raise FormatError(file, f"line {row.line}: {name} stands earlier with another role.")
     return list(invited.values())

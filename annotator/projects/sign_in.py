@@ -21,7 +21,8 @@ LIMITS = {("username", "address"): 10, ("username",): 100, ("address",): 100}
 class SignInForm(AuthenticationForm):
     def clean_username(self) -> str:
         typed = self.cleaned_data["username"]
-        return User.objects.filter(username__iexact=typed).values_list("username", flat=True).first() or typed
+        alike = list(User.objects.filter(username__iexact=typed).values_list("username", flat=True))
+        return alike[0] if alike and typed not in alike else typed
 
     def clean(self) -> dict[str, Any]:
         assert self.request

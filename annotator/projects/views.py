@@ -61,9 +61,10 @@ def use_link(request: HttpRequest, secret: str) -> HttpResponse:
     if link is None:
         return render(request, "link_expired.html", status=410)
     posted = request.POST if request.method == "POST" else None
-    known = link.user or (request.user if link.project and isinstance(request.user, User) else None)
+    signed_in = request.user if link.project and isinstance(request.user, User) else None
+    known = link.user or (None if "new" in request.GET else signed_in)
     form: forms.BaseForm
-    if link.user and "password" in request.GET:
+    if link.user and link.sets_password:
         form = SetPasswordForm(link.user, posted)
     else:
         form = forms.Form(posted) if known else AccountForm(posted, initial={"username": link.username})
@@ -76,4 +77,4 @@ def use_link(request: HttpRequest, secret: str) -> HttpResponse:
             return render(request, "link_expired.html", status=410)
         login(request, user)
         return redirect("project", link.project_id) if link.project_id else redirect("home")
-    return render(request, "link.html", {"form": form, "link": link, "known": known})
+    return render(request, "link.html", {"form": form, "link": link, "known": known, "signed_in": signed_in})

@@ -6,13 +6,14 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import F
+from django.forms import model_to_dict
 
 from annotator.errors import Refused
 from annotator.formats.annotation import MAX_CATEGORY, REMOVE
 from annotator.formats.errors import FormatError
 from annotator.formats.spreadsheets import Row, read_table, write_table
 
-from .models import Category, Project
+from .models import Category, Project, lock_project
 
 MAX_CATEGORIES = 5000
 COLUMNS = {
@@ -75,20 +76,75 @@ def cells_of(category: Category) -> dict[str, str]:
 
 
 @transaction.atomic
-def save_categories(project: Project, changes: Iterable[dict[str, Any]]) -> None:
+def save_categories(project: Project, changes: Iterable[dict[str, Any]], all_new: bool = False) -> None:
     """Adds those that are new, and sets the given fields of the others."""
-    known, changed = {each.name: each for each in project.categories.all()}, {}
+    lock_project(project)
+    known = {each.name: each for each in project.categories.order_by("id")}
+    before = {name: model_to_dict(each) for name, each in known.items()}
+    class_ids, given_ids = _class_ids(known.values()), dict[str, int]()
     for fields in changes:
+        if all_new and fields["name"] in known:
+            raise Refused(f"There is a category {fields['name']} already. Edit that one.")
         category = known.setdefault(fields["name"], Category(project=project, mobility="movable"))
+        earlier_class, earlier_id = category.benchmark_class, category.benchmark_id
         for name, value in fields.items():
-            if getattr(category, name) != value:
-                setattr(category, name, value)
-                changed[fields["name"]] = category
+            setattr(category, name, value)
+        # An id that was left standing beside a changed class is still the old class's.
+        is_left_over = category.benchmark_id == earlier_id and category.benchmark_class != earlier_class
+        if category.benchmark_class and fields.get("benchmark_id") is not None and not is_left_over:
+            _claim(given_ids, category.benchmark_class, fields["benchmark_id"])
     if len(known) > MAX_CATEGORIES:
         raise Refused(f"A vocabulary can have at most {MAX_CATEGORIES:,} categories.")
-    for category in (each for each in changed.values() if each.pk):
+    classes = ((each.benchmark_class, None) for each in known.values())
+    class_ids = numbered_classes([*given_ids.items(), *class_ids.items(), *classes])
+    for name, category in known.items():
+        category.benchmark_id = class_ids.get(category.benchmark_class)
+        if category.pk and model_to_dict(category) != before[name]:
+            category.save()
+    Category.objects.bulk_create(each for each in known.values() if not each.pk)
+    mark_changed(project)
+
+
+def _class_ids(categories: Iterable[Category]) -> dict[str, int]:
+    return numbered_classes([(each.benchmark_class, each.benchmark_id) for each in categories])
+
+
+def _claim(ids: dict[str, int], name: str, number: int) -> None:
+    if ids.setdefault(name, number) != number:
+        raise Refused(f"The class {name} is given two ids, {ids[name]} and {number}.")
+    if others := [other for other in ids if ids[other] == number and other != name]:
+        raise Refused(f"The classes {others[0]} and {name} are both given the id {number}.")
+
+
+def rename_object(project: Project, old: str, new: str) -> None:
+    """The old name stays as a synonym, so that typing it still leads to the right one."""
+    if gone := project.categories.filter(name=old).first():
+        kept = project.categories.filter(name=new).first() or gone
+        kept.name, kept.motions = new, gone.motions | kept.motions
+        kept.parts = list(dict.fromkeys([*kept.parts, *gone.parts]))
+        kept.synonyms = [name for name in dict.fromkeys([*kept.synonyms, *gone.synonyms, old]) if name != new]
+        if kept is not gone:
+            gone.delete()
+        kept.save()
+    mark_changed(project)
+
+
+def rename_part(project: Project, old: str, new: str) -> None:
+    """It keeps its usual motion and its benchmark class, unless the new name has its own."""
+
+    def renamed(by_part: dict[str, Any]) -> dict[str, Any]:
+        return {
+            new if part == old else part: by_part.get(new if part == old else part, value)
+            for part, value in by_part.items()
+        }
+
+    for category in (each for each in project.categories.all() if old in each.parts):
+        category.parts = list(renamed(dict.fromkeys(category.parts)))
+        category.motions = renamed(category.motions)
         category.save()
-    Category.objects.bulk_create(each for each in changed.values() if not each.pk)
+    project.refresh_from_db(fields=["part_classes"])
+    project.part_classes = renamed(project.part_classes)
+    project.save(update_fields=["part_classes"])
     mark_changed(project)
 
 
@@ -114,7 +170,10 @@ def import_csv(project: Project, file: str, data: bytes) -> int:
         project.part_classes = found
         project.save(update_fields=["part_classes"])
     else:
-        save_categories(project, found.values())
+        try:
+            save_categories(project, found.values())
+        except Refused as error:
+            raise FormatError(file, str(error)) from error
     return len(found)
 
 
@@ -127,14 +186,19 @@ def export_csv(project: Project, layout: str) -> str:
         parts = ((name, *entry) for name, entry in project.part_classes.items())
         return write_table([("partName", "partSemanticName", "partSemanticId"), *parts])
     classed = [each for each in categories if each.benchmark_class]
-    ids = numbered_classes([(each.benchmark_class, each.benchmark_id) for each in classed])
+    ids = _class_ids(classed)
     objects = ((each.name, each.benchmark_class, ids[each.benchmark_class]) for each in classed)
     return write_table([("objectName", "objectSemanticName", "objectSemanticId"), *objects])
 
 
 def numbered_classes(classes: list[tuple[str, int | None]]) -> dict[str, int]:
-    """Each one's id. Those that were given none get the next free ones."""
-    ids = {name: number for name, number in classes if name and number is not None}
+    """Each one's id. Those that were given none, or one that an earlier class has, get the next free ones."""
+    ids: dict[str, int] = {}
+    taken = set()
+    for name, number in classes:
+        if name and number is not None and name not in ids and number not in taken:
+            ids[name] = number
+            taken.add(number)
     for name in (name for name, _ in classes if name):
         ids.setdefault(name, max(ids.values(), default=0) + 1)
     return ids

@@ -22,10 +22,10 @@ class ScansConfig(AppConfig):
         from .schema import ScanSchema
 
         PROCEDURES["scan"] = ScanProcedure()
-        KINDS["renaming"] = JobKind(rename)
+        KINDS["renaming"] = JobKind(rename, can_stop_halfway=False)
         SCHEMAS["scan"] = ScanSchema()
         WORKBENCHES["scan"] = Workbench(uploads.import_scans, uploads.clean_up)
-        KINDS[tasks.KIND] = JobKind(tasks.run)
+        KINDS[tasks.KIND] = JobKind(tasks.run, is_interactive=True)
         KINDS[processing.KIND] = JobKind(processing.run_job, processing.clean_up)
         predictions.WORKBENCHES["scan"] = predictions.Workbench(scoring.score, scoring.checked)
         FORMATS.update(exports.FORMATS | capture_exports.FORMATS | motion_exports.FORMATS | points.FORMATS)

@@ -2,40 +2,48 @@
 
 import re
 from collections.abc import Container
-from dataclasses import replace
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import msgspec
-import numpy as np
 from django.db import transaction
-from django.db.models import Max
-from django.utils import timezone
+from django.db.models import Exists, Max, OuterRef, Q
 
 from annotator.documents.log import commit, head_of
 from annotator.documents.models import Document
-from annotator.documents.patch import Op, Paint, Patch, Set
-from annotator.documents.runs import to_runs
-from annotator.documents.state import State, read_state
+from annotator.documents.moving import Labels, move
+from annotator.documents.patch import Key, Op, Patch, Set
 from annotator.errors import Refused
 from annotator.formats.annotation import Alignment, Annotation
-from annotator.projects.models import Project, User
+from annotator.projects.models import Project, User, lock_project
 
-from .annotations import alignment_in, alignment_op, annotation_in, annotation_ops, frame_in, frame_of
+from .annotations import alignment_op, annotation_ops, frame_of
 from .models import Scan, Scene
-from .records import ONLY, PRIVATE, PRIVATE_MARK, FrameRecord
+from .records import ONLY, FrameRecord
 
 MAX_SCENES, MAX_SCANS = 100_000, 100  # all that an export id has digits for
+MULTISCAN = "multiscan"
+DATASET_NAMES = {MULTISCAN: r"scene_([0-9]{5})_([0-9]{2})", "scannet": r"scene([0-9]{4})_([0-9]{2})"}
 
 
 def numbers_in(name: str) -> tuple[int, int] | None:
     """The scene and scan numbers of an export id."""
-    match = re.fullmatch(r"scene_([0-9]{5})_([0-9]{2})", name)
-    return (int(match[1]), int(match[2])) if match else None
+    found = dataset_numbers(name)
+    return found[1:] if found and found[0] == MULTISCAN else None
+
+
+def dataset_numbers(name: str) -> tuple[str, int, int] | None:
+    """The dataset that names its scans so, and the scene and scan numbers."""
+    for dataset, pattern in DATASET_NAMES.items():
+        if match := re.fullmatch(pattern, name):
+            return dataset, int(match[1]), int(match[2])
+    return None
 
 
 @transaction.atomic
-def create_scene(project: Project, name: str, imported_number: int | None = None) -> Scene:
-    _lock(project)
+def create_scene(
+    project: Project, name: str, imported_number: int | None = None, dataset: str = MULTISCAN
+) -> Scene:
+    lock_project(project)
     number = imported_number
     if number is None or project.scenes.filter(number=number).exists():
         number = project.scenes.aggregate(last=Max("number", default=-1))["last"] + 1
@@ -44,7 +52,9 @@ def create_scene(project: Project, name: str, imported_number: int | None = None
             set(project.scenes.values_list("number", flat=True)), MAX_SCENES, "project", "scenes"
         )
     document = Document.objects.create(project=project, kind="scene")
-    return project.scenes.create(document=document, name=name, number=number, imported_number=imported_number)
+    return project.scenes.create(
+        document=document, name=name, number=number, imported_number=imported_number, imported_from=dataset
+    )
 
 
 @transaction.atomic
@@ -57,19 +67,17 @@ def file_scan(
     annotation: Annotation | None,
     alignment: Alignment | None,
 ) -> None:
-    """Saves a new scan. With no scene given, one named like an export id joins its dataset's scene."""
-    _lock(project)
-    scene_number, number = numbers_in(scan.name) or (None, None)
+    """Saves a new scan. With no scene given, one with a dataset's name joins that dataset's scene."""
+    lock_project(project)
+    dataset, scene_number, number = dataset_numbers(scan.name) or (MULTISCAN, None, None)
     if scene is None and scene_number is not None:
-        scene = project.scenes.filter(imported_number=scene_number).first()
-    scan.scene = scene = scene or create_scene(
-        project, scan.name[:-3] if number is not None else scan.name, scene_number
-    )
-    taken = set(scene.scans.values_list("number", flat=True))
-    scan.number = (
-        _first_free(taken, MAX_SCANS, "scene", "scans") if number is None or number in taken else number
-    )
-    if number is not None and scan.export_id != scan.name:
+        scene = project.scenes.filter(imported_from=dataset, imported_number=scene_number).first()
+    if scene is None:
+        name = scan.name if number is None else scan.name[:-3]
+        scene = create_scene(project, name, scene_number, dataset)
+    scene.refresh_from_db(fields=["retired_numbers"])
+    scan.scene, scan.number = scene, _free_number(scene, number)
+    if number is not None and (scene.number, scan.number) != (scene_number, number):
         scan.notices.append(
             f"Its export id is {scan.export_id}: {scan.name} is taken, or is another scene's."
         )
@@ -88,24 +96,52 @@ def file_scan(
     scan.document.refresh_from_db()
 
 
-def move_scan(scan: Scan, scene: Scene | None, author: User) -> Scan:
-    """Files the scan again, in another scene or a new one, and deletes the old entry.
-
-    An export id names its scene and never changes, so the moved scan is a new one with a new id.
-    """
+@transaction.atomic
+def move_scan(scan: Scan, scene: Scene | None, author: User, new_name: str = "") -> None:
+    """To another scene, or to a new one. It gets a new export id, and all else stays as it is."""
     project = scan.scene.project
-    with transaction.atomic():
-        state = read_state(scan.document)
-        moved = Scan.objects.get(pk=scan.pk)
-        moved.pk, moved._state.adding = None, True
-        alignment = replace(alignment_in(state), reference=None, to_reference=None)
-        scene = scene or create_scene(project, scan.name)
-        file_scan(
-            moved, project, scene, author, frame_in(state), _painted_only(annotation_in(state)), alignment
-        )
-        _mark_private(moved, state, author)
-        set_deleted(scan, True)
-    return moved
+    lock_project(project)
+    scan.refresh_from_db()
+    former = scan.scene
+    if former.number is None:
+        raise Refused("A second opinion cannot be moved. Move its original.")
+    if scene == former:
+        return
+    scene = Scene.objects.get(pk=scene.pk) if scene else create_scene(project, new_name or scan.name)
+    retire_number(scan)
+    scan.scene, scan.number = scene, _free_number(scene)
+    scan.save(update_fields=["scene", "number"])
+    move(scan.document, scene.document, author, _same_names)
+    Document.objects.filter(pk=scene.document_id, split="").update(split=former.document.split)
+
+
+def retire_number(scan: Scan) -> None:
+    scene = Scene.objects.get(pk=scan.scene_id)
+    scene.retired_numbers.append(scan.number)
+    scene.save(update_fields=["retired_numbers"])
+
+
+def is_in_use() -> Q:
+    """Of a scene: it has a live scan, or is new and waits for its first."""
+    scans = Scan.objects.filter(scene=OuterRef("pk"))
+    return Q(Exists(scans.filter(document__deleted_at=None))) | Q(~Exists(scans), retired_numbers=[])
+
+
+def _same_names(ours: Labels, theirs: Labels) -> dict[UUID, UUID]:
+    """A name that the scene has is the same thing."""
+
+    def by_name(labels: Labels) -> dict[object, UUID]:
+        def name(key: Key) -> object:
+            fields = labels[key]
+            if key[0] != "label":
+                return key
+            parent = name(("label", UUID(fields["parent"]))) if "parent" in fields else None
+            return parent, fields["category"], fields["number"]
+
+        return {name(key): key[1] for key in labels}
+
+    known = by_name(theirs)
+    return {uuid: known[name] for name, uuid in by_name(ours).items() if name in known}
 
 
 def blank_copy(scan: Scan) -> Scan:
@@ -126,31 +162,9 @@ def blank_copy(scan: Scan) -> Scan:
     return copy
 
 
-def _mark_private(scan: Scan, like: State, author: User) -> None:
-    if runs := to_runs(np.flatnonzero(like.arrays[PRIVATE])):
-        ops: list[Op] = [Set("mark", PRIVATE_MARK, {}), Paint(PRIVATE, PRIVATE_MARK, runs)]
-        commit(scan.document, author, Patch(uuid4(), scan.document.revision, ops), imported=True)
-
-
-def set_deleted(scan: Scan, deleted: bool) -> None:
-    scan.document.deleted_at = timezone.now() if deleted else None
-    scan.document.save(update_fields=["deleted_at"])
-
-
-def _painted_only(annotation: Annotation) -> Annotation:
-    """Without the labels that only the scene's other scans use."""
-    painted = np.flatnonzero(annotation.face_counts()).tolist()
-    owners = {parent for i in painted if (parent := annotation.labels[i].parent) is not None}
-    kept = sorted({*painted, *owners})
-    index: dict[int | None, int] = {old: new for new, old in enumerate(kept)}
-    labels = [annotation.labels[i] for i in kept]
-    labels = [replace(label, parent=index.get(label.parent), base=index.get(label.base)) for label in labels]
-    lookup = np.array([index.get(i, -1) for i in range(len(annotation.labels) + 1)], np.int32)
-    return replace(annotation, labels=labels, face_labels=lookup[annotation.face_labels])
-
-
-def _lock(project: Project) -> None:
-    Project.objects.select_for_update().get(pk=project.pk)
+def _free_number(scene: Scene, wanted: int | None = None) -> int:
+    taken = {*scene.scans.values_list("number", flat=True), *scene.retired_numbers}
+    return _first_free(taken, MAX_SCANS, "scene", "scans") if wanted is None or wanted in taken else wanted
 
 
 def _first_free(taken: Container[int | None], limit: int, holder: str, what: str) -> int:

@@ -18,6 +18,8 @@ class Scene(models.Model):
     name = models.CharField(max_length=200)
     number = models.PositiveIntegerField(null=True)  # none for a second annotator's copy
     imported_number = models.PositiveIntegerField(null=True)  # in the dataset that it came from
+    imported_from = models.CharField(max_length=20, default="multiscan")  # which dataset's numbering that is
+    retired_numbers = models.JSONField(default=list)  # of scans that were moved away or erased
     object_counts = models.JSONField(default=dict)  # by category; it follows the labels, for the dashboard
 
     objects = MemberQuerySet.as_manager()
@@ -27,7 +29,7 @@ class Scene(models.Model):
 
 
 class Scan(models.Model):
-    """A deleted scan keeps its row, so that its export id is never given out again."""
+    """Its export id is never given to another scan, even after it has been moved or erased."""
 
     project_path, document_path = "scene__project_id", "document_id"
 
@@ -69,6 +71,7 @@ class UploadAddress(Secret):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="upload_addresses")
     name = models.CharField(max_length=80)
+    issuer = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")  # it ends with their role
     used_at = models.DateTimeField(null=True)
 
     objects = MemberQuerySet.as_manager()

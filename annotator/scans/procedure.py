@@ -5,26 +5,28 @@ from uuid import UUID
 
 import msgspec
 import numpy as np
-from django.db.models import QuerySet, TextField
+from django.db.models import Exists, OuterRef, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from annotator.documents.arrays import slots_in
-from annotator.documents.models import Document, Record
-from annotator.documents.patch import Op, Set, subject_of
+from annotator.documents.arrays import SLOT, slots_in
+from annotator.documents.models import Chunk, Document, Record
+from annotator.documents.patch import Key, Op, Set, subject_of
 from annotator.documents.runs import places_of
 from annotator.documents.state import State, read_state
-from annotator.formats.annotation import Annotation
+from annotator.formats.annotation import REMOVE, Annotation
 from annotator.geometry import Mesh
 from annotator.geometry.agreement import LEGEND, difference_colors
 from annotator.geometry.joint_measures import LEVELS, Mobility, MovingPart
 from annotator.geometry.measures import overlap, pair_up
 from annotator.geometry.raster import dollhouse
+from annotator.projects.models import Project
 from annotator.team.procedure import Comparison, Finding, Item, Procedure
 
 from . import checks
 from .annotations import annotation_in, frame_of
-from .filing import blank_copy
-from .models import Scene
+from .filing import blank_copy, retire_number
+from .models import Capture, Scan, Scene
+from .privacy import pass_marks_to_original
 from .records import FACES
 from .tools import upright_mesh
 
@@ -95,11 +97,33 @@ class ScanProcedure(Procedure):
 
     def count_categories(self, documents: QuerySet[Document]) -> dict[str, int]:
         scenes = Scene.objects.filter(pk__in=documents.values("scan__scene"))
-        counts: dict[str, int] = defaultdict(int)
+        counts = Counter[str]()
         for text in scenes.values_list(Cast("object_counts", TextField()), flat=True):  # msgspec is quicker
             for category, count in msgspec.json.decode(text).items():
                 counts[category] += count
-        return counts
+        return counts - _objects_only_in_bin(documents)
+
+    def suggested_records(self, state: State) -> list[Key]:
+        """The boxes that nobody has accepted."""
+        annotation, ids = annotation_in(state), list(state.of_kind("label"))
+        return [("box", ids[i]) for i in labels_without_box(annotation)]
+
+    def prepare_erasing(self, document: Document) -> list[str]:
+        scan, folders = document.scan, super().prepare_erasing(document)
+        if document.original:
+            pass_marks_to_original(document)
+        retire_number(scan)
+        homes = [document.root_id, *document.moves.values_list("former_root", flat=True)]
+        others = Scan.objects.exclude(pk=scan.pk).filter(scene=OuterRef("pk"))
+        Scene.objects.filter(~Exists(others), document__in=homes).update(name="Erased", object_counts={})
+        captures = document.project.captures.filter(folder=scan.folder.removesuffix(Capture.SCAN))
+        if folders and (capture := captures.first()):
+            folders.append(capture.folder)
+            capture.delete()
+        return folders
+
+    def other_folders(self, project: Project) -> list[str]:
+        return list(project.captures.values_list("folder", flat=True))
 
     def statistics(self, state: State) -> dict[str, int]:
         annotation = annotation_in(state)
@@ -116,6 +140,39 @@ class ScanProcedure(Procedure):
             "faces": len(annotation.face_labels),
             "labelled_faces": int((annotation.face_labels >= 0).sum()),
         }
+
+
+def labels_without_box(annotation: Annotation) -> list[int]:
+    """The painted objects and parts that get a suggested box in an export. Imported parts get none."""
+    labels = annotation.labels
+    painted = np.flatnonzero(annotation.face_counts()).tolist()
+    owners = {i: i if (parent := labels[i].parent) is None else parent for i in painted}
+    kept = [i for i in painted if labels[owners[i]].category != REMOVE]
+    boxed = {*(owners[i] for i in kept), *(i for i in kept if labels[i].source.part_id is None)}
+    return sorted(i for i in boxed if labels[i].box is None)
+
+
+def _objects_only_in_bin(live: QuerySet[Document]) -> Counter[str]:
+    """By category: the objects of the live scans' scenes that only deleted scans show."""
+    binned = Document.objects.filter(kind="scan", deleted_at__isnull=False).values("parent")
+    roots = live.filter(parent__in=binned).values("parent")
+    slots: dict[tuple[UUID | None, bool], set[int]] = defaultdict(set)
+    chunks = Chunk.objects.filter(document__parent__in=roots)
+    for root, deleted_at, data in chunks.values_list("document__parent", "document__deleted_at", "slots"):
+        slots[root, deleted_at is None] |= set(np.frombuffer(data, SLOT).tolist())
+    labels = list(Record.objects.filter(document__in=roots, kind="label", deleted=False))
+    shown = {
+        (row.document_id, row.fields.get("parent", str(row.uuid)), is_live)
+        for row in labels
+        for is_live in (True, False)
+        if row.slot in slots[row.document_id, is_live]
+    }
+    return Counter(
+        row.fields["category"]
+        for row in labels
+        if (row.document_id, str(row.uuid), False) in shown
+        and (row.document_id, str(row.uuid), True) not in shown
+    )
 
 
 def _ious(mesh: Mesh, first: np.ndarray, second: np.ndarray) -> np.ndarray:

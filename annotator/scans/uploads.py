@@ -1,12 +1,18 @@
 """The scans among imported files."""
 
+import zlib
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import chain
+from zipfile import BadZipFile
 
-from annotator.formats.captures.discovery import find_captures
+from annotator.documents.models import Document
+from annotator.formats.captures.discovery import Found, find_captures
 from annotator.formats.discovery import find_scans
 from annotator.formats.errors import FormatError
-from annotator.projects.imports import Imported, Intake, Source
+from annotator.projects.imports import Imported, Intake, Source, content_digest, imported_before
+from annotator.projects.jobs import Report
 from annotator.projects.models import Job
 from annotator.projects.storage import delete_folder, list_folder
 
@@ -28,9 +34,39 @@ def import_scans(intake: Intake, sources: list[Source]) -> Iterator[Imported | F
         yield from errors
         folder = f"scans/{intake.key}" + bool(number) * f"-{number}"
         importer = Importer(intake.project, intake.author, scene, details, intake.report, folder)
-        reconstructed = import_captures(importer, source, captures, intake.job)
+        importer.again = intake.again
+        reconstructed = _import_new_captures(importer, source, captures, intake.job)
         for scan in chain(importer.run(source.bundle, candidates), reconstructed):
             yield _described(scan) if isinstance(scan, Scan) else scan
+        yield from (Imported.already(*each) for each in importer.passed_over)
+
+
+def _import_new_captures(
+    importer: Importer, source: Source, captures: list[Found], job: Job | None
+) -> Iterator[Scan | FormatError]:
+    for number, found in enumerate(captures):
+        try:
+            digest = content_digest(source.bundle.members[name].open() for name in found.files)
+        except (OSError, BadZipFile, zlib.error):
+            digest = ""  # importing it will name the damaged file
+        twin = imported_before(importer.project, digest)
+        if twin and not importer.again:
+            importer.passed_over.append((found.prefix.rstrip("/") or "The capture", twin))
+            continue
+        own = replace(
+            importer,
+            scene=importer.scene or (twin.scan.scene if twin else None),
+            folder=f"{importer.folder}-capture-{number}",
+            report=partial(_report_share, importer.report, number, len(captures)),
+        )
+        for outcome in import_captures(own, source, [found], job):
+            if isinstance(outcome, Scan):
+                Document.objects.filter(pk=outcome.document_id).update(content_digest=digest)
+            yield outcome
+
+
+def _report_share(report: Report, number: int, count: int, progress: float, message: str) -> None:
+    report((number + progress) / count, message)
 
 
 def _described(scan: Scan) -> Imported:

@@ -5,4 +5,4 @@ class TeamConfig(AppConfig):
     name = "annotator.team"
 
     def ready(self) -> None:
-        from . import bulk, releases, tracking  # noqa: F401  (they register job kinds and signal receivers)
+        from . import bin, bulk, releases, tracking  # noqa: F401  (they register job kinds and signal receivers)

@@ -1,27 +1,87 @@
-"""Approving all of a project's imported work."""
+"""One action on many documents, which the admin has not opened."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from django.db.models import Exists, OuterRef
 
-from annotator.documents.models import Entry
+from annotator.documents.entries import ADMINISTRATIVE
+from annotator.documents.models import Document, Entry
 from annotator.errors import Refused
 from annotator.projects import jobs
-from annotator.projects.models import Job
+from annotator.projects.models import Job, User
 
+from . import second_opinions, workflow
 from .dashboard import dataset_of
-from .workflow import approve
+from .procedure import PROCEDURES, subject
+
+
+@dataclass
+class Tally:
+    done: int = 0
+    refusals: list[str] = field(
+        default_factory=list
+    )  # also of single phases, in documents that count as done
+
+
+def act_on_all(
+    documents: Iterable[Document],
+    admin: User,
+    action: str,
+    phases: list[str] | None,
+    reason: str,
+    assignee: User | None,
+) -> Tally:
+    tally = Tally()
+    for document in documents:
+        try:
+            notices = _act(document, admin, action, phases, reason, assignee)
+            tally.done += 1
+        except Refused as refusal:
+            notices = [str(refusal)]
+        tally.refusals += [f"{subject(document).name}: {notice}" for notice in notices]
+    return tally
+
+
+def _act(
+    document: Document, admin: User, action: str, phases: list[str] | None, reason: str, assignee: User | None
+) -> list[str]:
+    own = phases and [name for name in phases if name in PROCEDURES[document.kind].phases]
+    if own == []:
+        raise Refused("It has no such phase.")
+    if action == "copy":
+        assert assignee
+        second_opinions.hand_out_copy(document, admin, assignee)
+        return []
+    if action == "withdraw":
+        second_opinions.withdraw_copy(document)
+        return []
+    if action == "assign":
+        outcome = workflow.assign(document, admin, own, assignee)
+    else:
+        outcome = workflow.act(document, admin, action, own, reason, unseen=True)
+    if not outcome.changed:
+        raise Refused(f"It has nothing to {action.replace('_', ' ')}.")
+    return outcome.notices
 
 
 def _approve_imported(job: Job, report: jobs.Report) -> str:
     """Those that came with labels, that nobody has edited, and that nobody has judged."""
     assert job.author
-    edits = Entry.objects.filter(document=OuterRef("pk")).exclude(origin="import")
+    edits = Entry.objects.filter(document=OuterRef("pk")).exclude(origin__in=("import", *ADMINISTRATIVE))
     documents = list(dataset_of(job.project).filter(~Exists(edits), status="open", progress__gt=0))
     if not documents:
         raise Refused("There is no imported work that is unedited and still open.")
+    approved = 0
     for done, document in enumerate(documents):
-        report(done / len(documents), f"Approved {done} of {len(documents)}")
-        approve(document, job.author, None, document.revision)
-    return f"Approved {len(documents)}."
+        report(done / len(documents), f"Approved {approved} of {len(documents)}")
+        with suppress(Refused):  # it has been edited or judged meanwhile
+            approved += not workflow.approve(
+                document, job.author, None, document.revision, unseen=True
+            ).notices
+    changed = len(documents) - approved
+    return f"Approved {approved}." + bool(changed) * f" Passed over {changed} that changed meanwhile."
 
 
 jobs.KINDS["approval"] = jobs.JobKind(_approve_imported)

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from uuid import UUID
 
-from annotator.documents.history import machine_made, touched_since
+from annotator.documents.authorship import machine_made
+from annotator.documents.history import touched_since
 from annotator.documents.log import head_of
 from annotator.documents.models import Document
 from annotator.documents.state import State, read_state
 
+from .models import DONE, Phase
 from .procedure import PROCEDURES, Finding, Item, limits_of
 
 
@@ -47,14 +49,7 @@ def _inspect(document: Document, revision: int, _: int, limits: tuple[tuple[str,
 
 def walk(document: Document, report: Report) -> list[Stop]:
     """Riskiest first: what the checks found, then what a machine made, then the workbench's own doubts."""
-    waiting = document.phases.filter(status__in=("submitted", "returned", "open"))
-    gate = PROCEDURES[document.kind].gate
-    reviews = [phase.reviewed_revision for phase in waiting if phase.name != gate]
-    changed = (
-        touched_since(document, report.state, min(filter(None, reviews)))
-        if reviews and all(reviews)
-        else None
-    )
+    changed = _changed_since_review(document, report.state)
     by_machine = machine_made(document, report.state).ids
     stops, risks, texts = [], Counter[UUID](), defaultdict(list)
     for finding in report.findings:
@@ -69,3 +64,24 @@ def walk(document: Document, report: Report) -> list[Stop]:
         reasons += ["A machine made some of it."] * bool(ids & by_machine)
         stops.append(Stop(item.id, item.name, reasons, None if changed is None else bool(ids & changed)))
     return sorted(stops, key=lambda stop: -risks[stop.id])
+
+
+def _changed_since_review(document: Document, state: State) -> set[UUID] | None:
+    """None in a first review. Where some phases are submitted, the review is of those."""
+    waiting = list(
+        document.phases.exclude(status__in=DONE).exclude(name=PROCEDURES[document.kind].gate or "")
+    )
+    submitted = [phase for phase in waiting if phase.status == Phase.Status.SUBMITTED]
+    reviews = [phase.reviewed_revision or 0 for phase in submitted or waiting]
+    if not min(reviews, default=0):
+        return None
+    versions = document.moved_revision, document.project.vocabulary_version
+    return touched_since(_reviewed_state(document, min(reviews), versions), state)
+
+
+@lru_cache(maxsize=16)
+def _reviewed_state(document: Document, revision: int, versions: tuple[int, int]) -> State:
+    """Reading it goes back through every later edit. Only a move or a renaming changes it."""
+    state = read_state(document, revision)
+    state.arrays.flatten()
+    return state

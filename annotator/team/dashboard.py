@@ -36,11 +36,13 @@ def summary(project: Project) -> dict[str, Any]:
         verdicts = {status: count, "passed": passed, "sent_back": sent_back}
         by_phase[kind, name].update(verdicts, minutes=seconds / 60, documents=worked)
         if person:
-            by_person[person].update(verdicts)
+            by_person[person][status] += count
     efforts = Effort.objects.filter(**{f"phase__{key}": value for key, value in own.items()})
-    time = Sum("seconds"), Count("phase__document", distinct=True)
-    for person, seconds, count in efforts.values_list("user").annotate(*time):
-        by_person[person].update(minutes=seconds / 60, documents=count)
+    worked_in = Count("phase__document", distinct=True, filter=Q(seconds__gt=0))
+    for person, passed, sent_back, seconds, count in efforts.values_list("user").annotate(
+        *sums[1:], worked=worked_in
+    ):
+        by_person[person].update(passed=passed, sent_back=sent_back, minutes=seconds / 60, documents=count)
     people = User.objects.filter(pk__in=by_person).order_by("username")
     blank = dict.fromkeys([*Phase.Status.values, "passed", "sent_back", "minutes", "documents"], 0)
     categories = [

@@ -21,10 +21,11 @@ class Phase(models.Model):
     name = models.CharField(max_length=20)
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="phases")
+    submitter = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # until it is judged
     reviewer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     reason = models.TextField(blank=True, max_length=2000)  # why it was sent back
     edited_revision = models.PositiveIntegerField(default=0)
-    reviewed_revision = models.PositiveIntegerField(null=True)  # when it was last approved or sent back
+    reviewed_revision = models.PositiveIntegerField(null=True)  # the last that a verifier has judged
     seconds = models.FloatField(default=0)  # the sum of its efforts
     submitted_at = models.DateTimeField(null=True)
     approvals = models.PositiveIntegerField(default=0)  # of submitted work, as are returns
@@ -50,6 +51,8 @@ class Effort(models.Model):
     seconds = models.FloatField(default=0)
     last_at = models.DateTimeField()
     authored = models.BooleanField(default=False)  # more than mending it as a verifier
+    approvals = models.PositiveIntegerField(default=0)  # of their submissions, as are returns
+    returns = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["phase", "user"], name="one_effort")]
@@ -83,7 +86,7 @@ class Comment(models.Model):
 
 
 class Release(models.Model):
-    """A named export. Its job's archive is never built again or removed."""
+    """A named export. Its job's archive is never built again, and its name is never used again."""
 
     project_path = "project_id"
 

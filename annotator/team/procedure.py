@@ -9,7 +9,7 @@ import numpy as np
 from django.db.models import QuerySet
 
 from annotator.documents.models import Document
-from annotator.documents.patch import Op
+from annotator.documents.patch import Key, Op
 from annotator.documents.state import State
 from annotator.projects.models import Project
 
@@ -82,6 +82,19 @@ class Procedure(ABC):
     @abstractmethod
     def statistics(self, state: State) -> dict[str, int]:
         """Counts that add up over a dataset."""
+
+    def suggested_records(self, state: State) -> list[Key]:
+        """Those that the state lacks, and that an export makes up by machine."""
+        return []
+
+    def prepare_erasing(self, document: Document) -> list[str]:
+        """Tidies up after a document that is about to be erased, and gives the folders that only it uses."""
+        row = subject(document)
+        return [] if type(row).objects.filter(folder=row.folder).exclude(pk=row.pk).exists() else [row.folder]
+
+    def other_folders(self, project: Project) -> list[str]:
+        """What is stored for the project that is no document's."""
+        return []
 
     def affected_siblings(self, document: Document, replaced: list[Op]) -> list[UUID]:
         """The documents whose work is changed by this one's edit of shared records."""

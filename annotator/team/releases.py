@@ -9,12 +9,12 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from annotator.documents.history import machine_made
+from annotator.documents.authorship import machine_made
 from annotator.documents.state import read_state
 from annotator.errors import Refused
-from annotator.projects import jobs
-from annotator.projects.exports import Export, Files, archive_name, store_archive
-from annotator.projects.models import Job, Project, User
+from annotator.projects import archives, jobs
+from annotator.projects.exports import Export, Files, export_for
+from annotator.projects.models import Job, Project, User, lock_project
 
 from .models import Release
 from .procedure import PROCEDURES
@@ -22,7 +22,7 @@ from .procedure import PROCEDURES
 
 def start_release(project: Project, author: User, name: str, format: str, include_unapproved: bool) -> Job:
     with transaction.atomic():
-        Project.objects.select_for_update().get(pk=project.pk)
+        lock_project(project)
         project.releases.filter(name=name, job__status=Job.Status.FAILED).delete()
         if project.releases.filter(name=name).exists():
             raise Refused(f'There is a release "{name}" already, and a release never changes.')
@@ -35,7 +35,8 @@ def start_release(project: Project, author: User, name: str, format: str, includ
 
 
 def _run(job: Job, report: jobs.Report) -> str:
-    export = Export(job.project, job.arguments["format"], job.arguments["include_unapproved"], report)
+    archive = archives.begin(job, expires=False)
+    export = export_for(job, report, archive)
     manifest: dict[str, Any] = {}
 
     def files() -> Files:
@@ -52,11 +53,11 @@ def _run(job: Job, report: jobs.Report) -> str:
             "".join(f"{each.hexdigest()}  {name}\n" for name, each in digests.items()).encode(),
         )
 
-    store_archive(job, files())
-    with default_storage.open(archive_name(job)) as archive:
-        digest = hashlib.file_digest(archive, "sha256").hexdigest()
+    archives.store(archive, files())
+    with default_storage.open(archive.file) as stream:
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()
     job.result = export.outcome() | {key: manifest[key] for key in ("statistics", "splits", "machine_made")}
-    job.result |= {"sha256": digest, "bytes": default_storage.size(archive_name(job))}
+    job.result |= {"sha256": digest, "bytes": default_storage.size(archive.file)}
     return export.summary()
 
 
@@ -65,7 +66,9 @@ def _manifest(job: Job, export: Export) -> dict[str, Any]:
     for name in export.exported:
         row, revision = export.taken[name]
         state = read_state(row.document, revision)
-        counts, machine = PROCEDURES[row.document.kind].statistics(state), machine_made(row.document, state)
+        procedure = PROCEDURES[row.document.kind]
+        counts = procedure.statistics(state)
+        machine = machine_made(row.document, state, procedure.suggested_records(state))
         totals.update(counts)
         made.update(machine.counts)
         about = {"id": name, "revision": revision, "approved": revision == row.document.approved_revision}

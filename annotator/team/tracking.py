@@ -11,12 +11,15 @@ from django.dispatch import receiver
 from annotator.access import Role, has_role
 from annotator.documents.log import applying
 from annotator.documents.models import Document, Entry
-from annotator.documents.patch import Op
+from annotator.documents.patch import Op, Paint
+from annotator.documents.schema import SCHEMAS
 from annotator.prepared import Update, prepared
+from annotator.projects import archives
 from annotator.projects.models import Membership
 
 from .models import DONE, TO_DO, Effort, Phase
-from .procedure import PROCEDURES
+from .procedure import PROCEDURES, subject
+from .second_opinions import withdraw_copy
 from .workflow import refresh_status
 
 LONGEST_PAUSE = 120  # seconds between two edits that still count as work
@@ -31,10 +34,32 @@ def give_phases(instance: Document, created: bool, raw: bool, **_: Any) -> None:
         )
 
 
+def held_by(membership: Membership) -> dict[str, QuerySet[Document]]:
+    """The unfinished work of a member."""
+    documents = Document.objects.filter(project=membership.project_id)
+    to_do = Phase.objects.filter(assignee=membership.user_id, status__in=TO_DO).values("document")
+    return {
+        "assignments": documents.filter(pk__in=to_do, original=None),
+        "second_opinions": documents.filter(blind_user=membership.user_id),
+    }
+
+
 @receiver(post_delete, sender=Membership)
 def free_assignments(instance: Membership, **_: Any) -> None:
-    theirs = Phase.objects.filter(assignee=instance.user_id, document__project=instance.project_id)
+    held = held_by(instance)
+    for copy in held["second_opinions"]:
+        withdraw_copy(copy)
+    theirs = Phase.objects.filter(document__in=held["assignments"], assignee=instance.user_id)
     theirs.filter(status__in=TO_DO).update(assignee=None)
+
+
+@receiver(applying)
+def recall_what_is_private_now(document: Document, effects: list[Op], **_: Any) -> None:
+    private = SCHEMAS[document.kind].private
+    if any(isinstance(op, Paint) and op.label and op.array in private for op in effects):
+        original = document.original or document
+        reason = f"Faces of {subject(original).export_id} were marked private after it was built."
+        archives.recall([original.pk], reason)
 
 
 @receiver(applying)

@@ -34,7 +34,15 @@ NEEDS = {
         ),
         "PATCH /api/memberships/{id}/",
         "DELETE /api/memberships/{id}/",
+        "GET /api/memberships/{id}/removal/",
+        "DELETE /api/invitations/{id}/",
+        *(f"GET /api/projects/{{id}}/{name}/" for name in ("invitations", "rename-category", "empty-bin")),
+        *(f"POST /api/projects/{{id}}/{name}/" for name in ("empty-bin", "erase")),
         "GET /api/jobs/{id}/download/",
+        "DELETE /api/jobs/{id}/download/",
+        "POST /api/jobs/{id}/offer-again/",
+        "POST /api/jobs/{id}/cancel/",  # someone else's
+        "DELETE /api/comments/{id}/",  # likewise
         "DELETE /api/scans/{id}/",
         "POST /api/scans/{id}/restore/",
         "POST /api/scans/{id}/move/",
@@ -60,7 +68,9 @@ def schema():
 def ids(lab, scan):
     """Something of the lab's for each kind of address."""
     export(lab.admin)
+    lab.admin.ok("post", f"projects/{lab.project.pk}/invitations/", {"role": "annotator"})
     return {
+        "invitations": lab.project.invitations.get().pk,
         "projects": lab.project.pk,
         "scans": scan["id"],
         "manuals": lab.admin.upload(TINY_MANUAL)["result"]["manuals"][0],

@@ -9,7 +9,7 @@ from tests.harness.data import ROOT
 from tests.harness.meshes import ply_bytes, sheet
 from tests.harness.server import Server
 
-SHEET = ply_bytes(sheet((0, 0, 0), (1, 0, 0), (0, 1, 0), (4, 4)))
+SHEET = sheet((0, 0, 0), (1, 0, 0), (0, 1, 0), (4, 4))
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def team(tmp_path):
     with Server(tmp_path, "--no-demo") as server:
         admin = server.first_admin()
         project = admin.new_project()
-        admin.upload(project, {f"{number}.ply": SHEET for number in range(6)})
+        admin.upload(project, {f"{number}.ply": ply_bytes(SHEET) for number in range(6)})
         documents = [scan["document"] for scan in admin.get("scans/")["results"]]
         admin.post(
             f"projects/{project['id']}/bulk/",

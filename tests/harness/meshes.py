@@ -1,5 +1,6 @@
 import io
 from functools import partial
+from itertools import count
 
 import numpy as np
 
@@ -7,6 +8,8 @@ from annotator.formats.bundle import Bundle, Member
 from annotator.formats.ply import write_ply
 from annotator.geometry import Mesh
 from annotator.geometry.mesh import joined
+
+_numbers = count()
 
 
 def sheet(corner, across, up, cells=(10, 10)):
@@ -34,12 +37,13 @@ def cuboid(low, high, cells=4):
 
 
 def ply_bytes(mesh, **face_fields):
+    """A new file at each call, as from another scan: an import passes over one that it has seen."""
     vertex = dict(zip("xyz", mesh.vertices.T, strict=True))
     if mesh.colors is not None:
         vertex |= dict(zip(("red", "green", "blue"), mesh.colors.T, strict=True))
     stream = io.BytesIO()
     write_ply(stream, vertex, mesh.faces, face_fields)
-    return stream.getvalue()
+    return stream.getvalue().replace(b"\nelement", b"\ncomment file %06d\nelement" % next(_numbers), 1)
 
 
 def bundle_of(files):

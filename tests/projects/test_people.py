@@ -45,7 +45,7 @@ def test_an_old_link_is_dead(lab):
 
 def test_a_sign_in_link_can_set_a_new_password(lab):
     Client().post(
-        sign_in_path(lab.annotator.user) + "?password",
+        sign_in_path(lab.annotator.user, sets_password=True),
         {f"new_password{n}": "mortise-and-peg" for n in (1, 2)},
     )
     assert User.objects.get(username="annotator").check_password("mortise-and-peg")

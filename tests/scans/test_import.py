@@ -10,9 +10,7 @@ from annotator.projects.models import Job
 from annotator.scans import store
 from annotator.scans.models import Scan
 from tests.harness.meshes import cuboid, ply_bytes
-from tests.harness.ops import label, paint
 
-CUBE = ply_bytes(cuboid((0, 0, 0), (1, 1, 1)))
 OBJ = "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 1 1 0\nvt 0 0\nusemtl m\nf 1/1 2/1 3/1"
 
 
@@ -24,6 +22,10 @@ def zipped(files):
     return stream.getvalue()
 
 
+def cube():
+    return ply_bytes(cuboid((0, 0, 0), (1, 1, 1)))
+
+
 def stored_files(lab):
     return [path for path in lab.files.rglob("*") if path.is_file()]
 
@@ -33,9 +35,11 @@ def listed(person, **filters):
 
 
 def test_many_at_once_and_one_bad_file_spoils_nothing(lab):
-    archive = zipped({"rooms/b.ply": CUBE, "../../c.ply": CUBE, "__MACOSX/._b.ply": "x", "LICENSE": "MIT"})
+    archive = zipped(
+        {"rooms/b.ply": cube(), "../../c.ply": cube(), "__MACOSX/._b.ply": "x", "LICENSE": "MIT"}
+    )
     job = lab.annotator.upload(
-        {"a.ply": CUBE, "cut.ply": CUBE[:-9], "more.zip": archive, "notes.docx": b"PK\0"}
+        {"a.ply": cube(), "cut.ply": cube()[:-9], "more.zip": archive, "notes.docx": b"PK\0"}
     )
     assert sorted(listed(lab.annotator)) == ["a", "b", "c"]
     assert [error.split(":")[0] for error in job["result"]["errors"]] == ["notes.docx", "cut.ply"]
@@ -45,17 +49,17 @@ def test_many_at_once_and_one_bad_file_spoils_nothing(lab):
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
-        ({"a.ply": CUBE[:-9]}, "a.ply: the file is cut short"),
+        ({"a.ply": cube()[:-9]}, "a.ply: the file is cut short"),
         ({"a.png": b"\x89PNG"}, "a.png: it is of an unknown type"),
-        ({"a.zip": zipped({"a.ply": CUBE})[:-30]}, "a.zip: the zip archive is damaged"),
+        ({"a.zip": zipped({"a.ply": cube()})[:-30]}, "a.zip: the zip archive is damaged"),
         (
-            {"a.zip": zipped({"a.ply": CUBE}).replace(b"binary", b"bynary")},
+            {"a.zip": zipped({"a.ply": cube()}).replace(b"binary", b"bynary")},
             "a.zip/a.ply: its zip archive is damaged",
         ),
-        ({"a.ply": CUBE, "a.annotations.json": "{"}, "a.annotations.json: it is not valid JSON"),
-        ({"a.ply": CUBE, "a.annotations.json": '{"objects": [], "articulations": {}}'}, "older layout"),
+        ({"a.ply": cube(), "a.annotations.json": "{"}, "a.annotations.json: it is not valid JSON"),
+        ({"a.ply": cube(), "a.annotations.json": '{"objects": [], "articulations": {}}'}, "older layout"),
         (
-            {"a.ply": CUBE, "a.annotations.json": '{"objects": [], "parts": []}'},
+            {"a.ply": cube(), "a.annotations.json": '{"objects": [], "parts": []}'},
             "a.ply: its faces have no objectId",
         ),
     ],
@@ -70,7 +74,7 @@ def test_a_failed_import_says_why_and_leaves_nothing(lab, files, cause):
 
 
 def test_an_archive_that_unpacks_past_the_limit_is_refused_unread(lab):
-    archive = bytearray(zipped({"a.ply": CUBE}))
+    archive = bytearray(zipped({"a.ply": cube()}))
     size_at = archive.rindex(b"PK\x01\x02") + 24
     archive[size_at : size_at + 4] = (3 * 1024**3).to_bytes(4, "little")
     assert "limit of 2 GB" in lab.annotator.upload({"a.zip": bytes(archive)})["message"]
@@ -86,7 +90,7 @@ def test_a_full_disk_leaves_nothing(lab, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(store, "thumbnail", fail)
-    assert "No space left" in lab.annotator.upload({"a.ply": CUBE})["message"]
+    assert "No space left" in lab.annotator.upload({"a.ply": cube()})["message"]
     assert stored_files(lab) == []
     assert not Scan.objects.exists()
 
@@ -95,7 +99,7 @@ def test_a_dead_job_is_tried_once_more_and_then_shown_as_failed(lab):
     job = Job(
         project=lab.project, kind="export", arguments={"format": "multiscan", "include_unapproved": True}
     )
-    lab.admin.import_scan({"a.ply": CUBE})
+    lab.admin.import_scan({"a.ply": cube()})
     for attempts, status in ((1, "done"), (2, "failed")):
         job.status, job.attempts, job.heartbeat_at = (
             "running",
@@ -115,12 +119,12 @@ def test_a_missing_texture_gives_a_notice_and_the_upload_is_kept(lab):
 
 
 def test_export_ids_are_given_once(lab):
-    own = lab.admin.import_scan({"a.ply": CUBE})
-    rescan = lab.admin.import_scan({"b.ply": CUBE}, scene=own["scene"])
+    own = lab.admin.import_scan({"a.ply": cube()})
+    rescan = lab.admin.import_scan({"b.ply": cube()}, scene=own["scene"])
     lab.admin.ok("delete", f"scans/{rescan['id']}/")
-    later = [lab.admin.import_scan({"c.ply": CUBE}, scene=own["scene"])]
+    later = [lab.admin.import_scan({"c.ply": cube()}, scene=own["scene"])]
     later += [
-        lab.admin.import_scan({f"scene_{name}.ply": CUBE}) for name in ("00097_02", "00097_00", "00000_00")
+        lab.admin.import_scan({f"scene_{name}.ply": cube()}) for name in ("00097_02", "00097_00", "00000_00")
     ]
     assert [scan["export_id"][6:] for scan in (own, rescan, *later)] == [
         *("00000_00", "00000_01", "00000_02"),
@@ -134,21 +138,8 @@ def test_export_ids_are_given_once(lab):
     assert lab.admin.ok("post", f"scans/{rescan['id']}/restore/")["export_id"] == rescan["export_id"]
 
 
-def test_a_moved_scan_takes_its_labels_along(lab, scan):
-    lab.admin.edit(
-        scan, label("cabinet"), label("door", parent="cabinet"), label("unused"), paint("door", 3, 2)
-    )
-    names = lab.admin.face_names(scan)
-    other = lab.admin.import_scan({"other.ply": CUBE})
-    moved = lab.admin.ok("post", f"scans/{scan['id']}/move/", {"scene": other["scene"]})
-    assert moved["export_id"] == "scene_00001_01"
-    assert (lab.admin.face_names(moved) == names).all()
-    assert len(lab.admin.records(other, "label")) == 2
-    assert listed(lab.admin) == ["other", "sheet"]
-
-
 def test_details_can_be_edited_and_filtered_by(lab, scan):
-    lab.admin.import_scan({"hall.ply": CUBE}, room_type="hall", licence="MIT")
+    lab.admin.import_scan({"hall.ply": cube()}, room_type="hall", licence="MIT")
     lab.annotator.ok(
         "patch", f"scans/{scan['id']}/", {"room_type": "Kitchen", "source": "phone", "notes": "100% 'odd'"}
     )

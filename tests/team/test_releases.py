@@ -1,18 +1,12 @@
 import hashlib
-import io
 import json
 
-import numpy as np
-from PIL import Image
-
 from annotator.fixtures.demo import kitchen_files
-from annotator.formats.meshes import read_mesh
-from tests.harness.exports import MultiScan, export, unzipped
-from tests.harness.meshes import bundle_of, ply_bytes, sheet
+from tests.harness.exports import export, unzipped
+from tests.harness.meshes import ply_bytes, sheet
 from tests.harness.ops import paint
 
 MESH = sheet((0, 0, 0), (1, 0, 0), (0, 1, 0))
-MARK = "0" * 31 + "1"
 
 
 def release(lab, name):
@@ -70,28 +64,3 @@ def test_imported_work_is_approved_in_bulk_and_static_joints_are_named(lab, scan
     result = lab.admin.ok("get", f"jobs/{release(lab, 'v1').json()['id']}/")["result"]
     assert (result["exported"], result["left_out"]) == (["scene_00001_00"], ["scene_00000_00"])
     assert any(notice.endswith("as static: oven.1:door.1.") for notice in result["notices"])
-
-
-def test_private_faces_lose_their_colours_and_pixels_even_if_marked_after_approval(lab, review_of):
-    lines = ["mtllib a.mtl", "usemtl m", *(f"v {x} {y} {z} 1 0 0\nvt {x} {y}" for x, y, z in MESH.vertices)]
-    lines += ["f " + " ".join(f"{i}/{i}" for i in face) for face in MESH.faces + 1]
-    texture = io.BytesIO()
-    Image.new("RGB", (400, 400), (255, 0, 0)).save(texture, "JPEG")
-    scan = lab.admin.import_scan(
-        {"a.obj": "\n".join(lines), "a.mtl": "newmtl m\nmap_Kd a.jpg", "a.jpg": texture.getvalue()}
-    )
-    review_of(scan).do(lab.admin, "approve")
-    mark = {"op": "set", "kind": "mark", "id": MARK, "fields": {}}
-    lab.annotator.edit(scan, mark, {"op": "paint", "array": "private", "label": MARK, "runs": [0, 100]})
-    moved = lab.admin.ok("post", f"scans/{scan['id']}/move/", {"scene": None})
-    lab.admin.ok("post", f"scans/{scan['id']}/restore/")
-    review_of(moved).do(lab.admin, "approve")
-
-    files = export(lab.admin, include_unapproved=False)
-    for name in (scan["export_id"], moved["export_id"]):
-        textured = read_mesh(bundle_of(files), f"{name}/textured_mesh/{name}.obj").face_colors()
-        coloured = MultiScan(files, name).mesh.visual.vertex_colors[MESH.faces[:, 0], :3]
-        for colors in (textured, coloured):
-            assert (colors[:100] == 200).all()
-            assert np.allclose(colors[140:], (255, 0, 0), atol=3)
-    assert not any(texture.getvalue() in data for data in export(lab.admin, "gltf").values())

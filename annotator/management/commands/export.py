@@ -5,7 +5,9 @@ from typing import Any
 from django.core.management import CommandError
 
 from annotator.management.base import JoineryCommand, project_named
-from annotator.projects.exports import FORMATS, Export, write_folder
+from annotator.projects.export_folders import write_folder
+from annotator.projects.exports import FORMATS, Export, NothingApproved
+from annotator.words import counted
 
 
 class Command(JoineryCommand):
@@ -24,12 +26,17 @@ class Command(JoineryCommand):
             project_named(project), format, include_unapproved, lambda _, message: self.stdout.write(message)
         )
         try:
-            write_folder(export, out)
+            removed = write_folder(export.files(), out)
+        except NothingApproved as refusal:
+            raise CommandError(
+                "Nothing is approved yet. Approve some, or use --include-unapproved."
+            ) from refusal
         except OSError as error:
             raise CommandError(f"{error.filename or out}: {error.strerror}.") from error
         for line in (
             *export.notices,
             *(f"{name} is not approved." for name in export.left_out),
+            *[f"Removed {counted(removed, 'file')} of the earlier export."] * bool(removed),
             export.summary(),
         ):
             self.stdout.write(line)

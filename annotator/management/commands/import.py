@@ -34,6 +34,7 @@ class Command(JoineryCommand):
         )
         parser.add_argument("--category", default="", metavar="TEXT", help="a manual's, such as Chair")
         parser.add_argument("--name", default="", metavar="TEXT", help="a manual's")
+        parser.add_argument("--again", action="store_true", help="also import what the project has already")
         for name in DETAILS:
             parser.add_argument(f"--{name.replace('_', '-')}", default="", metavar="TEXT")
 
@@ -61,9 +62,8 @@ class Command(JoineryCommand):
         failures = 0
         with ExitStack() as archives:
             found = list(self._sources(paths, archives))
-            intake = Intake(
-                target, details=details | naming, scene=room.pk if room else None, report=self._show
-            )
+            intake = Intake(target, None, details | naming, room.pk if room else None, self._show)
+            intake.again = options["again"]
             outcomes = imports.run(intake, [each for each in found if isinstance(each, Source)])
             for outcome in chain((each for each in found if isinstance(each, FormatError)), outcomes):
                 self._show(1, "")
@@ -72,9 +72,11 @@ class Command(JoineryCommand):
                 elif isinstance(outcome, FormatError):
                     failures += 1
                     self.stderr.write(str(outcome))
+                elif not outcome.is_new:
+                    self.stdout.write(f"Passed over {outcome.summary} To import it anyway, use --again.")
                 else:
                     self.stdout.write("\n  Notice: ".join([outcome.summary, *outcome.notices]))
-        if room and not room.scans.exists():
+        if room and not room.scans.exists() and not room.retired_numbers:
             room.document.delete()
         if not existing and not target.documents.exists():
             target.delete()

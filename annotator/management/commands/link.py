@@ -24,4 +24,4 @@ class Command(JoineryCommand):
         user = User.objects.filter(username__iexact=username, is_active=True).first()
         if user is None:
             raise CommandError(f'Nobody is called "{username}".')
-        self.stdout.write(f"{address.rstrip('/')}{sign_in_path(user)}?password")
+        self.stdout.write(f"{address.rstrip('/')}{sign_in_path(user, sets_password=True)}")

@@ -1,0 +1,92 @@
+"""Reads the part of the log that concerns one document.
+
+That is its own entries, and those of its siblings that changed shared records. A document that has been moved
+has such a stretch under each parent that it has had. Its labels may have had other ids there, so operations
+from before a move are read under today's ids.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from .models import Document, Entry, Move
+from .patch import Delete, Op, Set, unpack, with_aliases
+from .schema import SCHEMAS
+
+# The origins of entries that reorganise a project, and are nobody's work on a document.
+MOVE, RENAME = ADMINISTRATIVE = ("move", "rename")
+BATCH = 500
+
+
+class Edit(NamedTuple):
+    origin: str
+    effects: list[Op]
+
+
+def entries_under(root: UUID, document: UUID, after: int) -> QuerySet[Entry]:
+    """Under one parent. That is all of them, where `after` is no earlier than the document's last move."""
+    entries = Entry.objects.filter(root=root, revision__gt=after)
+    return entries.filter(Q(document=document) | Q(shared=True)).order_by("revision")
+
+
+class DocumentLog:
+    def __init__(self, document: Document) -> None:
+        self.document, self._schema = document, SCHEMAS[document.kind]
+
+    @cached_property
+    def _moves(self) -> list[Move]:
+        last = self.document.moved_revision
+        return list(self.document.moves.filter(revision__lte=last)) if last else []
+
+    def after(self, revision: int) -> QuerySet[Entry]:
+        """Oldest first."""
+        document = self.document
+        if revision >= document.moved_revision:
+            return entries_under(document.root_id, document.id, revision)
+        stretches, start = Q(root=document.root_id, revision__gte=document.moved_revision), 0
+        for move in self._moves:
+            stretches |= Q(root=move.former_root_id, revision__range=(start, move.former_head))
+            start = move.revision
+        entries = Entry.objects.filter(stretches, Q(document=document.id) | Q(shared=True))
+        return entries.filter(revision__gt=revision).order_by("revision")
+
+    def ops_as_logged(self, source: UUID, packed: bytes | memoryview) -> list[Op]:
+        """Those operations of an entry, made in the document `source`, that concern this one."""
+        ops = unpack(packed)
+        if source == self.document.id:
+            return ops
+        return [op for op in ops if isinstance(op, Set | Delete) and self._schema.kinds[op.kind].shared]
+
+    def ops(self, source: UUID, revision: int, packed: bytes | memoryview) -> list[Op]:
+        """The same, under today's ids."""
+        return self.under_present_ids(self.ops_as_logged(source, packed), revision)
+
+    def under_present_ids(self, ops: list[Op], revision: int) -> list[Op]:
+        """Operations that were written at an earlier revision."""
+        if revision < self.document.moved_revision:
+            for move in self._moves:
+                ops = with_aliases(ops, move.aliases) if revision < move.revision else ops
+        return ops
+
+    def standing(self, after: int, until: int | None = None) -> Iterator[Edit]:
+        """People's edits, oldest first, without those that cancel each other: an entry and its undo."""
+        entries = self.after(after).exclude(origin__in=ADMINISTRATIVE)
+        entries = entries if until is None else entries.filter(revision__lte=until)
+        rows = list(entries.values_list("id", "document", "uuid", "undoes"))
+        patches = {(source, uuid) for _, source, uuid, _ in rows}
+        kept, undone = [], set()
+        for pk, source, uuid, undoes in reversed(rows):
+            if (source, uuid) in undone:
+                continue
+            if (source, undoes) in patches:
+                undone.add((source, undoes))
+            else:
+                kept.append(pk)
+        kept.reverse()
+        for start in range(0, len(kept), BATCH):
+            batch = Entry.objects.filter(pk__in=kept[start : start + BATCH]).order_by("revision")
+            for origin, source, at, effects in batch.values_list("origin", "document", "revision", "effects"):
+                yield Edit(origin, self.ops(source, at, effects))
