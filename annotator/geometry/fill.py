@@ -12,7 +12,7 @@ FRINGE = 0.55  # pixels; a stroke covers those that it touches
 THIN = 0.72  # the least radius of a line that nothing slips through
 MARGIN = 12  # pixels around a piece's strokes in which its gaps are closed
 TOUCH = 2.0  # pixels; a stroke that ends so near another ends on it
-HOLE = 0.5  # how much a piece's claim to a region is weakened where that shows through one of its holes
+HOLE = 0.9  # how much a piece's claim to a region is weakened where that shows through one of its holes
 ENCLOSED = 1.0  # how much it counts that a piece's own outline encloses a region
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom

@@ -10,7 +10,7 @@ ALONG = 100  # and this far along strokes that nobody labelled
 
 def loose_ends(lines: np.ndarray, tips: np.ndarray) -> np.ndarray:
     """Whether each of the strokes' ends meets no other line."""
-    loose = (tips >= 0).all(axis=1) & (tips < lines.shape[::-1]).all(axis=1)
+    loose = np.all((tips >= 0) & (tips < lines.shape[::-1]), axis=1)
     loose[loose] = _loose(lines, tips[loose])
     return loose
 
