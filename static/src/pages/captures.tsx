@@ -1,15 +1,14 @@
 import { useSignal } from "@preact/signals";
 import { FolderUp, RotateCw, Smartphone, Trash2, Upload } from "lucide-preact";
-import { useEffect } from "preact/hooks";
 import { api, type Page } from "../api";
 import { context } from "../context";
 import { Dialog, Empty, IconButton } from "../ui/controls";
 import { counted, when } from "../ui/format";
-import { useLoaded } from "../ui/loading";
 import { toastError } from "../ui/toasts";
 import { DropTarget, Imports, PickButton } from "./imports";
 import { JobRow } from "./job-list";
 import { Pager } from "./pager";
+import { usePolled } from "./polling";
 import { UploadAddresses } from "./upload-addresses";
 
 interface Capture {
@@ -32,15 +31,9 @@ const isAdmin = () => context.project.role === "admin";
 
 export function CapturesPage() {
   const page = useSignal(1);
-  const [captures, reload] = useLoaded<Page<Capture>>(
-    `captures/?project=${context.project.id}&page=${page.value}`,
-  );
+  const path = `captures/?project=${context.project.id}&page=${page.value}`;
+  const { value: captures, problem, reload } = usePolled<Page<Capture>>(path, POLL_MS);
   const erasing = useSignal<Capture | null>(null);
-  // Each answer asks for the next, so that a server that is down gives one error.
-  useEffect(() => {
-    const timer = captures && setTimeout(reload, POLL_MS);
-    return () => clearTimeout(timer);
-  }, [captures]);
   return (
     <div class="captures">
       <div>
@@ -49,6 +42,11 @@ export function CapturesPage() {
           <PickButton text="Import a folder" icon={FolderUp} folder />
           <PickButton text="Import a capture" icon={Upload} kind="primary" />
         </div>
+        {problem && (
+          <p class="notice" role="status">
+            This list may be out of date. {problem}
+          </p>
+        )}
         <Imports onChange={reload} hidden={captures?.results.map(({ job }) => job)} />
         {captures?.count === 0 && (
           <Empty icon={Smartphone} title="Drop captures here, or send them from a phone">

@@ -9,15 +9,20 @@ import { IconButton } from "../ui/controls";
 import { stored } from "../ui/stored";
 import { toastError } from "../ui/toasts";
 import { JobRow, useJobs } from "./job-list";
-import { fromDrop, fromPicker, type Picked, upload } from "./upload";
+import { fromDrop, fromPicker, needlessCaptures, type Picked, upload } from "./upload";
 
 const sending = signal<Job[]>([]);
 const sentCount = signal(0);
 /** The jobs that were started on this page, until their outcome is dismissed or needs no more attention. */
 const followed = stored<string[]>(`imports.${context.page}`, []);
 
-async function send(picked: Picked[], scene?: number): Promise<void> {
+/** By job, the notices of files that were not uploaded. */
+const unsent = stored<Record<string, string[]>>(`imports-unsent.${context.page}`, {});
+
+/** `fields` are those of the API's imports, such as `scene`. */
+export async function send(picked: Picked[], fields: Record<string, string> = {}): Promise<void> {
   if (!picked.length) return;
+  const needless = needlessCaptures(picked);
   const id = String(performance.now());
   const title = picked[0].path.split("/")[0];
   const show = (progress: number) => {
@@ -37,8 +42,12 @@ async function send(picked: Picked[], scene?: number): Promise<void> {
   };
   show(0);
   try {
-    const job = await upload(context.project.id, picked, scene, show);
+    const needed = picked.filter((each) => !needless.includes(each));
+    const job = await upload(context.project.id, needed, fields, show);
     followed.value = [...followed.value.slice(-50), job.id];
+    const notices = needless.map(({ path }) => `Skipped ${path}: its finished mesh came with it.`);
+    const earlier = Object.entries(unsent.value).filter(([each]) => followed.value.includes(each));
+    unsent.value = { ...Object.fromEntries(earlier), [job.id]: notices };
     sentCount.value++;
   } catch (error) {
     toastError(error);
@@ -54,10 +63,14 @@ export function PickButton(props: {
   kind?: string;
   folder?: boolean;
   scene?: number;
+  /** By default, what is picked is imported at once. */
+  onPick?(picked: Picked[]): void;
 }) {
   const input = useRef<HTMLInputElement>(null);
   const onChange = ({ currentTarget }: { currentTarget: HTMLInputElement }) => {
-    void send(fromPicker(currentTarget.files), props.scene);
+    const picked = fromPicker(currentTarget.files);
+    if (props.onPick) props.onPick(picked);
+    else void send(picked, props.scene === undefined ? {} : { scene: String(props.scene) });
     currentTarget.value = "";
   };
   return (
@@ -79,7 +92,13 @@ export function PickButton(props: {
 }
 
 /** Takes drops anywhere. One on an element with `data-scene` adds to that scene. */
-export function DropTarget({ text = "Drop to import, each as a new scene" }: { text?: string }) {
+export function DropTarget({
+  text = "Drop to import, each as a new scene",
+  onDrop = send,
+}: {
+  text?: string;
+  onDrop?(picked: Picked[], fields: Record<string, string>): unknown;
+}) {
   const target = useSignal<string | null>(null);
   useEffect(() => {
     const sceneUnder = (event: DragEvent) =>
@@ -96,10 +115,7 @@ export function DropTarget({ text = "Drop to import, each as a new scene" }: { t
       target.value = null;
       const scene = sceneUnder(event)?.scene;
       if (event.dataTransfer)
-        fromDrop(event.dataTransfer).then(
-          (picked) => send(picked, scene ? Number(scene) : undefined),
-          toastError,
-        );
+        fromDrop(event.dataTransfer).then((picked) => onDrop(picked, scene ? { scene } : {}), toastError);
     });
   }, []);
   return target.value ? (
@@ -114,12 +130,14 @@ export function DropTarget({ text = "Drop to import, each as a new scene" }: { t
 /** `hidden` are the jobs that the page shows in another way. */
 export function Imports({ onChange, hidden = [] }: { onChange(): void; hidden?: (string | null)[] }) {
   const [all = [], reload] = useJobs();
-  const jobs = all.filter(
-    (job) =>
-      !["export", "release", "proposal", "poses"].includes(job.kind) &&
-      !hidden.includes(job.id) &&
-      (isActive(job) || followed.value.includes(job.id)),
-  );
+  const jobs = all
+    .map(withUnsent)
+    .filter(
+      (job) =>
+        !["export", "release", "proposal", "poses"].includes(job.kind) &&
+        !hidden.includes(job.id) &&
+        (isActive(job) || followed.value.includes(job.id)),
+    );
   useEffect(() => void (sentCount.value && reload()), [sentCount.value]);
   const state = all.map((job) => `${job.status} ${job.progress}`).join();
   // Jobs that had all ended before the page opened are in its list already.
@@ -152,6 +170,11 @@ export function Imports({ onChange, hidden = [] }: { onChange(): void; hidden?: 
       ))}
     </ul>
   );
+}
+
+function withUnsent(job: Job): Job {
+  const notices = [...(job.result.notices ?? []), ...(unsent.value[job.id] ?? [])];
+  return { ...job, result: { ...job.result, notices } };
 }
 
 function OpenLink({ job: { result } }: { job: Job }) {

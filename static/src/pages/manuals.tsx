@@ -9,6 +9,7 @@ import { useLoaded } from "../ui/loading";
 import { useFilters } from "./filters";
 import { DropTarget, Imports, PickButton } from "./imports";
 import { DetailsDialog, type Listed, ListedRow } from "./listed";
+import { gatherManual, ManualImportDialog } from "./manual-import";
 
 const DETAILS = { category: "Category", name: "Name", source: "Source", licence: "Licence" };
 
@@ -31,14 +32,14 @@ export function ManualsPage() {
         {search}
         {choice("status", "Status", Object.entries(STATUS_NAMES))}
         <span class="push" />
-        <PickButton text="Import a folder" icon={FolderUp} folder />
-        <PickButton text="Import a manual" icon={Upload} kind="primary" />
+        <PickButton text="Import a folder" icon={FolderUp} onPick={gatherManual} folder />
+        <PickButton text="Import a manual" icon={Upload} onPick={gatherManual} kind="primary" />
       </div>
       <Imports onChange={reload} />
       {manuals?.count === 0 && (
         <Empty
           icon={query ? SearchX : BookOpen}
-          title={query ? "No manual matches" : "Drop a manual here, together with its model"}
+          title={query ? "No manual matches" : "Drop a manual's pages and its model here"}
         >
           {!query && (
             <p>
@@ -64,7 +65,8 @@ export function ManualsPage() {
       )}
       {pager(manuals?.count)}
       {editing.value && <Details manual={editing.value} onClose={close} />}
-      <DropTarget text="Drop to import a manual with its model" />
+      <ManualImportDialog />
+      <DropTarget text="Drop a manual's pages or its model" onDrop={gatherManual} />
     </>
   );
 }

@@ -26,7 +26,7 @@ const MEANINGS: Record<string, string> = {
 
 export function ModelsPage() {
   const [jobs, reload] = useJobs("&kind=predictions");
-  const [picked, isSending] = [useSignal<Picked[]>([]), useSignal(false)];
+  const picked = useSignal<Picked[]>([]);
   const pick = ({ currentTarget }: { currentTarget: HTMLInputElement }) => {
     for (const other of currentTarget.form?.querySelectorAll<HTMLInputElement>("[type=file]") ?? []) {
       if (other !== currentTarget) other.value = "";
@@ -36,7 +36,6 @@ export function ModelsPage() {
   const send = async (event: SubmitEvent) => {
     event.preventDefault();
     if (!picked.value.length) return toast("Choose the files with the predictions first.");
-    isSending.value = true;
     try {
       const body = formOf(
         picked.value,
@@ -47,7 +46,6 @@ export function ModelsPage() {
     } catch (error) {
       toastError(error);
     }
-    isSending.value = false;
   };
   return (
     <div class="models">
@@ -82,11 +80,11 @@ export function ModelsPage() {
           <input type="checkbox" name="include_unapproved" />
           <span>Include unapproved work</span>
         </label>
-        <div class="actions" aria-busy={isSending.value}>
-          <button type="submit" name="action" value="score" class="button primary" disabled={isSending.value}>
-            {isSending.value ? "Uploading…" : "Score"}
+        <div class="actions">
+          <button type="submit" name="action" value="score" class="button primary">
+            Score
           </button>
-          <button type="submit" name="action" value="propose" class="button" disabled={isSending.value}>
+          <button type="submit" name="action" value="propose" class="button">
             Offer to annotators
           </button>
         </div>

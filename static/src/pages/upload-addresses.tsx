@@ -42,7 +42,24 @@ export function UploadAddresses() {
         </button>
       </div>
       {made.value && (
-        <Secret name="New address" text={made.value.address} note="Copy it now: it is not shown again." />
+        <>
+          <Secret
+            name="New address, for the Android app"
+            text={made.value.address}
+            note="Copy it now: it is not shown again."
+          />
+          <Secret
+            name="The same, for the iOS app"
+            text={made.value.address.replace(/^https?:\/\//, "")}
+            note="That app puts http:// before what you type."
+          />
+        </>
+      )}
+      {made.value?.address.startsWith("https:") && (
+        <p class="notice">
+          The iOS app cannot use HTTPS. It can only send captures if this server also answers plain HTTP at
+          that address.
+        </p>
       )}
       {made.value && IS_LOCAL && (
         <p class="notice">

@@ -49,18 +49,21 @@ export function formOf(picked: Picked[], body = new FormData()): FormData {
   return body;
 }
 
+/** A raw capture is large, and is not needed where its finished mesh comes along. */
+export function needlessCaptures(picked: Picked[]): Picked[] {
+  const paths = new Set(picked.map(({ path }) => path));
+  return picked.filter(({ path }) => CAPTURE.test(path) && paths.has(path.replace(CAPTURE, ".ply")));
+}
+
 export function upload(
   project: number,
-  all: Picked[],
-  scene: number | undefined,
+  picked: Picked[],
+  fields: Record<string, string>,
   onProgress: (share: number) => void,
 ) {
-  // A raw capture is large, and is not needed where its finished mesh comes along.
-  const paths = new Set(all.map(({ path }) => path));
-  const picked = all.filter(({ path }) => !(CAPTURE.test(path) && paths.has(path.replace(CAPTURE, ".ply"))));
   return new Promise<{ id: string }>((resolve, reject) => {
     const body = formOf(picked);
-    if (scene !== undefined) body.append("scene", String(scene));
+    for (const [name, value] of Object.entries(fields)) body.append(name, value);
     const request = new XMLHttpRequest(); // fetch cannot report an upload's progress
     request.open("POST", `/api/projects/${project}/imports/`);
     request.responseType = "json";
