@@ -10,7 +10,7 @@ from annotator.documents.models import Document
 from annotator.formats import ikea
 from annotator.team.second_opinions import hand_out_copy
 from tests.harness.exports import export
-from tests.harness.manuals import decoded, main_data, stool
+from tests.harness.manuals import decoded, main_data, records_in, stool
 from tests.harness.predictions import scores, send, tables_in
 
 FILE = "mine.json"
@@ -105,3 +105,15 @@ def test_a_second_annotator_who_has_done_nothing_agrees_in_nothing(lab, manual):
     hand_out_copy(Document.objects.get(pk=manual["document"]), lab.admin.user, lab.colleague.user)
     copy = Document.objects.get(original=manual["document"])
     assert set(lab.verifier.ok("get", f"documents/{copy.pk}/agreement/")["scores"].values()) == {0}
+
+
+def test_predictions_follow_their_parts_and_go_out_of_date_with_them(lab, entry, manual_of):
+    bare = manual_of(stool(False), name="bare")
+    name, path = {"category": bare["category"], "name": "bare"}, f"manuals/{bare['id']}/prediction/"
+    tree_alone = name | {"assembly_tree": entry["assembly_tree"]}
+    assert "only steps can be offered" in send(lab.admin, {FILE: [tree_alone]}, "propose")["message"]
+    send(lab.admin, {FILE: [entry | name]}, "propose")
+    seat = records_in(lab.admin.snapshot(bare), "part")[0]["id"]
+    lab.admin.edit(bare, {"op": "relabel", "array": "faces", "source": seat, "target": None})
+    assert lab.admin.ok("get", path)["next"]["notes"][0].endswith("the pieces 0; 2; 1")
+    assert lab.admin.ok("get", path, {"step_id": 1})["next"] is None

@@ -16,12 +16,13 @@ export function commandsOf(workspace: Workspace) {
 
   const inputs = [page.input, model.input];
   const turning = (by: number) => ({
+    repeats: true,
     isEnabled: () => page.page.value + by in PAGES,
     run: () => page.show(page.page.value + by),
   });
   const stepping = (by: number) => {
     const next = () => manual.steps[(manual.step?.number ?? 0) - 1 + by];
-    return { isEnabled: () => Boolean(next()), run: () => (manual.stepId.value = next().id) };
+    return { repeats: true, isEnabled: () => Boolean(next()), run: () => (manual.stepId.value = next().id) };
   };
   const cycling = (by: number) => () => {
     const { step, piece } = manual;
@@ -33,8 +34,8 @@ export function commandsOf(workspace: Workspace) {
     nextPage: { name: "Next page", keys: ["."], icon: icons.ChevronRight, ...turning(1) },
     previousStep: { name: "Previous step", keys: ["ArrowLeft"], icon: icons.ChevronLeft, ...stepping(-1) },
     nextStep: { name: "Next step", keys: ["ArrowRight"], icon: icons.ChevronRight, ...stepping(1) },
-    previousPiece: { name: "Previous piece", keys: ["ArrowUp"], run: cycling(-1) },
-    nextPiece: { name: "Next piece", keys: ["ArrowDown"], run: cycling(1) },
+    previousPiece: { name: "Previous piece", keys: ["ArrowUp"], repeats: true, run: cycling(-1) },
+    nextPiece: { name: "Next piece", keys: ["ArrowDown"], repeats: true, run: cycling(1) },
     showStep: {
       name: "Zoom to the step",
       keys: ["Z"],

@@ -91,11 +91,11 @@ function Page(props: Props) {
 }
 
 function StatusBar({ workspace, tabs }: Props) {
-  const { manual, filler } = workspace;
+  const { manual, filler, joiner } = workspace;
   const pieces = manual.steps.flatMap((step) => step.pieces);
   const done = (kind: "mask" | "pose") => pieces.filter((piece) => manual.row(kind, piece.id)).length;
   return (
-    <footer class="status-bar" aria-busy={filler.isBusy || manual.isBusy}>
+    <footer class="status-bar" aria-busy={filler.isBusy || joiner.isBusy || manual.isBusy}>
       <span class="hint clip">{workspace.toolOf(tabs.current).hint()}</span>
       {manual.isBusy && <LoaderCircle class="spin" aria-label="Working" />}
       <span class="progress">

@@ -5,8 +5,9 @@ import type { OpenDocument } from "../document/connection";
 import { extendRuns, type Op, type Origin, type Runs } from "../document/patch";
 import type { DocumentState } from "../document/state";
 import { stored } from "../ui/stored";
-import { colorAt, type Part, type Piece, Plan, type Step } from "./plan";
-import { FACES, type Kind, pixelsOf, type Row, strokesOf } from "./records";
+import { colorsOf } from "./colors";
+import { type Part, type Piece, Plan, type Step } from "./plan";
+import { FACES, type Kind, type Pair, type Pixel, pixelsOf, type Row, strokesOf } from "./records";
 
 export const PATH = `manuals/${context.manual.id}/`;
 export const PAGES = context.manual.pages.map((page) => ({
@@ -25,6 +26,8 @@ export class Manual {
   readonly selectedIds = signal<string[]>([]);
   readonly stepId = stored(`step.${context.manual.document}`, "");
   readonly pieceId = signal("");
+  /** The parts that touched when the server last looked. */
+  readonly contacts = signal<Pair[]>([]);
   private readonly tasks = signal(0);
   private readonly watched = new Map<string, ReadonlySignal<unknown>>();
   /** Patches that are undone together with the one before, such as a fill with its stroke. */
@@ -33,7 +36,12 @@ export class Manual {
   constructor(readonly document: OpenDocument) {
     this.state = document.replica.state;
     this.facesKey = computed(() => this.keyOf(FACES));
+    // As text, so that the parts stay the same objects while their colours do.
+    const colorsText = computed(() =>
+      JSON.stringify(colorsOf(this.rows("part"), [...this.rows("connection"), ...this.contacts.value])),
+    );
     this.parts = computed(() => {
+      const colors = JSON.parse(colorsText.value);
       void this.facesKey.value;
       const [counts, sums] = [new Uint32Array(65536), new Float64Array(65536)];
       const slots = this.state.array(FACES);
@@ -45,7 +53,7 @@ export class Manual {
       return this.rows("part").map((row, position) => {
         const slot = this.state.slotOf(row.id);
         const label = counts[slot] ? String(index++) : "new";
-        return { ...row, label, color: colorAt(position), faces: counts[slot], sum: sums[slot] };
+        return { ...row, label, color: colors[position], faces: counts[slot], sum: sums[slot] };
       });
     });
     this.plan = computed(
@@ -77,6 +85,20 @@ export class Manual {
         const values = this.version >= 0 ? this.state.array(array) : [];
         let key = 0;
         for (let i = 0; i < values.length; i++) if (values[i]) key = Math.imul(key ^ i, 16777619) + values[i];
+        return key;
+      }),
+    ) as number;
+  }
+
+  /** A number that changes when the piece's mask does. Unlike `keyOf`, it is the same after a reload. */
+  maskKey(piece: Piece): number {
+    return this.watch(`mask of ${piece.id}`, () =>
+      computed(() => {
+        const step = this.row("step", piece.step);
+        const slots = step && this.keyOf(pixelsOf(step)) ? this.state.array(pixelsOf(step)) : [];
+        const slot = this.state.slotOf(piece.id);
+        let key = 0;
+        for (let i = 0; i < slots.length; i++) if (slots[i] === slot) key = Math.imul(key ^ i, 16777619) + 1;
         return key;
       }),
     ) as number;
@@ -131,8 +153,17 @@ export class Manual {
     return this.state.array(pixelsOf(step), PAGES[step.page].columns * PAGES[step.page].rows);
   }
 
-  edit(ops: Op[], origin: Origin = "human"): void {
-    if (ops.length) this.document.replica.edit(ops, origin);
+  /** The piece whose mask holds a point of the step's page. */
+  pieceAt(step: Step, [x, y]: Pixel): Piece | undefined {
+    const id = this.state.idOf(
+      this.pixelSlots(step)[Math.floor(y) * PAGES[step.page].columns + Math.floor(x)],
+    );
+    return step.pieces.find((piece) => piece.id === id);
+  }
+
+  /** Returns the patch's id. */
+  edit(ops: Op[], origin: Origin = "human"): string | undefined {
+    return ops.length ? this.document.replica.edit(ops, origin) : undefined;
   }
 
   /** Saves what the server worked out from the last edit, to be undone with it. */
@@ -141,16 +172,27 @@ export class Manual {
     if (ops.length && !replica.history.redoable.length) this.chain(replica.edit(ops, "machine"));
   }
 
-  /** Undoes the top of one of the history's stacks. */
-  revert(stack: string[]): void {
+  /** Undoes a patch on one of the history's stacks, by default the top one, with those chained to it. */
+  revert(stack: string[], id = stack.at(-1)): void {
     const { replica } = this.document;
+    const isChained = (position: number) => this.chained.value.includes(stack[position]);
+    let [first, end] = [stack.indexOf(id ?? ""), stack.indexOf(id ?? "") + 1];
+    if (first < 0) return;
+    while (first > 0 && isChained(first)) first--;
+    while (isChained(end)) end++;
     batch(() => {
-      for (let isFirst = true, id = stack.at(-1); id; isFirst = false, id = stack.at(-1)) {
-        replica.undo(id);
-        if (!isFirst) this.chain(replica.pending[replica.pending.length - 1].patch.id);
-        if (!this.chained.value.includes(id)) break;
+      for (const [count, patch] of stack.slice(first, end).reverse().entries()) {
+        replica.undo(patch);
+        const undoing = replica.pending.at(-1)?.patch.id;
+        if (count && undoing) this.chain(undoing);
       }
     });
+  }
+
+  /** For the Undo button of a notice. */
+  get undoer() {
+    const { history } = this.document.replica;
+    return { history, undo: (id?: string) => this.revert(history.undoable, id) };
   }
 
   /** The server's tools read what is saved, so this waits for that. */

@@ -1,7 +1,6 @@
 import { computed, effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
-import { Box3, Matrix4, Quaternion, Sphere, Vector3 } from "three";
+import { Box3, Matrix4, Quaternion, Sphere, Triangle, Vector3 } from "three";
 import { request } from "../api";
-import { toastError } from "../ui/toasts";
 import { type Gesture, Input, type Pointer } from "../viewport/input";
 import { Navigation } from "../viewport/navigation";
 import { unpackArrays } from "../viewport/packed";
@@ -11,6 +10,7 @@ import { Surface } from "../viewport/surface";
 import { clickOrLook } from "../viewport/tools/clicking";
 import type { MeshData } from "../viewport/triangles";
 import { Viewport } from "../viewport/viewport";
+import { keepAsking } from "./latest";
 import { type Manual, PATH } from "./manual";
 import type { Part } from "./plan";
 import { FACES, type Xyz } from "./records";
@@ -43,6 +43,8 @@ export class ModelView {
   readonly explosion = signal(0);
   /** Each part's box when assembled, by its id. */
   readonly boxes: ReadonlySignal<Map<string, Box3>>;
+  /** By slot, the point of each part's surface that is nearest the middle of its box. */
+  private readonly anchors = computed(() => this.findAnchors());
   /** The stored corners and centres of the faces. The surface holds them as they are placed. */
   readonly rest;
   /** Rises whenever the view comes to rest, and so can tell what is hidden. */
@@ -74,14 +76,15 @@ export class ModelView {
     });
     // A changed part is stored as further faces, so paint beyond the last one means that there are more.
     const needed = computed(() => this.slots.length);
-    effect(() => {
-      if (needed.value <= this.viewport.surface.triangles.count) return;
-      loadSurface().then((larger) => {
-        if (larger.triangles.count <= this.viewport.surface.triangles.count) return;
+    keepAsking(
+      () => (needed.value > this.rest.value.centroids.length / 3 ? needed.value : undefined),
+      loadSurface,
+      (larger) => {
+        if (!larger || larger.triangles.count <= this.viewport.surface.triangles.count) return;
         this.viewport.replace(larger);
         this.rest.value = copies(larger);
-      }, toastError);
-    });
+      },
+    );
   }
 
   /** Starts to follow the document. The canvas must be on the page. */
@@ -137,12 +140,13 @@ export class ModelView {
     return this.explosion.value ? new Matrix4().makeTranslation(away) : undefined;
   }
 
-  /** Where on the screen the part's middle is, unless it is hidden. */
+  /** Where on the screen the part's tag belongs, unless it is hidden. */
   anchorOf(part: Part): Point | undefined {
     const { look, placement = new Matrix4() } = this.styling.value(part);
-    return look === Look.hidden || !part.faces
+    const anchor = this.anchors.value[this.manual.state.slotOf(part.id)];
+    return look === Look.hidden || !anchor
       ? undefined
-      : this.toScreen(this.centreOf([part]).applyMatrix4(placement));
+      : this.toScreen(anchor.clone().applyMatrix4(placement));
   }
 
   toScreen(point: Vector3): Point {
@@ -227,6 +231,26 @@ export class ModelView {
   private get slots(): Uint16Array {
     void this.manual.facesKey.value;
     return this.manual.state.array(FACES);
+  }
+
+  /** The middle of a bent part or a frame lies in the air beside it. */
+  private findAnchors(): (Vector3 | undefined)[] {
+    const [{ corners }, slots] = [this.rest.value, this.slots];
+    const [middles, anchors, nearest] = [[] as Vector3[], [] as Vector3[], [] as number[]];
+    for (const part of this.manual.parts.value)
+      middles[this.manual.state.slotOf(part.id)] = this.centreOf([part]);
+    const [triangle, point] = [new Triangle(), new Vector3()];
+    for (let face = 0; face < corners.length / 9; face++) {
+      const slot = slots[face];
+      if (!middles[slot]) continue;
+      triangle.a.fromArray(corners, 9 * face);
+      triangle.b.fromArray(corners, 9 * face + 3);
+      triangle.c.fromArray(corners, 9 * face + 6);
+      const distance = triangle.closestPointToPoint(middles[slot], point).distanceTo(middles[slot]);
+      if (distance < (nearest[slot] ?? Number.POSITIVE_INFINITY))
+        [nearest[slot], anchors[slot]] = [distance, point.clone()];
+    }
+    return anchors;
   }
 
   private place(placements: [slot: number, elements: number[]][]): void {

@@ -1,7 +1,7 @@
 /** What follows from the records: indices, subassemblies, the tree, and what is wrong with them. */
 
 import type { Rgb } from "../viewport/palette";
-import { fromHsl } from "../viewport/palette";
+import { colorsOf } from "./colors";
 import type { Row } from "./records";
 
 export interface Part extends Row<"part"> {
@@ -44,10 +44,6 @@ export interface Step extends Row<"step"> {
 /** For what belongs to no piece of the current step. */
 export const NEUTRAL: Rgb = [140, 144, 160];
 
-export function colorAt(position: number): Rgb {
-  return fromHsl(0.05 + position * 0.381966, 0.8, [0.55, 0.42, 0.6][position % 3]);
-}
-
 /** Within a sentence. */
 export function titleOf(part: Part): string {
   return part.faces ? `part ${part.label}` : "the new part";
@@ -84,10 +80,11 @@ export class Plan {
     let loose: Node[] = solid.map((part) => ({ parts: [part], children: [] }));
     const used = new Set<Part>();
     for (const row of steps) {
-      const own = pieces
-        .filter((piece) => piece.step === row.id)
-        .map((piece, i) => described(piece, i, solid));
-      const ownJoins = joins.filter(({ a, b }) => [a, b].every((id) => own.some((piece) => piece.id === id)));
+      const rows = pieces.filter((piece) => piece.step === row.id);
+      const ownJoins = joins.filter(({ a, b }) =>
+        [a, b].every((id) => rows.some((piece) => piece.id === id)),
+      );
+      const own = colorsOf(rows, ownJoins).map((color, i) => described(rows[i], color, solid));
       const groups = groupsOf(own, ownJoins).filter((group) => group.length > 1);
       for (const piece of own) piece.fault = faultOf(piece, own, loose);
       const faults = own.flatMap((piece) => piece.fault ?? []);
@@ -118,10 +115,10 @@ export class Plan {
   }
 }
 
-function described(piece: Row<"piece">, position: number, parts: Part[]): Piece {
+function described(piece: Row<"piece">, color: Rgb, parts: Part[]): Piece {
   const members = parts.filter((part) => piece.parts.includes(part.id));
   const hasChanged = Boolean(piece.shape) && piece.shape !== shapeOf(members);
-  return { ...piece, members, label: labelOf(members) || "none", color: colorAt(position), hasChanged };
+  return { ...piece, members, label: labelOf(members) || "none", color, hasChanged };
 }
 
 function faultOf(piece: Piece, all: Piece[], loose: Node[]): string | undefined {

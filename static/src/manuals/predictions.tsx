@@ -3,6 +3,7 @@
 import { signal } from "@preact/signals";
 import type { Op } from "../document/patch";
 import { Dialog } from "../ui/controls";
+import { counted } from "../ui/format";
 import { toast, toastError } from "../ui/toasts";
 import type { Manual } from "./manual";
 
@@ -14,23 +15,37 @@ interface PredictedStep {
   picture: string;
 }
 
-const shown = signal<PredictedStep | null>(null);
+interface Answer {
+  next: PredictedStep | null;
+  outdated: number;
+}
+
+/** With the revision of the manual that it was fitted to. */
+const shown = signal<(PredictedStep & { revision: number }) | null>(null);
 const isAsking = signal(false);
 
-async function nextPrediction(manual: Manual, from = 0): Promise<PredictedStep | null> {
-  return (await manual.ask<{ next: PredictedStep | null }>(`prediction?step_id=${from}`)).next;
+function outdatedNotice({ outdated }: Answer): string {
+  const verb = outdated > 1 ? "are" : "is";
+  return outdated
+    ? ` ${counted(outdated, "predicted step")} ${verb} out of date: the parts have changed.`
+    : "";
 }
 
 export async function announcePredictions(manual: Manual): Promise<void> {
-  const action = { name: "Show", run: () => showPredictions(manual) };
-  if (await nextPrediction(manual)) toast("A model has made predictions for this manual.", { action });
+  const answer = await manual.ask<Answer>("prediction");
+  const action = answer.next ? { name: "Show", run: () => showPredictions(manual) } : undefined;
+  if (answer.next || answer.outdated)
+    toast(`A model has made predictions for this manual.${outdatedNotice(answer)}`, { action });
 }
 
 export async function showPredictions(manual: Manual, from = 0): Promise<void> {
   isAsking.value = true;
   try {
-    shown.value = await nextPrediction(manual, from);
-    if (!shown.value) toast("The model has nothing more to add.");
+    await manual.document.sync.flush();
+    const { revision } = manual.document.replica;
+    const answer = await manual.ask<Answer>(`prediction?step_id=${from}`);
+    shown.value = answer.next && { ...answer.next, revision };
+    if (!answer.next) toast(`The model has nothing more to add.${outdatedNotice(answer)}`);
   } catch (error) {
     shown.value = null;
     toastError(error);
@@ -43,6 +58,11 @@ export function PredictionDialog({ manual }: { manual: Manual }) {
   if (!step) return null;
   const goOn = (accepts: boolean) => {
     if (isAsking.value) return;
+    if (accepts && step.revision !== manual.document.replica.revision) {
+      toast("The manual has changed meanwhile. This is what the prediction would add now.");
+      void showPredictions(manual, step.step_id);
+      return;
+    }
     if (accepts) {
       manual.edit(step.ops, "machine");
       manual.stepId.value = step.step;

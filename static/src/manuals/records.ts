@@ -17,7 +17,7 @@ export interface Camera {
   lead?: number | null;
 }
 
-interface Pair {
+export interface Pair {
   a: string;
   b: string;
 }

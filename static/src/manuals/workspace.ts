@@ -17,10 +17,12 @@ import type { Painted } from "./masks/region-painter";
 import { loadSurface, ModelView, type Styling } from "./model-view";
 import { StepLayers } from "./page/layers";
 import { type Layer, PageView } from "./page/view";
+import { SuggestedRelations } from "./parts/suggestions";
 import type { Piece, Step } from "./plan";
 import { NEUTRAL } from "./plan";
 import { PoseFinder } from "./pose/finder";
 import type { Box } from "./records";
+import { Joiner } from "./steps/joiner";
 
 export interface Place {
   page: number;
@@ -60,8 +62,10 @@ export class Workspace {
   readonly layers: StepLayers;
   readonly filler: Filler;
   readonly finder: PoseFinder;
-  /** `key` is that of the step's masks when it was asked for. */
-  readonly maskOffer = signal<{ piece: string; key: number; change: Painted } | null>(null);
+  readonly suggested: SuggestedRelations;
+  readonly joiner: Joiner;
+  /** `basis` sums up what it was made from. */
+  readonly maskOffer = signal<{ piece: string; basis: string; change: Painted } | null>(null);
   readonly stepOffers = signal<Place[]>([]);
   readonly brushRadius = stored("brush-radius", 22);
   private readonly toolNames = signal<Record<string, string>>({});
@@ -83,6 +87,8 @@ export class Workspace {
     this.layers = new StepLayers(manual, this.page);
     this.filler = new Filler(manual);
     this.finder = new PoseFinder(manual);
+    this.suggested = new SuggestedRelations(manual);
+    this.joiner = new Joiner(manual, this.suggested);
   }
 
   toolOf(tab: Tab): PointerTool {
@@ -95,7 +101,7 @@ export class Workspace {
 
   dismissProposal(): void {
     if (!this.maskOffer.value) this.finder.dismiss();
-    [this.filler.proposing.value, this.maskOffer.value, this.stepOffers.value] = ["", null, []];
+    [this.filler.proposing.value, this.maskOffer.value, this.stepOffers.value] = [null, null, []];
   }
 
   /** The current step and piece, if the pointer can work on them here. */

@@ -10,23 +10,33 @@ export interface Fill {
   lines: Runs;
 }
 
+/** A step's pixels after a fill, the pieces whose masks that changes, and the operations that do it. */
+interface Refill {
+  slots: Uint16Array;
+  pieces: Piece[];
+  ops: Op[];
+}
+
 /** Keeps the current step's fill at hand. Filled masks follow it; for the others it is a proposal. */
 export class Filler {
   readonly fill = signal<Fill | undefined>(undefined);
-  /** The step whose proposal is shown. */
-  readonly proposing = signal("");
+  /** The step whose proposal is shown, and the pieces whose masks it would replace. */
+  readonly proposing = signal<{ step: string; pieces: string[] } | null>(null);
   /** What accepting the fill would do. Masks that it has nothing for are left alone. */
-  readonly proposal: ReadonlySignal<Op[]>;
+  readonly proposal: ReadonlySignal<Refill | undefined>;
   /** Whether filled masks are behind, as after an edit that was made offline. */
   readonly isBehind: ReadonlySignal<boolean>;
   /** The steps that were edited here and are still to be filled. */
   private readonly owed = signal<string[]>([]);
 
   constructor(private readonly manual: Manual) {
-    const changes = (mayChange: (piece: Piece, runs: Runs) => boolean) =>
-      manual.step && this.fill.value ? this.changes(manual.step, this.fill.value, mayChange) : [];
-    this.proposal = computed(() => changes((piece, runs) => runs.length > 0 || this.follows(piece)));
-    this.isBehind = computed(() => changes((piece) => this.follows(piece)).length > 0);
+    const refill = (replaced: string[]) =>
+      manual.step && this.fill.value && this.refill(manual.step, this.fill.value, replaced);
+    this.proposal = computed(() => {
+      const proposing = this.proposing.value;
+      return proposing && proposing.step === manual.step?.id ? refill(proposing.pieces) : undefined;
+    });
+    this.isBehind = computed(() => refill([]) !== undefined);
     keepAsking(
       () => {
         const step = manual.steps.find(({ id }) => this.owed.value.includes(id)) ?? manual.step;
@@ -53,22 +63,31 @@ export class Filler {
     return this.manual.steps.some(({ id }) => this.owed.value.includes(id));
   }
 
-  /** Makes an edit that the step's masks depend on. */
-  edit(step: Step, ops: Op[]): void {
-    if (!ops.length) return;
-    batch(() => {
-      this.manual.edit(ops);
+  /** Makes an edit that the step's masks depend on. If `piece` does not follow the fill, that is proposed. */
+  edit(step: Step, ops: Op[], piece?: Piece): string | undefined {
+    if (!ops.length) return undefined;
+    return batch(() => {
       this.owed.value = [...this.owed.value, step.id];
+      if (piece && !this.follows(piece)) this.propose([piece]);
+      return this.manual.edit(ops);
     });
   }
 
-  accept(): void {
-    this.manual.edit(this.proposal.value, "machine");
-    this.proposing.value = "";
+  /** Proposes the fill for these pieces of the current step, and for those that follow it anyway. */
+  propose(pieces: Piece[]): void {
+    this.proposing.value = { step: this.manual.step?.id ?? "", pieces: pieces.map(({ id }) => id) };
   }
 
-  /** The operations that give the step's pixels these slots, and keep the mask records true. */
-  repaint(step: Step, wanted: Uint16Array, made: Made): Op[] {
+  accept(): void {
+    this.manual.edit(this.proposal.value?.ops ?? [], "machine");
+    this.proposing.value = null;
+  }
+
+  /**
+   * The operations that give the step's pixels these slots, and keep the mask records true. Of the masks
+   * that change, those of `pieces` are recorded as `made` so.
+   */
+  repaint(step: Step, wanted: Uint16Array, made: Made, pieces: Piece[]): Op[] {
     const { state } = this.manual;
     const now = this.manual.pixelSlots(step);
     const [runs, touched, present] = [[] as Runs[], new Uint8Array(65536), new Uint8Array(65536)];
@@ -82,9 +101,10 @@ export class Filler {
     }
     const records = step.pieces
       .filter(({ id }) => touched[state.slotOf(id)])
-      .flatMap((piece) =>
-        present[state.slotOf(piece.id)] ? [set("mask", piece.id, { made })] : remove("mask", [piece]),
-      );
+      .flatMap((piece) => {
+        if (!present[state.slotOf(piece.id)]) return remove("mask", [piece]);
+        return pieces.some(({ id }) => id === piece.id) ? [set("mask", piece.id, { made })] : [];
+      });
     return [
       ...runs.flatMap(
         (each, slot): Op => ({ op: "paint", array: pixelsOf(step), label: state.idOf(slot), runs: each }),
@@ -93,7 +113,8 @@ export class Filler {
     ];
   }
 
-  private follows(piece: Piece): boolean {
+  /** Whether its mask is refilled with each edit. A painted, retouched or imported one is not. */
+  follows(piece: Piece): boolean {
     return (this.manual.row("mask", piece.id)?.made ?? "filled") === "filled";
   }
 
@@ -101,23 +122,26 @@ export class Filler {
     batch(() => {
       this.fill.value = step?.id === this.manual.step?.id ? fill : undefined;
       if (!fill || !step || !this.owed.value.includes(step.id)) return;
-      this.manual.follow(this.changes(step, fill, (piece) => this.follows(piece)));
+      this.manual.follow(this.refill(step, fill, [])?.ops ?? []);
       this.owed.value = this.owed.value.filter((id) => id !== step.id);
-      if (step.pieces.some((piece) => !this.follows(piece))) this.proposing.value = step.id;
     });
   }
 
-  private changes(step: Step, fill: Fill, mayChange: (piece: Piece, runs: Runs) => boolean): Op[] {
+  /** Undefined if nothing would change. */
+  private refill(step: Step, fill: Fill, replaced: string[]): Refill | undefined {
     void this.manual.keyOf(pixelsOf(step));
     const [wanted, isFree] = [this.manual.pixelSlots(step).slice(), new Uint8Array(65536)];
     const masks = step.pieces.flatMap((piece) => {
       const runs = fill.masks.find((mask) => mask.piece === piece.id)?.runs ?? [];
-      return mayChange(piece, runs) ? { runs, slot: this.manual.state.slotOf(piece.id) } : [];
+      const mayChange = this.follows(piece) || (replaced.includes(piece.id) && runs.length > 0);
+      return mayChange ? { runs, slot: this.manual.state.slotOf(piece.id) } : [];
     });
-    if (!masks.length) return [];
+    if (!masks.length) return undefined;
     for (const { slot } of masks) isFree[slot] = 1;
     for (let pixel = 0; pixel < wanted.length; pixel++) if (isFree[wanted[pixel]]) wanted[pixel] = 0;
     for (const { runs, slot } of masks) eachInRuns(runs, (pixel) => (wanted[pixel] ||= slot));
-    return this.repaint(step, wanted, "filled");
+    const ops = this.repaint(step, wanted, "filled", step.pieces);
+    const pieces = step.pieces.filter(({ id }) => ops.some((op) => "id" in op && op.id === id));
+    return ops.length ? { slots: wanted, pieces, ops } : undefined;
   }
 }

@@ -2,31 +2,24 @@
 
 import { computed } from "@preact/signals";
 import * as icons from "lucide-preact";
-import type { Runs } from "../../document/patch";
 import type { Command } from "../../ui/shortcuts";
-import type { Rgb } from "../../viewport/palette";
-import { tint } from "../page/layers";
+import { coloredRuns, tint } from "../page/layers";
+import { nameOf } from "../panels/pieces";
 import { ProposalBanner } from "../panels/proposal-banner";
 import type { Workspace } from "../workspace";
 
 export function fillProposal({ manual, filler, page }: Workspace) {
-  const isShown = () =>
-    Boolean(manual.step) && filler.proposing.value === manual.step?.id && filler.proposal.value.length > 0;
   const accept: Command = {
     name: "Accept the proposed masks",
     keys: ["Enter"],
     icon: icons.Check,
-    isEnabled: isShown,
+    isEnabled: () => Boolean(filler.proposal.value),
     run: () => filler.accept(),
   };
   const layer = computed(() => {
-    const [{ step }, fill] = [manual, filler.fill.value];
-    if (!isShown() || !fill || step?.page !== page.page.value) return undefined;
-    const areas = step.pieces.map(({ id, color }): [Runs, Rgb] => [
-      fill.masks.find(({ piece }) => piece === id)?.runs ?? [],
-      color,
-    ]);
-    return tint(step.page, areas, 0.4);
+    const [{ step }, proposal] = [manual, filler.proposal.value];
+    if (!proposal || step?.page !== page.page.value) return undefined;
+    return tint(step.page, coloredRuns(manual, step, proposal.slots), 0.4);
   });
   return { accept, layer };
 }
@@ -38,19 +31,24 @@ export function FillBanner({
   workspace: Workspace;
   accept: Command;
 }) {
-  if (accept.isEnabled?.()) {
+  const proposal = filler.proposal.value;
+  if (proposal) {
+    const replaced = proposal.pieces
+      .filter((piece) => !filler.follows(piece))
+      .map((piece) => `the ${manual.row("mask", piece.id)?.made} mask of ${nameOf(piece).toLowerCase()}`);
+    const effect = replaced.length ? ` Accepting replaces ${replaced.join(" and ")}.` : "";
     return (
       <ProposalBanner
-        text="Masks filled from the strokes. Accepting replaces painted, retouched and imported ones."
+        text={`Masks filled from the strokes.${effect}`}
         accept={accept}
-        onDismiss={() => (filler.proposing.value = "")}
+        onDismiss={() => (filler.proposing.value = null)}
       />
     );
   }
   return !filler.isBusy && filler.isBehind.value ? (
     <div class="banner" role="status">
       <span>The filled masks are behind their strokes.</span>
-      <button type="button" class="button" onClick={() => (filler.proposing.value = manual.step?.id ?? "")}>
+      <button type="button" class="button" onClick={() => filler.propose([])}>
         Show the fill
       </button>
     </div>

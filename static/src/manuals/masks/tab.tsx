@@ -1,4 +1,5 @@
 import * as icons from "lucide-preact";
+import { UNREACHABLE } from "../../api";
 import { CommandButton } from "../../ui/controls";
 import type { Command } from "../../ui/shortcuts";
 import { stopAll } from "../../ui/stopping";
@@ -7,6 +8,7 @@ import { pointsOf } from "../../viewport/drawing";
 import { css, Look } from "../../viewport/palette";
 import type { Commands } from "../commands";
 import { nameOf, PartTags, Pieces, Section } from "../panels/pieces";
+import type { Piece } from "../plan";
 import type { PointerTool, Tab, Workspace } from "../workspace";
 import { FillBanner, fillProposal } from "./proposal";
 import { RegionPainter } from "./region-painter";
@@ -28,11 +30,11 @@ const GUIDE = {
 
 export function masksTab(workspace: Workspace, shared: Commands): Tab {
   const { manual, page, filler, layers } = workspace;
-  const { seeding, closing, brush, line, own } = maskTools(workspace);
+  const painter = new RegionPainter(workspace);
+  const { seeding, closing, brush, line, own } = maskTools(workspace, painter);
   const hint = (text: (name: string) => string) => () =>
     workspace.hintFor((piece) => text(nameOf(piece).toLowerCase()));
   const model = workspace.piecePicker;
-  const painter = new RegionPainter(workspace);
   const tools: PointerTool[] = [
     {
       name: "Paint regions",
@@ -40,7 +42,7 @@ export function masksTab(workspace: Workspace, shared: Commands): Tab {
       icon: icons.Sparkles,
       hint: hint(
         (name) =>
-          `Click or drag over the regions of ${name}; Shift erases. ↑ and ↓ change the piece. Space+drag pans.`,
+          `Click or drag over the regions of ${name}; Shift erases, and Ctrl takes another piece's. ↑ and ↓ change the piece. Space+drag pans.`,
       ),
       page: painter,
       model,
@@ -80,7 +82,7 @@ export function masksTab(workspace: Workspace, shared: Commands): Tab {
       key: "B",
       icon: icons.Brush,
       hint: hint(
-        (name) => `Drag to paint ${name}; Shift erases. A retouched mask no longer follows its strokes.`,
+        (name) => `Drag to paint ${name}; Shift erases it. A retouched mask no longer follows its strokes.`,
       ),
       page: brush,
       model,
@@ -88,16 +90,25 @@ export function masksTab(workspace: Workspace, shared: Commands): Tab {
     },
   ];
   const proposal = fillProposal(workspace);
-  const refill: Command = {
-    name: "Propose masks filled from the strokes",
-    keys: ["R"],
+  const refilling = (pieces: () => Piece[]) => ({
     icon: icons.RefreshCw,
     isEnabled: () => Boolean(manual.piece),
     run() {
-      filler.proposing.value = manual.step?.id ?? "";
-      if (filler.fill.value && !filler.proposal.value.length)
-        toast("The masks are as the strokes fill them.");
+      filler.propose(pieces());
+      if (filler.proposal.value) return;
+      if (filler.fill.value) toast("The labelled strokes fill nothing that differs.");
+      else if (manual.document.sync.trouble.value) toast(UNREACHABLE, { isError: true });
     },
+  });
+  const refill: Command = {
+    name: "Propose the piece's mask, filled from its strokes",
+    keys: ["R"],
+    ...refilling(() => (manual.piece ? [manual.piece] : [])),
+  };
+  const refillStep: Command = {
+    name: "Propose all the step's masks, filled from their strokes",
+    keys: ["Shift+R"],
+    ...refilling(() => manual.step?.pieces ?? []),
   };
 
   return {
@@ -105,7 +116,7 @@ export function masksTab(workspace: Workspace, shared: Commands): Tab {
     key: "4",
     guide: GUIDE,
     tools,
-    commands: [refill, proposal.accept],
+    commands: [refill, refillStep, proposal.accept],
     layers: () => [proposal.layer.value ?? layers.masks.value, layers.veil.value],
     styling: workspace.stepStyling(Look.hidden),
     open() {
@@ -122,9 +133,12 @@ export function masksTab(workspace: Workspace, shared: Commands): Tab {
           <Section title="Fill">
             <p class="muted">
               A filled mask follows its strokes and seeds. A painted, retouched or imported one changes only
-              when you accept a proposal.
+              where you click or brush, until you fill it again.
             </p>
-            <CommandButton command={refill} text="Fill again" />
+            <div class="chips">
+              <CommandButton command={refill} text="Fill the piece" />
+              <CommandButton command={refillStep} text="Fill the step" />
+            </div>
           </Section>
         )}
       </div>

@@ -1,5 +1,5 @@
 import { computed, signal } from "@preact/signals";
-import { eachInRuns, type Runs, toRuns } from "../../document/patch";
+import { eachInRuns, type Op, type Runs, toRuns } from "../../document/patch";
 import { toast } from "../../ui/toasts";
 import type { Pointer, Tool } from "../../viewport/input";
 import { css, type Rgb } from "../../viewport/palette";
@@ -7,8 +7,10 @@ import type { Point } from "../../viewport/selection";
 import { clickOrDrag } from "../../viewport/tools/clicking";
 import { PAGES } from "../manual";
 import { ERASING, tint } from "../page/layers";
+import type { Piece, Step } from "../plan";
 import { add, apart, inBox, type Pixel, remove, squaredToLine } from "../records";
 import type { Workspace } from "../workspace";
+import type { RegionPainter } from "./region-painter";
 
 /** Tells which region of the latest fill a pixel is in. The one around everything counts as none. */
 function regionsOf({ manual, filler }: Workspace) {
@@ -41,9 +43,11 @@ function regionsOf({ manual, filler }: Workspace) {
 }
 
 /** Seeds and closures, which steer the fill, and the brush, which overrides it. */
-export function maskTools(workspace: Workspace) {
+export function maskTools(workspace: Workspace, painter: RegionPainter) {
   const { manual, page, filler, brushRadius } = workspace;
-  const regionAt = regionsOf(workspace);
+  const filledRegionAt = regionsOf(workspace);
+  /** Where no labelled strokes enclose a point, the drawing's own lines may. */
+  const regionAt = (at: Pixel) => (filledRegionAt(at).length ? filledRegionAt(at) : painter.regionAt(at));
   const line = signal<[Pixel, Pixel] | null>(null);
   const own = <K extends "seed" | "closure">(kind: K) =>
     manual.rows(kind).filter((row) => row.step === workspace.target?.step.id);
@@ -52,6 +56,20 @@ export function maskTools(workspace: Workspace) {
     [page.preview.value, line.value, previewed] = [null, null, undefined];
   };
 
+  /** A mask that does not follow the fill takes no notice of a seed, so the clicked region is changed in it. */
+  const retouch = (step: Step, at: Pixel, taker: Piece | undefined): Op[] => {
+    const owner = manual.pieceAt(step, at);
+    const retouched = [owner, taker].flatMap((piece) => (piece && !filler.follows(piece) ? piece : []));
+    if (!retouched.length) return [];
+    if (!regionAt(at).length) toast("No outline encloses that point. Use Touch up there.");
+    const slots = manual.pixelSlots(step).slice();
+    const [from, to] = [owner, taker].map((piece) => manual.state.slotOf(piece?.id ?? null));
+    const slot = taker && retouched.includes(taker) ? to : 0;
+    eachInRuns(regionAt(at), (pixel) => {
+      if (slots[pixel] === from || !slots[pixel]) slots[pixel] = slot;
+    });
+    return filler.repaint(step, slots, "retouched", retouched);
+  };
   const seeding = (forPiece: boolean): Tool => {
     const pieceFor = (at: Pointer) => (forPiece !== at.shift ? manual.piece : undefined);
     const seedUnder = (at: Point) =>
@@ -69,7 +87,7 @@ export function maskTools(workspace: Workspace) {
         const [{ target }, at, known] = [workspace, page.toPage(start), seedUnder(start)];
         const click = () => {
           if (!target) return;
-          if (known) return filler.edit(target.step, remove("seed", [known]));
+          if (known) return filler.edit(target.step, remove("seed", [known]), target.piece);
           if (!inBox(target.step.box, ...at))
             return toast("That is outside the step. Its box can be changed under Steps.");
           const region = regionAt(at);
@@ -77,6 +95,7 @@ export function maskTools(workspace: Workspace) {
           filler.edit(target.step, [
             ...remove("seed", outvoted),
             add("seed", { step: target.step.id, at, piece: pieceFor(start)?.id }),
+            ...retouch(target.step, at, pieceFor(start)),
           ]);
           leave();
         };
@@ -95,16 +114,22 @@ export function maskTools(workspace: Workspace) {
       );
       return (
         target &&
-        clickOrDrag(start, () => filler.edit(target.step, remove("closure", under.slice(0, 1))), {
-          move: (to) => (line.value = [from, snapped(to)]),
-          cancel: leave,
-          end(at) {
-            leave();
-            filler.edit(target.step, [
-              add("closure", { step: target.step.id, start: from, end: snapped(at) }),
-            ]);
+        clickOrDrag(
+          start,
+          () => filler.edit(target.step, remove("closure", under.slice(0, 1)), target.piece),
+          {
+            move: (to) => (line.value = [from, snapped(to)]),
+            cancel: leave,
+            end(at) {
+              leave();
+              filler.edit(
+                target.step,
+                [add("closure", { step: target.step.id, start: from, end: snapped(at) })],
+                target.piece,
+              );
+            },
           },
-        })
+        )
       );
     },
   };
@@ -115,7 +140,7 @@ export function maskTools(workspace: Workspace) {
       const { step, piece } = target;
       const [wanted, slot, { columns }] = [
         new Set<number>(),
-        start.shift ? 0 : manual.state.slotOf(piece.id),
+        manual.state.slotOf(piece.id),
         PAGES[step.page],
       ];
       const [radius, trail] = [Math.max(page.reach(brushRadius.value), 0.71), new Path2D()];
@@ -141,7 +166,7 @@ export function maskTools(workspace: Workspace) {
         page.preview.value = (pen) => {
           [pen.globalAlpha, pen.strokeStyle, pen.lineWidth] = [
             0.5,
-            css(slot ? piece.color : ERASING),
+            css(start.shift ? ERASING : piece.color),
             2 * radius,
           ];
           pen.stroke(trail);
@@ -150,9 +175,12 @@ export function maskTools(workspace: Workspace) {
       move(start);
       const end = () => {
         const slots = manual.pixelSlots(step).slice();
-        for (const pixel of wanted) slots[pixel] = slot;
+        for (const pixel of wanted) {
+          if (!start.shift) slots[pixel] = slot;
+          else if (slots[pixel] === slot) slots[pixel] = 0;
+        }
         leave();
-        manual.edit(filler.repaint(step, slots, "retouched"));
+        manual.edit(filler.repaint(step, slots, "retouched", [piece]));
       };
       return { move, end, cancel: leave };
     },

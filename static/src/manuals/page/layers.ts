@@ -49,6 +49,12 @@ export function tint(page: number, areas: [Runs, Rgb][], opacity: number): Layer
   };
 }
 
+/** Each of the step's pieces' runs among the slots, with its colour. */
+export function coloredRuns(manual: Manual, step: Step, slots: Uint16Array): [Runs, Rgb][] {
+  const runs = runsBySlot(slots);
+  return step.pieces.map((piece) => [runs[manual.state.slotOf(piece.id)] ?? [], piece.color]);
+}
+
 /** The current step's labels, while its page is the one shown. */
 export class StepLayers {
   readonly strokes: ReadonlySignal<Layer>;
@@ -59,17 +65,10 @@ export class StepLayers {
   constructor(manual: Manual, view: PageView) {
     const layer = (make: (step: Step) => Layer) =>
       computed(() => (manual.step?.page === view.page.value ? make(manual.step) : NOTHING));
-    const colored = (step: Step, slots: Uint16Array) => {
-      const runs = runsBySlot(slots);
-      return step.pieces.map((piece): [Runs, Rgb] => [
-        runs[manual.state.slotOf(piece.id)] ?? [],
-        piece.color,
-      ]);
-    };
     this.strokes = layer((step) => {
       const strokes = view.strokes.value;
       if (!strokes || !manual.keyOf(strokesOf(step))) return NOTHING;
-      const all = colored(step, manual.strokeSlots(step)).map(([runs, color]) =>
+      const all = coloredRuns(manual, step, manual.strokeSlots(step)).map(([runs, color]) =>
         lines(strokes.path(runs), color, 2),
       );
       return (pen, zoom) => {
@@ -77,7 +76,9 @@ export class StepLayers {
       };
     });
     this.masks = layer((step) =>
-      manual.keyOf(pixelsOf(step)) ? tint(step.page, colored(step, manual.pixelSlots(step)), 0.4) : NOTHING,
+      manual.keyOf(pixelsOf(step))
+        ? tint(step.page, coloredRuns(manual, step, manual.pixelSlots(step)), 0.4)
+        : NOTHING,
     );
     this.veil = layer(({ page, box: [left, top, right, bottom] }) => (pen) => {
       const outside = new Path2D();

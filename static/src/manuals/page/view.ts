@@ -1,10 +1,10 @@
 import { batch, computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import { request } from "../../api";
 import { context } from "../../context";
-import { toastError } from "../../ui/toasts";
 import { type Gesture, Input } from "../../viewport/input";
 import { unpackArrays } from "../../viewport/packed";
 import type { Point } from "../../viewport/selection";
+import { keepAsking } from "../latest";
 import { type Manual, PAGES, PATH } from "../manual";
 import type { Box, Pixel } from "../records";
 import { type StrokeData, Strokes } from "./strokes";
@@ -71,7 +71,11 @@ export class PageView {
       if (this.framed) this.show(this.page.value, this.framed);
     }).observe(this.canvas);
     this.show(first);
-    effect(() => void this.load(this.page.value).catch(toastError));
+    keepAsking(
+      () => this.page.value,
+      (page) => this.load(page).then(() => true),
+      () => {},
+    );
   }
 
   /** Starts to draw. */

@@ -12,6 +12,7 @@ import { SizeSlider } from "../../viewport/tools/settings";
 import type { Commands } from "../commands";
 import { PAGES } from "../manual";
 import type { Tab, Workspace } from "../workspace";
+import { OfflineBanner } from "./offline-banner";
 
 interface Props {
   workspace: Workspace;
@@ -135,12 +136,14 @@ function ModelOptions({ workspace: { model }, tab, commands }: Props) {
   );
 }
 
-function Banners({ workspace: { manual }, tab }: Props) {
+function Banners({ workspace: { manual, page, filler, joiner }, tab }: Props) {
+  const awaited =
+    (!page.isReady && "The page") || (filler.isBusy && "The fill") || (joiner.isBusy && "The joins");
   return (
     <div class="banners">
       <SaveBanners {...manual.document} noun="element" />
       <ImportNotices {...context.manual} />
-
+      <OfflineBanner manual={manual} what={awaited} />
       {tab.Banner && <tab.Banner />}
     </div>
   );

@@ -3,10 +3,13 @@ import * as icons from "lucide-preact";
 import { api } from "../../api";
 import type { Runs } from "../../document/patch";
 import { toggle } from "../../ui/controls";
+import { deleteItem } from "../../ui/deleting";
 import { counted } from "../../ui/format";
 import type { Command } from "../../ui/shortcuts";
 import { toast, toastError } from "../../ui/toasts";
+import { announce } from "../../ui/undoing";
 import { type Manual, PATH } from "../manual";
+import { labelOf, type Part, type Step, titleOf } from "../plan";
 import * as edits from "./edits";
 import type { PartPainter } from "./painter";
 import type { Reshaping } from "./reshaping";
@@ -27,6 +30,41 @@ function upload(use: (runs: Runs, name: string) => void): void {
   };
   input.onchange = () => input.files?.[0] && send(input.files[0]).catch(toastError);
   input.click();
+}
+
+/** Such as "step 2" or "steps 1, 3". */
+function stepsWhere(manual: Manual, isMeant: (step: Step) => boolean): string {
+  const numbers = manual.steps.filter(isMeant).map((step) => step.number);
+  return numbers.length ? `${numbers.length > 1 ? "steps" : "step"} ${numbers.join(", ")}` : "";
+}
+
+function titleOfAll(parts: Part[]): string {
+  return parts.length > 1 ? `parts ${labelOf(parts)}` : titleOf(parts[0]);
+}
+
+function mergeSelected(manual: Manual): void {
+  const parts = manual.selected;
+  const united = stepsWhere(manual, (step) => edits.piecesWith(step, parts).length > 1);
+  const hadTwins = edits.twinClasses(manual).some((group) => group.some((part) => parts.includes(part)));
+  const sentences = [
+    `Merged ${titleOfAll(parts)}.`,
+    united && `Their pieces in ${united} became one, with the first one's pose.`,
+    hadTwins && "The merged part is no longer marked as alike to any.",
+  ];
+  const patch = manual.edit(edits.mergeInto(manual, parts.slice(1), parts[0]));
+  announce(manual.undoer, sentences.filter(Boolean).join(" "), patch);
+}
+
+function deleteSelected(manual: Manual): void {
+  const parts = manual.selected;
+  const users = stepsWhere(manual, (step) => edits.piecesWith(step, parts).length > 0);
+  deleteItem(manual.undoer, {
+    what: `${titleOfAll(parts)}${users && `, used in ${users}`}`,
+    item: parts[0],
+    siblings: manual.parts.value.filter((part) => part === parts[0] || !parts.includes(part)),
+    remove: () => manual.edit(edits.mergeInto(manual, parts)),
+    select: (neighbour) => (manual.selectedIds.value = neighbour ? [neighbour.id] : []),
+  });
 }
 
 interface Context {
@@ -80,15 +118,15 @@ export function partCommands({ manual, painter, reshaping, isolated, onCreate }:
       name: "Split into connected pieces",
       keys: ["K"],
       icon: icons.Split,
-      isEnabled: having(1, 1),
-      run: () => void split().catch(toastError),
+      isEnabled: () => having(1, 1)() && manual.selected[0].faces > 0 && !manual.isBusy,
+      run: () => manual.whileBusy(split()).catch(toastError),
     },
     {
       name: "Merge the selected parts",
       keys: ["J"],
       icon: icons.Merge,
       isEnabled: having(2),
-      run: () => manual.edit(edits.mergeInto(manual, manual.selected.slice(1), manual.selected[0])),
+      run: () => mergeSelected(manual),
     },
     {
       name: "Move, turn or scale",
@@ -126,7 +164,7 @@ export function partCommands({ manual, painter, reshaping, isolated, onCreate }:
       keys: ["Delete", "Backspace"],
       icon: icons.Trash2,
       isEnabled: having(1),
-      run: () => manual.edit(edits.mergeInto(manual, manual.selected)),
+      run: () => deleteSelected(manual),
     },
   ];
   const selectAll: Command = {
@@ -136,7 +174,7 @@ export function partCommands({ manual, painter, reshaping, isolated, onCreate }:
   };
   const through: Command = {
     name: "Also take hidden faces",
-    keys: ["X"],
+    keys: ["T"],
     icon: icons.Layers,
     ...toggle(painter.through),
   };

@@ -3,8 +3,9 @@
 import { v4 as uuid } from "uuid";
 import type { Op, Runs } from "../../document/patch";
 import type { Manual } from "../manual";
-import { groupsOf, type Part } from "../plan";
+import { groupsOf, type Part, type Piece, type Step } from "../plan";
 import { add, FACES, links, nextOrder, type PairKind, remove, set } from "../records";
+import { unitePieces } from "../steps/edits";
 
 export function paintFaces(label: string | null, runs: Runs): Op {
   return { op: "paint", array: FACES, label, runs };
@@ -24,7 +25,12 @@ export function replaceFaces(part: Part, runs: Runs): Op[] {
   return [{ op: "relabel", array: FACES, source: part.id, target: null }, paintFaces(part.id, runs)];
 }
 
-/** With no target, the parts are deleted. */
+/** The step's pieces that hold any of the parts, in the order of the parts. */
+export function piecesWith(step: Step, parts: Part[]): Piece[] {
+  return [...new Set(parts.flatMap(({ id }) => step.pieces.filter((piece) => piece.parts.includes(id))))];
+}
+
+/** With no target, the parts are deleted. Pieces of a step that would then share a part become one. */
 export function mergeInto(manual: Manual, sources: Part[], target?: Part): Op[] {
   const gone = new Set(sources.map((part) => part.id));
   const touches = ({ a, b }: { a: string; b: string }) => gone.has(a) || gone.has(b);
@@ -40,12 +46,13 @@ export function mergeInto(manual: Manual, sources: Part[], target?: Part): Op[] 
     if (!gone.has(other) && other !== target.id && !connections.some((each) => links(each, other, target.id)))
       ops.push(add("connection", { a: target.id, b: other }));
   }
-  for (const { id, parts } of manual
-    .rows("piece")
-    .filter((piece) => piece.parts.some((part) => gone.has(part))))
-    ops.push(
-      set("piece", id, { parts: [...new Set(parts.map((part) => (gone.has(part) ? target.id : part)))] }),
-    );
+  const merged = (parts: string[]) => [...new Set(parts.map((id) => (gone.has(id) ? target.id : id)))];
+  for (const step of manual.steps) {
+    const [kept, ...rest] = piecesWith(step, [target, ...sources]);
+    const parts = [kept, ...rest].flatMap((piece) => piece?.parts ?? []);
+    if (!parts.some((id) => gone.has(id))) continue;
+    ops.push(set("piece", kept.id, { parts: merged(parts) }), ...unitePieces(manual, step, kept, rest));
+  }
   return ops;
 }
 

@@ -1,13 +1,14 @@
-import { effect, signal } from "@preact/signals";
+import { signal } from "@preact/signals";
 import { request } from "../../api";
 import { type Runs, toRuns } from "../../document/patch";
 import { stored } from "../../ui/stored";
-import { toast, toastError } from "../../ui/toasts";
+import { toast } from "../../ui/toasts";
 import { unpackArrays } from "../../viewport/packed";
 import { Segments } from "../../viewport/segments";
 import type { Point } from "../../viewport/selection";
 import type { Painter, Stroke } from "../../viewport/tools/painter";
 import type { Viewport } from "../../viewport/viewport";
+import { keepAsking } from "../latest";
 import { type Manual, PATH } from "../manual";
 import type { ModelView } from "../model-view";
 import { FACES } from "../records";
@@ -38,16 +39,11 @@ export class PartPainter implements Painter {
 
   /** Keeps the segments loaded, until what it returns is called. */
   loadSegments(): () => void {
-    return effect(() => {
-      void this.model.rest.value;
-      this.segments.value = null;
-      request("GET", `${PATH}segments/`)
-        .then(
-          async (response) =>
-            (this.segments.value = new Segments(unpackArrays(await response.arrayBuffer()))),
-        )
-        .catch(toastError);
-    });
+    return keepAsking(
+      () => this.model.rest.value.centroids.length,
+      async () => (await request("GET", `${PATH}segments/`)).arrayBuffer(),
+      (packed) => (this.segments.value = packed ? new Segments(unpackArrays(packed)) : null),
+    );
   }
 
   preview(erasing: boolean): Stroke {

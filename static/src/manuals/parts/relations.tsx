@@ -5,7 +5,6 @@ import { CheckCheck, Equal, Link } from "lucide-preact";
 import { CommandButton, CommandButtons } from "../../ui/controls";
 import { counted } from "../../ui/format";
 import type { Command } from "../../ui/shortcuts";
-import { keepAsking } from "../latest";
 import { type Edge, Graph } from "../panels/diagrams";
 import { Section } from "../panels/pieces";
 import { groupsOf, labelOf } from "../plan";
@@ -13,13 +12,9 @@ import { add, links } from "../records";
 import type { Workspace } from "../workspace";
 import { togglePair, twinClasses, withoutTwins } from "./edits";
 
-type Suggested = Record<"connections" | "twins" | "mirrored", [string, string][]>;
-
-export function relationsOf({ manual, model }: Workspace) {
-  const suggested = signal<Suggested | undefined>(undefined);
+export function relationsOf({ manual, model, suggested }: Workspace) {
   const hovered = signal<Edge | null>(null);
   const partOf = (id: string) => manual.parts.value.find((part) => part.id === id && part.faces);
-  const pairsOf = (kind: keyof Suggested) => (suggested.value?.[kind] ?? []).map(([a, b]) => ({ a, b }));
   const named = ({ a, b }: { a: string; b: string }) =>
     labelOf(manual.parts.value.filter(({ id }) => id === a || id === b)).replace(",", " and ");
   const areTwins = (ids: string[]) =>
@@ -33,7 +28,7 @@ export function relationsOf({ manual, model }: Workspace) {
 
   const edges = (): Edge[] => {
     const made = manual.rows("connection");
-    const open = pairsOf("connections").filter(({ a, b }) => !made.some((each) => links(each, a, b)));
+    const open = suggested.pairs("connections").filter(({ a, b }) => !made.some((each) => links(each, a, b)));
     const connections = [...made, ...open].map((pair, i) => ({
       a: pair.a,
       b: pair.b,
@@ -43,7 +38,7 @@ export function relationsOf({ manual, model }: Workspace) {
         manual.edit(togglePair(manual, "connection", pair.a, pair.b), i < made.length ? "human" : "machine"),
     }));
     // A class is drawn as a chain, not as all its pairs.
-    const chains = [...twinClasses(manual), ...groupsOf(manual.parts.value, pairsOf("twins"))].map(
+    const chains = [...twinClasses(manual), ...groupsOf(manual.parts.value, suggested.pairs("twins"))].map(
       (group, i) => {
         const ids = manual.parts.value.filter((part) => group.includes(part)).map((part) => part.id);
         const pairs = ids.slice(1).map((b, k) => ({ a: ids[k], b }));
@@ -72,7 +67,7 @@ export function relationsOf({ manual, model }: Workspace) {
     },
     twin: {
       name: "Mark the selected parts as alike, or not",
-      keys: ["T"],
+      keys: ["="],
       icon: Equal,
       isEnabled: () => ids().length > 1,
       run: () => toggleTwins(ids()),
@@ -93,12 +88,6 @@ export function relationsOf({ manual, model }: Workspace) {
   return {
     commands: Object.values(commands),
     hovered,
-    watch: () =>
-      keepAsking(
-        () => manual.facesKey.value,
-        () => manual.ask<Suggested>("relations"),
-        (answer) => (suggested.value = answer),
-      ),
     Panel: () => (
       <Section title="Relations" actions={<CommandButtons commands={[commands.connect, commands.twin]} />}>
         <Graph
@@ -112,10 +101,10 @@ export function relationsOf({ manual, model }: Workspace) {
         <p class="muted">
           Straight lines connect, and curved ones are alike. Dashed ones are suggested: click to confirm.
         </p>
-        {pairsOf("mirrored").length > 0 && (
-          <p class="muted">Alike only in a mirror: {pairsOf("mirrored").map(named).join("; ")}.</p>
+        {suggested.pairs("mirrored").length > 0 && (
+          <p class="muted">Alike only in a mirror: {suggested.pairs("mirrored").map(named).join("; ")}.</p>
         )}
-        {!suggested.value && <p class="muted">Looking for relations…</p>}
+        {!suggested.areKnown && <p class="muted">Looking for relations…</p>}
         {open().length > 0 && (
           <CommandButton command={commands.accept} text={`Confirm ${counted(open().length, "suggestion")}`} />
         )}

@@ -46,6 +46,19 @@ export function reshapingOf({ manual, model }: Workspace) {
   };
 
   const apply = async (given: Form) => {
+    if (given.scale.some((percent) => percent <= 0))
+      throw new Error("A scale must be above 0%. To flip a part, mirror it.");
+    const changes = [
+      ...given.move,
+      ...given.turn,
+      ...given.mirror,
+      ...given.scale.map((each) => each !== 100),
+    ];
+    if (given.copies || changes.some(Boolean)) await store(given);
+    form.value = null;
+  };
+
+  const store = async (given: Form) => {
     const elements = matrix(given).transpose().elements;
     const rows = [0, 4, 8, 12].map((i) => elements.slice(i, i + 4));
     const copies: { part: Part; name?: string; runs: Runs }[] = [];
@@ -58,7 +71,6 @@ export function reshapingOf({ manual, model }: Workspace) {
     const made = create(manual, copies);
     manual.edit(given.copies ? made.ops : copies.flatMap(({ part, runs }) => replaceFaces(part, runs)));
     if (given.copies) manual.selectedIds.value = made.ids;
-    form.value = null;
   };
 
   const Panel = () => {
@@ -66,7 +78,7 @@ export function reshapingOf({ manual, model }: Workspace) {
     if (!given || !parts().length) return null;
     const submit = (event: SubmitEvent) => {
       event.preventDefault();
-      apply(given).catch(toastError);
+      return apply(given).catch(toastError);
     };
     return (
       <Section title={given.copies ? "Place the copy" : "Move, turn, scale or mirror"}>

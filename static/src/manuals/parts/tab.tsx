@@ -6,10 +6,10 @@ import { pointsOf } from "../../viewport/drawing";
 import { Look } from "../../viewport/palette";
 import { CreaseSlider, LevelSlider } from "../../viewport/tools/settings";
 import { ListRow, PartTags, Section } from "../panels/pieces";
-import { labelOf, titleOf } from "../plan";
-import { set } from "../records";
+import { labelOf } from "../plan";
 import type { Tab, Workspace } from "../workspace";
 import { partCommands } from "./commands";
+import { PartNameField } from "./name-field";
 import { PartPainter } from "./painter";
 import { relationsOf } from "./relations";
 import { reshapingOf } from "./reshaping";
@@ -87,17 +87,7 @@ export function partsTab(workspace: Workspace): Tab {
             {selected.length > 1 ? (
               <h2 class="clip">Parts {labelOf(selected)}</h2>
             ) : (
-              <input
-                key={selected[0].id + selected[0].name}
-                aria-label="Name of the part"
-                placeholder={`Name ${titleOf(selected[0])}`}
-                onKeyDown={(event) => event.key === "Enter" && event.currentTarget.blur()}
-                maxLength={80}
-                defaultValue={selected[0].name}
-                onChange={({ currentTarget }) =>
-                  manual.edit([set("part", selected[0].id, { name: currentTarget.value.trim() })])
-                }
-              />
+              <PartNameField key={selected[0].id + selected[0].name} manual={manual} part={selected[0]} />
             )}
             <div class="button-row">
               <CommandButtons commands={changing} />
@@ -135,8 +125,9 @@ export function partsTab(workspace: Workspace): Tab {
     },
     open() {
       const needsSegments = computed(() => workspace.toolOf(tab).name === "Segment brush");
+      workspace.suggested.want();
       return stopAll(
-        relations.watch(),
+        effect(() => void (manual.selected.length || reshaping.close())),
         reshaping.close,
         effect(() => (needsSegments.value ? untracked(() => painter.loadSegments()) : undefined)),
       );

@@ -17,6 +17,11 @@ export function cameraOf({ intrinsic, extrinsic, rms, lead }: Camera): Camera {
   return { intrinsic, extrinsic, rms: rms ?? null, lead: lead ?? null };
 }
 
+/** A snapped or found pose may be held by keypoints, but only one that is solved from them has an `rms`. */
+export function isFromKeypoints(pose: Camera | undefined): boolean {
+  return pose?.rms != null && pose.lead == null;
+}
+
 function matrixOf({ extrinsic }: Camera): Matrix4 {
   return new Matrix4().fromArray(extrinsic.flat()).transpose();
 }

@@ -14,11 +14,18 @@ import type { Fit, Solution } from "./poser";
 /** A lead below this means that a person should choose. The server's review order uses the same. */
 const CLOSE_CALL = 0.03;
 
+/** What a piece was when poses were asked for. */
+interface Basis {
+  shape: string;
+  mask: number;
+  /** The saved pose that they would replace. */
+  pose: string;
+}
+
 interface Offer {
   poses: Camera[];
   chosen: number;
-  /** What the piece was when it was asked for. The offer lapses when that changes. */
-  basis: string;
+  basis: Basis;
 }
 
 interface Found {
@@ -38,7 +45,7 @@ export class PoseFinder {
   readonly fits = signal<(Fit | null)[]>([]);
   private isWatched = false;
   private readonly offers: Signal<Record<string, Offer>>;
-  private readonly asked: Signal<{ job: string; bases: Record<string, string> } | null>;
+  private readonly asked: Signal<{ job: string; bases: Record<string, Basis> } | null>;
 
   constructor(private readonly manual: Manual) {
     this.offers = stored(`pose-offers.${context.manual.document}`, {});
@@ -62,7 +69,26 @@ export class PoseFinder {
 
   offerFor(piece: Piece | undefined): Offer | undefined {
     const offer = piece && this.offers.value[piece.id];
-    return offer && offer.basis === this.basisOf(piece) ? offer : undefined;
+    return offer && this.isStill(piece, offer.basis) ? offer : undefined;
+  }
+
+  /** Why the piece's proposals are out of date, if they are. Those that a saved pose has settled are just over. */
+  whyOutdated(piece: Piece): string | undefined {
+    const then = this.offers.value[piece.id]?.basis;
+    const now = then && this.basisOf(piece);
+    if (!now || then.pose !== now.pose) return undefined;
+    if (then.shape !== now.shape) return "its parts have changed";
+    return then.mask === now.mask ? undefined : "its mask has changed";
+  }
+
+  /** Makes an edit that follows from the piece's proposals, and so leaves them standing. */
+  keepingOffer(piece: Piece, edit: () => void): void {
+    const offer = this.offerFor(piece);
+    batch(() => {
+      edit();
+      if (offer)
+        this.offers.value = { ...this.offers.value, [piece.id]: { ...offer, basis: this.basisOf(piece) } };
+    });
   }
 
   /** Keeps `fits` up to date, until what it returns is called. */
@@ -105,8 +131,7 @@ export class PoseFinder {
       const asking = this.manual.ask<Fit>("refine", { piece: piece.id, camera: cameraOf(camera) });
       const snapped = { ...(await this.manual.whileBusy(asking)), lead: camera.lead };
       const isOvertaken = isNew && this.offerFor(piece)?.poses[0].extrinsic !== camera.extrinsic;
-      if (basis === this.basisOf(piece) && !isOvertaken)
-        this.propose(piece, isNew ? [snapped, camera] : [snapped]);
+      if (!isOvertaken) this.propose(piece, isNew ? [snapped, camera] : [snapped], basis);
     } catch (error) {
       toastError(error);
     }
@@ -115,7 +140,7 @@ export class PoseFinder {
   propose(piece: Piece, poses: Camera[], basis = this.basisOf(piece)): void {
     this.offers.value = {
       ...this.offers.value,
-      [piece.id]: { poses: poses.map(cameraOf), chosen: 0, basis },
+      [piece.id]: { poses: poses.map((pose) => cameraOf({ ...pose, rms: null })), chosen: 0, basis },
     };
   }
 
@@ -152,8 +177,13 @@ export class PoseFinder {
     return this.manual.steps.flatMap((step) => step.pieces);
   }
 
-  private basisOf(piece: Piece): string {
-    return [shapeOf(piece.members), this.manual.row("pose", piece.id)?.extrinsic].join();
+  private basisOf(piece: Piece): Basis {
+    const pose = String(this.manual.row("pose", piece.id)?.extrinsic ?? "");
+    return { shape: shapeOf(piece.members), mask: this.manual.maskKey(piece), pose };
+  }
+
+  private isStill(piece: Piece, basis: Basis): boolean {
+    return JSON.stringify(basis) === JSON.stringify(this.basisOf(piece));
   }
 
   private async follow(start: () => Promise<Job>): Promise<void> {

@@ -20,7 +20,8 @@ export function keypointTools(workspace: Workspace, poser: Poser, proposals: Pos
   /** Where a click would put a keypoint. */
   const aim = signal<Side | null>(null);
   const fit = () => (showsOther.value && poser.solution.value?.other) || poser.solution.value?.pose;
-  const shown = () => (finder.offer ? finder.fit : fit());
+  const isProposed = () => Boolean(finder.offer);
+  const shown = () => (isProposed() ? finder.fit : fit());
   /** Where the pose draws a point of the piece, or a corner of the drawing close to that. */
   const predict = (point?: Xyz): Pixel | undefined => {
     const camera = proposals.camera();
@@ -56,7 +57,7 @@ export function keypointTools(workspace: Workspace, poser: Poser, proposals: Pos
         const side = sideAt(start);
         if (!held) return clickOrDrag(start, () => side && poser.place(side), move(start));
         poser.selectedId.value = held.id;
-        return clickOrDrag(start, () => start.shift && poser.delete([held]), {
+        return clickOrDrag(start, () => start.shift && poser.delete(held), {
           move(to) {
             const moved = hover(to);
             if (moved) poser.dragged.value = { id: held.id, ...moved };
@@ -92,6 +93,7 @@ export function keypointTools(workspace: Workspace, poser: Poser, proposals: Pos
     aim,
     fit,
     shown,
+    isProposed,
     predict,
     predicted,
     positionOf,

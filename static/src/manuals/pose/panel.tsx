@@ -3,10 +3,19 @@ import { CommandButton, IconButton } from "../../ui/controls";
 import type { Command } from "../../ui/shortcuts";
 import { ListRow, Section } from "../panels/pieces";
 import type { KeypointTools } from "./keypoints";
-import type { Keypoint } from "./poser";
+import type { Fit, Keypoint } from "./poser";
+
+function figuresOf({ iou, rms, intrinsic }: Fit): string {
+  const figures = [
+    iou !== null && `IoU ${iou.toFixed(2)}`,
+    rms != null && `error ${rms.toFixed(1)} px`,
+    `focal length ${Math.round(intrinsic[0][0])}`,
+  ];
+  return figures.filter(Boolean).join(" · ");
+}
 
 export function KeypointList({ tools, takeOther }: { tools: KeypointTools; takeOther: Command }) {
-  const { poser, showsOther, fit, positionOf, isSuspect } = tools;
+  const { poser, showsOther, fit, shown, isProposed, positionOf, isSuspect } = tools;
   const [solution, pose, { keypoints }] = [poser.solution.value, fit(), poser];
   const noteOf = (keypoint: Keypoint) =>
     !keypoint.point
@@ -15,6 +24,7 @@ export function KeypointList({ tools, takeOther }: { tools: KeypointTools; takeO
         ? "click it on the page"
         : pose?.errors[positionOf(keypoint)]?.toFixed(1).concat(" px");
   const other = solution?.other;
+  const scored = isProposed() || !poser.isOutdated.value ? shown() : undefined;
   return (
     <Section title="Keypoints">
       <ul aria-busy={poser.isBusy}>
@@ -27,24 +37,14 @@ export function KeypointList({ tools, takeOther }: { tools: KeypointTools; takeO
             isCurrent={keypoint.id === poser.selectedId.value}
             onClick={() => (poser.selectedId.value = keypoint.id)}
           >
-            <IconButton
-              icon={icons.X}
-              name={`Delete pair ${i + 1}`}
-              onClick={() => poser.delete([keypoint])}
-            />
+            <IconButton icon={icons.X} name={`Delete pair ${i + 1}`} onClick={() => poser.delete(keypoint)} />
           </ListRow>
         ))}
       </ul>
       {solution?.problem && <p class={solution.ids.length < 4 ? "muted" : "notice"}>{solution.problem}</p>}
-      {pose && (
+      {(pose || scored) && (
         <p class="pose-fit" role="status">
-          {[
-            pose.iou !== null && `IoU ${pose.iou.toFixed(2)}`,
-            pose.rms != null && `error ${pose.rms.toFixed(1)} px`,
-            `focal length ${Math.round(pose.intrinsic[0][0])}`,
-          ]
-            .filter(Boolean)
-            .join(" · ")}
+          {scored ? `${isProposed() ? "Proposed: " : ""}${figuresOf(scored)}` : "Measuring the fit…"}
         </p>
       )}
       {pose && !keypoints.length && <p class="muted">This pose has no keypoints. Four pairs replace it.</p>}

@@ -1,5 +1,6 @@
 import { batch, signal } from "@preact/signals";
 import type { Op } from "../../document/patch";
+import { deleteItem } from "../../ui/deleting";
 import { stopAll } from "../../ui/stopping";
 import { keepAsking } from "../latest";
 import type { Manual } from "../manual";
@@ -16,7 +17,7 @@ import {
   set,
   type Xyz,
 } from "../records";
-import { cameraOf } from "./cameras";
+import { cameraOf, isFromKeypoints } from "./cameras";
 
 export interface Fit extends Camera {
   projected: Pixel[];
@@ -40,6 +41,8 @@ export type Side = { point: Xyz } | { pixel: Pixel };
 export class Poser {
   /** With the ids of the pairs that it was worked out from. */
   readonly solution = signal<(Solution & { piece: string; ids: string[] }) | undefined>(undefined);
+  /** Whether `solution` is about an earlier pose, mask or set of pairs, while the next is worked out. */
+  readonly isOutdated = signal(false);
   readonly scores = signal<Record<string, number | null>>({});
   readonly selectedId = signal("");
   /** Where a keypoint is while it is dragged. */
@@ -88,6 +91,7 @@ export class Poser {
           return solution;
         },
         (solution) => {
+          this.isOutdated.value = !solution && !this.dragged.value;
           if (solution || this.solution.value?.piece !== manual.piece?.id) this.solution.value = solution;
         },
       ),
@@ -99,7 +103,10 @@ export class Poser {
           manual.step && manual.keyOf(pixelsOf(manual.step)),
         ],
         () => manual.ask<{ iou: Record<string, number | null> }>("scores"),
-        (answer) => answer && (this.scores.value = answer.iou),
+        (answer) => {
+          const others = Object.entries(this.scores.value).filter(([id]) => id !== manual.piece?.id);
+          this.scores.value = answer?.iou ?? Object.fromEntries(others);
+        },
       ),
     );
   }
@@ -122,19 +129,30 @@ export class Poser {
     });
   }
 
-  delete(keypoints: Keypoint[]): void {
-    this.edit(remove("keypoint", keypoints));
+  /** Only a pose that came from the keypoints is solved again. Beside any other, they are leftovers. */
+  delete(keypoint: Keypoint): void {
+    const { manual, keypoints } = this;
+    const saved = manual.row("pose", keypoint.piece);
+    const changesPose = Boolean(keypoint.point && keypoint.pixel) && (!saved || isFromKeypoints(saved));
+    const ids = keypoints.map(({ id }) => id);
+    deleteItem(manual.undoer, {
+      what: `keypoint ${ids.indexOf(keypoint.id) + 1}`,
+      item: keypoint.id,
+      siblings: ids,
+      remove: () => this.edit(remove("keypoint", [keypoint]), changesPose),
+      select: (neighbour) => (this.selectedId.value = neighbour ?? ""),
+    });
   }
 
   adopt(fit: Fit): void {
     if (this.manual.piece) this.manual.edit([set("pose", this.manual.piece.id, cameraOf(fit))], "machine");
   }
 
-  private edit(ops: Op[], changesPairs = true): void {
+  private edit(ops: Op[], changesPose = true): string | undefined {
     const { piece } = this.manual;
-    batch(() => {
-      this.manual.edit(ops);
-      if (piece && ops.length && changesPairs) this.owed.value = [...this.owed.value, piece.id];
+    return batch(() => {
+      if (piece && changesPose) this.owed.value = [...this.owed.value, piece.id];
+      return this.manual.edit(ops);
     });
   }
 
@@ -157,12 +175,16 @@ export class Poser {
     });
   }
 
-  /** A pose that its keypoints no longer give goes. An imported one stays until they give another. */
+  /** A pose that its keypoints no longer give goes. Any other stays until they give another. */
   private keep(piece: string, { pose }: Solution): void {
     const saved = this.manual.row("pose", piece);
     batch(() => {
       this.manual.follow(
-        pose ? [set("pose", piece, cameraOf(pose))] : saved?.rms == null ? [] : remove("pose", [saved]),
+        pose
+          ? [set("pose", piece, cameraOf(pose))]
+          : saved && isFromKeypoints(saved)
+            ? remove("pose", [saved])
+            : [],
       );
       this.owed.value = this.owed.value.filter((id) => id !== piece);
     });

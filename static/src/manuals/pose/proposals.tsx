@@ -15,8 +15,8 @@ import { type Painted, paintedOps } from "../masks/region-painter";
 import { ERASING, NOTHING, tint } from "../page/layers";
 import { nameOf } from "../panels/pieces";
 import { ProposalBanner } from "../panels/proposal-banner";
-import type { Piece } from "../plan";
-import { apart, type Box, type Camera, type Pixel, pixelsOf } from "../records";
+import { type Piece, type Step, shapeOf } from "../plan";
+import { apart, type Box, type Camera, type Pixel, pixelsOf, strokesOf } from "../records";
 import type { Workspace } from "../workspace";
 import { cameraInto, cameraOf, type Nudge, nudged, project } from "./cameras";
 
@@ -25,21 +25,34 @@ export function poseProposals(workspace: Workspace) {
   const nudge = signal<(Nudge & { about: Pixel }) | null>(null);
   const camera = (): Camera | undefined =>
     finder.offer?.poses[finder.offer.chosen] ?? manual.row("pose", manual.piece?.id);
-  const shownMask = () => {
+  /** All that a mask from a pose is made from. */
+  const maskBasis = (step: Step, piece: Piece) =>
+    JSON.stringify([
+      camera()?.extrinsic,
+      shapeOf(piece.members),
+      step.box,
+      manual.keyOf(pixelsOf(step)),
+      manual.keyOf(strokesOf(step)),
+    ]);
+  const offeredMask = () => {
     const [offer, { target }] = [maskOffer.value, workspace];
-    return target && offer?.piece === target.piece.id && offer.key === manual.keyOf(pixelsOf(target.step))
-      ? { ...target, change: offer.change }
-      : undefined;
+    if (!target || offer?.piece !== target.piece.id) return undefined;
+    return {
+      ...target,
+      change: offer.change,
+      isOutdated: offer.basis !== maskBasis(target.step, target.piece),
+    };
   };
+  const shownMask = () => (offeredMask()?.isOutdated ? undefined : offeredMask());
   const finding = (pieces: () => Piece[], otherwise: string) => ({
     isEnabled: () => Boolean(manual.piece) && !finder.job.value,
-    run: () => (pieces().length ? void finder.find(pieces()) : toast(otherwise)),
+    run: () => (pieces().length ? finder.find(pieces()) : toast(otherwise)),
   });
   const onPose = (run: (piece: Piece, camera: Camera) => unknown) => ({
     isEnabled: () => Boolean(camera()),
     run() {
       const [{ piece }, shown] = [manual, camera()];
-      if (piece && shown) run(piece, shown);
+      return piece && shown && run(piece, shown);
     },
   });
   const maskBox = (piece: Piece): Box | undefined => {
@@ -90,6 +103,7 @@ export function poseProposals(workspace: Workspace) {
     next: {
       name: "Show the next proposed pose",
       keys: ["J"],
+      repeats: true,
       run: () => finder.choose((finder.offer?.chosen ?? 0) + 1),
     },
     all: {
@@ -136,20 +150,32 @@ export function poseProposals(workspace: Workspace) {
       keys: ["K"],
       icon: icons.Shapes,
       ...onPose(async (piece, shown) => {
-        const key = manual.step ? manual.keyOf(pixelsOf(manual.step)) : 0;
+        const basis = manual.step ? maskBasis(manual.step, piece) : "";
+        maskOffer.value = null;
         const asking = manual.ask<Painted>("mask-from-pose", { piece: piece.id, camera: cameraOf(shown) });
         const change = await manual.whileBusy(asking).catch(toastError);
         if (change && Object.values(change).some((runs) => runs.length))
-          maskOffer.value = { piece: piece.id, key, change };
+          maskOffer.value = { piece: piece.id, basis, change };
         else if (change) toast("The pose covers the same regions as the mask.");
       }),
     },
   } satisfies Record<string, Command>;
 
+  /** The current piece's proposal that can no longer be accepted, and how to get a new one. */
+  const outdated = () => {
+    if (offeredMask()?.isOutdated)
+      return { what: "mask", why: "the pose or the step has changed", renew: commands.mask };
+    const why = !offeredMask() && manual.piece && finder.whyOutdated(manual.piece);
+    return why ? { what: "pose", why, renew: commands.piece } : undefined;
+  };
+
   const accept = () => {
-    const [mask, { piece }] = [shownMask(), manual];
-    if (mask) {
-      manual.edit(paintedOps(workspace, mask.step, mask.piece, mask.change), "machine");
+    const [mask, { piece }, renew] = [shownMask(), manual, outdated()?.renew];
+    if (renew) {
+      if (renew.isEnabled()) void renew.run();
+    } else if (mask) {
+      const ops = paintedOps(workspace, mask.step, mask.piece, mask.change);
+      finder.keepingOffer(mask.piece, () => manual.edit(ops, "machine"));
       maskOffer.value = null;
     } else if (piece && finder.offer) finder.accept([piece]);
   };
@@ -207,6 +233,16 @@ export function poseProposals(workspace: Workspace) {
           <span>{job.message || "Waiting to start"}</span>
           <Meter share={job.progress} name={job.title} />
         </div>
+      );
+    const stale = outdated();
+    if (piece && stale)
+      return (
+        <ProposalBanner
+          text={`The ${stale.what} proposed for ${nameOf(piece).toLowerCase()} is out of date: ${stale.why}.`}
+          accept={accepting}
+          acceptText="Propose again"
+          onDismiss={() => workspace.dismissProposal()}
+        />
       );
     if (!piece || !(mask || offer)) return null;
     return (

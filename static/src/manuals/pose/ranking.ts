@@ -17,7 +17,8 @@ export function rankingOf({ manual, finder }: Workspace, poser: Poser) {
     const iou = poser.scores.value[id];
     if (finder.waiting.some((piece) => piece.id === id)) return "proposed";
     const pose = manual.row("pose", id);
-    if (!pose) return "no pose";
+    const piece = manual.steps.flatMap((step) => step.pieces).find((each) => each.id === id);
+    if (!pose) return piece && finder.whyOutdated(piece) ? "proposal out of date" : "no pose";
     if (iou == null) return iou === null ? "no mask" : "";
     return `${isCloseCall(pose) ? "close call · " : ""}IoU ${iou.toFixed(2)}`;
   };

@@ -7,6 +7,7 @@ import { stored } from "../../ui/stored";
 import { Look } from "../../viewport/palette";
 import type { Commands } from "../commands";
 import { NOTHING } from "../page/layers";
+import { OfflineBanner } from "../panels/offline-banner";
 import { ListRow, nameOf, Pieces, Section, warningOf } from "../panels/pieces";
 import type { Tab, Workspace } from "../workspace";
 import { keypointTools } from "./keypoints";
@@ -73,16 +74,16 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
     delete: {
       name: "Delete the selected keypoint, or the last",
       keys: ["Delete", "Backspace"],
-      run: () =>
-        poser.delete(
-          [
-            poser.keypoints.find(({ id }) => id === poser.selectedId.value) ?? poser.keypoints.at(-1) ?? [],
-          ].flat(),
-        ),
+      run() {
+        const { keypoints: all, selectedId } = poser;
+        const keypoint = all.find(({ id }) => id === selectedId.value) ?? all.at(-1);
+        if (keypoint) poser.delete(keypoint);
+      },
     },
     worst: {
       name: "Go to the next piece: close calls, then lowest IoU",
       keys: ["N"],
+      repeats: true,
       icon: icons.ArrowDownWideNarrow,
       run() {
         const pieces = ranked().map(({ piece }) => piece);
@@ -185,7 +186,12 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
         <CommandButton command={proposals.commands.mask} text="Mask from pose" />
       </>
     ),
-    Banner: () => <proposals.Banner accepting={{ ...commands.accept, run: proposals.accept }} />,
+    Banner: () => (
+      <>
+        <OfflineBanner manual={manual} what={(poser.isBusy || poser.isOutdated.value) && "The pose"} />
+        <proposals.Banner accepting={{ ...commands.accept, run: proposals.accept }} />
+      </>
+    ),
     OverPage: () => (
       <PageMarks
         workspace={workspace}

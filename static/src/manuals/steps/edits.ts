@@ -1,7 +1,7 @@
 /** Changes to steps and their pieces, as operations. */
 
-import { v4 as uuid } from "uuid";
 import type { Op } from "../../document/patch";
+import { counted } from "../../ui/format";
 import type { Manual } from "../manual";
 import { type Part, type Piece, type Step, shapeOf } from "../plan";
 import { add, links, nextOrder, pixelsOf, type Row, remove, set, strokesOf } from "../records";
@@ -45,19 +45,44 @@ export function deleteStep(manual: Manual, step: Step): Op[] {
   return [...deletePieces(manual, step, step.pieces), ...own, ...remove("step", [step])];
 }
 
-/** It is joined to the pieces that its parts connect with, or else to the only other one. */
-export function addPiece(manual: Manual, step: Step, parts: Part[]): Op[] {
-  const [id, connections] = [uuid(), manual.rows("connection")];
-  const touches = ({ members }: Piece) =>
-    members.some((a) => parts.some((b) => connections.some((each) => links(each, a.id, b.id))));
-  const partners = connections.length || step.pieces.length > 1 ? step.pieces.filter(touches) : step.pieces;
-  const fields = {
+export function addPiece(step: Step, id: string, parts: Part[]): Op {
+  const ids = parts.map((part) => part.id);
+  return set("piece", id, {
     step: step.id,
-    parts: parts.map((part) => part.id),
+    parts: ids,
     order: nextOrder(step.pieces),
     shape: shapeOf(parts),
-  };
-  return [set("piece", id, fields), ...partners.map((piece) => add("join", { a: piece.id, b: id }))];
+  });
+}
+
+/** `kept` takes over the others' strokes, masks, seeds and joins. Their poses and keypoints go with them. */
+export function unitePieces(manual: Manual, step: Step, kept: Piece, others: Piece[]): Op[] {
+  const isGone = (id?: string) => others.some((piece) => piece.id === id);
+  const joined = (id: string, pieces: Piece[]) =>
+    step.joins.some((join) => pieces.some((piece) => links(join, piece.id, id)));
+  const partners = step.pieces.filter(
+    ({ id }) => id !== kept.id && !isGone(id) && joined(id, others) && !joined(id, [kept]),
+  );
+  const made = [kept, ...others].flatMap(({ id }) => manual.row("mask", id)?.made ?? []);
+  const seeds = manual.rows("seed").filter((seed) => isGone(seed.piece));
+  return [
+    ...deletePieces(manual, step, others, kept),
+    ...partners.map(({ id }) => add("join", { a: kept.id, b: id })),
+    ...seeds.map(({ at }) => add("seed", { step: step.id, at, piece: kept.id })),
+    // A mask that does not follow its strokes must not start to.
+    ...(others.length && made.length
+      ? [set("mask", kept.id, { made: made.find((each) => each !== "filled") ?? "filled" })]
+      : []),
+  ];
+}
+
+/** Such as ", with 2 masks and 1 pose", or nothing. */
+export function workOn(manual: Manual, pieces: Piece[]): string {
+  const counts = (["mask", "pose"] as const).flatMap((kind) => {
+    const count = pieces.filter(({ id }) => manual.row(kind, id)).length;
+    return count ? counted(count, kind) : [];
+  });
+  return counts.length ? `, with ${counts.join(" and ")}` : "";
 }
 
 /** Its strokes, mask and keypoints stay. If it has any, it is flagged until someone has checked them. */
@@ -68,12 +93,13 @@ export function changePiece(manual: Manual, piece: Piece, parts: Part[]): Op[] {
   return [set("piece", piece.id, { parts: parts.map((part) => part.id), shape })];
 }
 
-export function deletePieces(manual: Manual, step: Step, pieces: Piece[]): Op[] {
+/** Their strokes and pixels go to `heir`, or to no piece. */
+export function deletePieces(manual: Manual, step: Step, pieces: Piece[], heir?: Piece): Op[] {
   const isGone = (id?: string) => pieces.some((piece) => piece.id === id);
   return [
     ...pieces.flatMap(({ id }) =>
       [strokesOf(step), pixelsOf(step)].map(
-        (array): Op => ({ op: "relabel", array, source: id, target: null }),
+        (array): Op => ({ op: "relabel", array, source: id, target: heir?.id ?? null }),
       ),
     ),
     ...remove(

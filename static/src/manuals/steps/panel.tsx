@@ -68,7 +68,7 @@ function StepPieces({ workspace, step }: { workspace: Workspace; step: Step }) {
             class="button clip"
             aria-label={`Add ${labelOf(node.parts)}`}
             onMouseDown={keepFocus}
-            onClick={() => manual.edit(edits.addPiece(manual, step, node.parts))}
+            onClick={() => workspace.joiner.add(step, node.parts)}
           >
             <icons.Plus />
             {labelOf(node.parts)}

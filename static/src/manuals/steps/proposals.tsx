@@ -58,7 +58,7 @@ export function stepProposals(workspace: Workspace) {
       keys: ["G"],
       icon: icons.Sparkles,
       isEnabled: () => !manual.isBusy,
-      run: () => void manual.whileBusy(find()).catch(toastError),
+      run: () => manual.whileBusy(find()).catch(toastError),
     },
     accept: {
       name: "Accept the proposed step",

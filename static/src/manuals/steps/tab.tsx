@@ -12,7 +12,7 @@ import * as edits from "./edits";
 import { StepsSidebar } from "./panel";
 import { playerOf } from "./player";
 import { stepProposals } from "./proposals";
-import { stepTools } from "./tools";
+import { dropStep, stepTools } from "./tools";
 
 const GUIDE = {
   title: "Marking the steps",
@@ -32,28 +32,28 @@ export function stepsTab(workspace: Workspace): Tab {
   const proposals = stepProposals(workspace);
   const { drawn, onPage, marker, chooser } = stepTools(workspace, proposals);
 
-  const onStep = (ops: (step: Step) => Parameters<typeof manual.edit>[0]) => ({
+  const onStep = (run: (step: Step) => unknown) => ({
     isEnabled: () => Boolean(manual.step),
-    run: () => manual.step && manual.edit(ops(manual.step)),
+    run: () => manual.step && run(manual.step),
   });
   const changing: Command[] = [
     {
       name: "Make the step earlier",
       keys: ["Ctrl+ArrowUp"],
       icon: icons.ArrowUp,
-      ...onStep((step) => edits.moveStep(manual, step, -1)),
+      ...onStep((step) => manual.edit(edits.moveStep(manual, step, -1))),
     },
     {
       name: "Make the step later",
       keys: ["Ctrl+ArrowDown"],
       icon: icons.ArrowDown,
-      ...onStep((step) => edits.moveStep(manual, step, 1)),
+      ...onStep((step) => manual.edit(edits.moveStep(manual, step, 1))),
     },
     {
       name: "Delete the step",
       keys: ["Delete", "Backspace"],
       icon: icons.Trash2,
-      ...onStep((step) => edits.deleteStep(manual, step)),
+      ...onStep((step) => dropStep(workspace, step)),
     },
   ];
   const play: Command = {
@@ -99,6 +99,7 @@ export function stepsTab(workspace: Workspace): Tab {
     layers: () => [layers.masks.value],
     styling: (part) => (isPlaying.value ? player.styling : still)(part),
     open() {
+      workspace.suggested.want();
       const id = computed(() => manual.step?.id);
       const stop = effect(
         () =>

@@ -1,6 +1,7 @@
-import { signal } from "@preact/signals";
+import { batch, signal } from "@preact/signals";
 import { MathUtils } from "three";
 import { v4 as uuid } from "uuid";
+import { deleteItem } from "../../ui/deleting";
 import { toast } from "../../ui/toasts";
 import type { Gesture, Tool } from "../../viewport/input";
 import { clickOrDrag } from "../../viewport/tools/clicking";
@@ -15,15 +16,33 @@ import type { StepProposals } from "./proposals";
 const LEAST_SIDE = 8;
 
 export function dropPiece({ manual, filler }: Workspace, step: Step, piece: Piece): void {
-  const hadWork = manual.row("mask", piece.id) ?? manual.row("pose", piece.id);
-  filler.edit(step, edits.deletePieces(manual, step, [piece]));
-  if (hadWork)
-    toast(`${nameOf(piece)} left step ${step.number}, with its mask and pose. Undo brings them back.`);
+  deleteItem(manual.undoer, {
+    what: `${nameOf(piece).toLowerCase()} from step ${step.number}${edits.workOn(manual, [piece])}`,
+    item: piece,
+    siblings: step.pieces,
+    remove: () => filler.edit(step, edits.deletePieces(manual, step, [piece])),
+    select(neighbour) {
+      if (manual.pieceId.value === piece.id) manual.pieceId.value = neighbour?.id ?? "";
+    },
+  });
+}
+
+/** In one batch, so that the view does not visit step 1 on the way to the neighbour. */
+export function dropStep({ manual }: Workspace, step: Step): void {
+  batch(() =>
+    deleteItem(manual.undoer, {
+      what: `step ${step.number}${edits.workOn(manual, step.pieces)}`,
+      item: step,
+      siblings: manual.steps,
+      remove: () => manual.edit(edits.deleteStep(manual, step)),
+      select: (neighbour) => (manual.stepId.value = neighbour?.id ?? ""),
+    }),
+  );
 }
 
 /** Marking steps on the page, and choosing their pieces on the model. */
 export function stepTools(workspace: Workspace, proposals: StepProposals) {
-  const { manual, page, model, filler } = workspace;
+  const { manual, page, model, filler, joiner } = workspace;
   /** The box that is being dragged. */
   const drawn = signal<Box | null>(null);
   const onPage = () => manual.steps.filter((step) => step.page === page.page.value);
@@ -74,14 +93,7 @@ export function stepTools(workspace: Workspace, proposals: StepProposals) {
         if (!step) return toast("First drag a box around a step on the page.");
         const piece = step.pieces.find(({ members }) => members.includes(part));
         if (piece) dropPiece(workspace, step, piece);
-        else
-          manual.edit(
-            edits.addPiece(
-              manual,
-              step,
-              step.loose.find(({ parts }) => parts.includes(part))?.parts ?? [part],
-            ),
-          );
+        else joiner.add(step, step.loose.find(({ parts }) => parts.includes(part))?.parts ?? [part]);
       }),
   };
   return { drawn, onPage, marker, chooser };

@@ -24,7 +24,7 @@ const GUIDE = {
 
 export function strokesTab(workspace: Workspace, shared: Commands): Tab {
   const { manual, page, layers } = workspace;
-  const { box, lasso, brush, knife, outline, cutAt, cuts, onlyUnlabelled } = strokeTools(workspace);
+  const { box, lasso, brush, knife, outline, cutAt, cuts, sparesOthers } = strokeTools(workspace);
   const hint = (how: string) => () =>
     workspace.hintFor((piece) =>
       PAGES[page.page.value].bits
@@ -64,7 +64,7 @@ export function strokesTab(workspace: Workspace, shared: Commands): Tab {
     name: "Leave other pieces' strokes alone",
     keys: ["U"],
     icon: icons.ShieldCheck,
-    ...toggle(onlyUnlabelled),
+    ...toggle(sparesOthers),
   };
   const labelled = computed(() =>
     manual.step && manual.keyOf(strokesOf(manual.step))
@@ -95,7 +95,7 @@ export function strokesTab(workspace: Workspace, shared: Commands): Tab {
         />
       </div>
     ),
-    Options: () => <CommandButton command={spare} text="Only unlabelled" />,
+    Options: () => <CommandButton command={spare} text="Spare other pieces" />,
     Banner: () => <FillBanner workspace={workspace} accept={proposal.accept} />,
     OverModel: () => <PartTags workspace={workspace} />,
     OverPage() {

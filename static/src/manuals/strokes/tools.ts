@@ -16,19 +16,17 @@ export function strokeTools(workspace: Workspace) {
   const { manual, page, filler, brushRadius } = workspace;
   const outline = signal<Point[]>([]);
   const cutAt = signal<Pixel | null>(null);
-  const onlyUnlabelled = stored("only-unlabelled-strokes", false);
+  const sparesOthers = stored("only-unlabelled-strokes", false);
   const cuts = () => manual.rows("cut").filter((cut) => cut.page === page.page.value);
 
   /** What would change if the strokes were given to the piece, or erased. */
   const bitsOf = (strokes: Iterable<number>, erasing: boolean): Runs => {
     const [all, { target }] = [page.strokes.value, workspace];
     if (!all || !target) return [];
-    const [slots, own] = [
-      manual.strokeSlots(target.step),
-      erasing ? 0 : manual.state.slotOf(target.piece.id),
-    ];
-    const spares = onlyUnlabelled.value && !erasing;
-    return all.bitsOf(strokes, target.step.box, (bit) => (spares ? !slots[bit] : slots[bit] !== own));
+    const [slots, own] = [manual.strokeSlots(target.step), manual.state.slotOf(target.piece.id)];
+    const isSpared = (slot: number) => sparesOthers.value && slot !== 0 && slot !== own;
+    const wanted = erasing ? 0 : own;
+    return all.bitsOf(strokes, target.step.box, (bit) => slots[bit] !== wanted && !isSpared(slots[bit]));
   };
   /** The strokes are found when they are drawn, so that a fast pointer costs one search a frame. */
   const show = (strokes: () => Iterable<number>, erasing: boolean) => {
@@ -48,9 +46,11 @@ export function strokeTools(workspace: Workspace) {
     const [runs, { target }] = [bitsOf(strokes, erasing), workspace];
     leave();
     if (target && runs.length)
-      filler.edit(target.step, [
-        { op: "paint", array: strokesOf(target.step), label: erasing ? null : target.piece.id, runs },
-      ]);
+      filler.edit(
+        target.step,
+        [{ op: "paint", array: strokesOf(target.step), label: erasing ? null : target.piece.id, runs }],
+        target.piece,
+      );
   };
   const nearest = (at: Point) => page.strokes.value?.nearest(page.toPage(at), page.reach(PICK_PIXELS));
   const under = (at: Point) => [nearest(at)?.stroke ?? []].flat();
@@ -147,7 +147,8 @@ export function strokeTools(workspace: Workspace) {
       const cut = cutPoint(at);
       return (
         cut && {
-          end: () =>
+          end: ({ isSecond }) =>
+            isSecond ||
             manual.edit(
               cut.known ? remove("cut", [cut.known]) : [add("cut", { page: page.page.value, bit: cut.bit })],
             ),
@@ -156,5 +157,5 @@ export function strokeTools(workspace: Workspace) {
     },
   };
 
-  return { box, lasso, brush, knife, outline, cutAt, cuts, onlyUnlabelled };
+  return { box, lasso, brush, knife, outline, cutAt, cuts, sparesOthers };
 }
