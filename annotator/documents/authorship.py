@@ -90,7 +90,7 @@ def _usable_checkpoint(log: DocumentLog, revision: int) -> tuple[int, Authorship
 
 def _advance(known: Authorship, log: DocumentLog, after: int, until: int) -> None:
     strokes: dict[str, list[tuple[np.ndarray, bool]]] = defaultdict(list)
-    for origin, effects in log.standing(after, until):
+    for origin, effects in log.edits(after, until):
         by_machine = origin == "machine"
         for op in effects:
             if isinstance(op, Set):

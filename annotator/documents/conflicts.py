@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from annotator.prepared import prepared
 
 from .entries import MOVE, DocumentLog, entries_under
+from .entries import standing as standing
 from .models import Entry
 from .patch import Delete, Key, Op, Paint, Set
 
@@ -60,4 +61,4 @@ def _since_last_move(root: UUID, document: UUID, base: int, author: int | None, 
 
 def written_after(log: DocumentLog, target: Entry) -> Written:
     """By anyone, and not undone since."""
-    return Written(chain.from_iterable(edit.effects for edit in log.standing(target.revision)))
+    return Written(chain.from_iterable(edit.effects for edit in log.edits(target.revision)))

@@ -71,22 +71,26 @@ class DocumentLog:
                 ops = with_aliases(ops, move.aliases) if revision < move.revision else ops
         return ops
 
-    def standing(self, after: int, until: int | None = None) -> Iterator[Edit]:
-        """People's edits, oldest first, without those that cancel each other: an entry and its undo."""
+    def edits(self, after: int, until: int | None = None) -> Iterator[Edit]:
+        """People's edits that still stand, oldest first."""
         entries = self.after(after).exclude(origin__in=ADMINISTRATIVE)
-        entries = entries if until is None else entries.filter(revision__lte=until)
-        rows = list(entries.values_list("id", "document", "uuid", "undoes"))
-        patches = {(source, uuid) for _, source, uuid, _ in rows}
-        kept, undone = [], set()
-        for pk, source, uuid, undoes in reversed(rows):
-            if (source, uuid) in undone:
-                continue
-            if (source, undoes) in patches:
-                undone.add((source, undoes))
-            else:
-                kept.append(pk)
-        kept.reverse()
-        for start in range(0, len(kept), BATCH):
-            batch = Entry.objects.filter(pk__in=kept[start : start + BATCH]).order_by("revision")
-            for origin, source, at, effects in batch.values_list("origin", "document", "revision", "effects"):
-                yield Edit(origin, self.ops(source, at, effects))
+        for entry in standing(entries if until is None else entries.filter(revision__lte=until)):
+            yield Edit(entry.origin, self.ops(entry.document_id, entry.revision, entry.effects))
+
+
+def standing(entries: QuerySet[Entry]) -> Iterator[Entry]:
+    """Oldest first, without those that cancel each other: an entry and its undo."""
+    rows = list(entries.values_list("id", "document", "uuid", "undoes"))
+    patches = {(source, uuid) for _, source, uuid, _ in rows}
+    kept, undone = [], set()
+    for pk, source, uuid, undoes in reversed(rows):
+        if (source, uuid) in undone:
+            continue
+        if (source, undoes) in patches:
+            undone.add((source, undoes))
+        else:
+            kept.append(pk)
+    kept.reverse()
+    for start in range(0, len(kept), BATCH):
+        batch = Entry.objects.filter(pk__in=kept[start : start + BATCH])
+        yield from batch.only("document", "uuid", "revision", "origin", "effects").order_by("revision")
