@@ -37,9 +37,11 @@ def crossings(
     path = np.array([transform_points(each, points) for each in joint.motion(values)])
     moves = np.diff(path, axis=0)
     shares = cast(setting.mesh, setting.base, path[:-1], moves)
-    if may_emerge and (sunk := shares[0] < CLEARANCE / np.linalg.norm(moves[0], axis=1).clip(1e-9)).any():
-        opposing = setting.base & (setting.mesh.normals @ moves[0, sunk].mean(axis=0) < 0)
-        shares[0, sunk] = cast(setting.mesh, opposing, path[0, sunk], moves[0, sunk])
+    if may_emerge:
+        met = path[:-1] + moves * shares.clip(0, 1)[..., None]
+        sunk = np.isfinite(shares) & (np.linalg.norm(met - points, axis=2) < CLEARANCE)
+        opposing = setting.base & (setting.mesh.normals @ moves[sunk].sum(axis=0) < 0)
+        shares[sunk] = cast(setting.mesh, opposing, path[:-1][sunk], moves[sunk])
     first = np.isfinite(shares).argmax(axis=0), np.arange(len(points))
     return (first[0] + shares[first]) / steps, path[first] + moves[first] * shares[first].clip(0, 1)[:, None]
 
