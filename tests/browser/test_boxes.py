@@ -105,7 +105,11 @@ def test_after_a_repaint_a_box_refits_with_its_front_unless_it_was_sized(boxes, 
     boxes.press("4")
     expect(field(boxes, "Height")).to_have_value("90")
     expect(field(boxes, "Heading")).to_have_value("90")
-    for text, reason in (("-3", "negative length"), ("tall", "is not a number")):
+    for text, reason in (
+        ("-3", "negative length"),
+        ("0", "The least is 0.1 cm"),
+        ("tall", "is not a number"),
+    ):
         boxes.type_in("Height", text)
         expect(boxes.page.get_by_text(reason)).to_be_visible()
         expect(field(boxes, "Height")).to_have_value("90")

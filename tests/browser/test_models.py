@@ -8,6 +8,7 @@ from tests.harness.furniture import multiscan_files, sideboard
 from tests.harness.manual_browser import ManualWorkspace
 from tests.harness.manuals import main_data, records_in, stool
 from tests.harness.meshes import ply_bytes
+from tests.harness.ops import label, paint
 
 
 def exported(admin, project, format):
@@ -36,12 +37,18 @@ def test_a_scans_predictions_are_scored_and_then_offered_in_the_painter(admin, p
     bare = admin.import_scan(project, {"bare.ply": ply_bytes(mesh), "bare.align.json": b"{}"})
     send(page, admin, project, f"{bare['export_id']}.json", answer, "Offer to annotators")
     expect(page.get_by_text("Kept predictions")).to_be_visible()
+    admin.edit(bare, label("mat"), paint("mat", 0, 1))
     workspace = Workspace(page, admin, bare).open()
     page.get_by_role("button", name="Show", exact=True).click()
     expect(page.locator('[data-proposed="cabinet.1"]')).to_contain_text("door.1 with a hinge")
     workspace.press("Enter")
     assert workspace.saved().all()
     assert len(workspace.records("joint")) == 4
+    workspace.press("Shift+J", "Enter")
+    expect(page.get_by_text("A model predicted this joint.")).to_be_visible()
+    expect(page.get_by_text("Joints: 0 of 4")).to_be_visible()
+    workspace.press("Enter")
+    expect(page.get_by_text("Joints: 1 of 4")).to_be_visible()
 
 
 def test_a_manuals_predictions_are_accepted_a_step_at_a_time(admin, project, open_page):

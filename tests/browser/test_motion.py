@@ -144,6 +144,7 @@ def test_dragging_and_typing_set_the_range_and_faults_are_refused(motion_of):
     for field, text, reason in (
         ("Lower end", "120", "inverted"),
         ("Scanned at", "130", "outside the range"),
+        ("Upper end", "0 0", "would be empty"),
         ("Axis Z", "0", "must have some length"),
     ):
         workspace.type_in(field, text)

@@ -131,7 +131,8 @@ class Workspace:
         self.saved()
         snapshot = self.client.get(f"documents/{self.scan['document']}/")
         names = label_names(snapshot)
-        return {names[op["id"]]: op["fields"] for op in snapshot["ops"] if op.get("kind") == kind}
+        live = (op for op in snapshot["ops"] if op.get("kind") == kind and op["id"] in names)
+        return {names[op["id"]]: op["fields"] for op in live}
 
     def expect_status(self, state):
         expect(self.page.locator(".save-status")).to_have_attribute("data-state", state)

@@ -53,3 +53,9 @@ test("a slide is stored in the mesh's own unit and axes", () => {
   expect([stored.limits[1], stored.state, stored.origin[0], stored.axis[1]]).toEqual([150, 50, 100, 1]);
   expect(readJoint(stored, upright).axis.z).toBeCloseTo(1);
 });
+
+test("a hinge cannot be given an empty range, but may keep one that it was imported with", () => {
+  const stuck = { ...door, limits: [0, 0] };
+  expect(faultOf(stuck, door)).toMatch("empty");
+  expect(faultOf({ ...stuck, axis: new Vector3(1, 0, 0) }, stuck)).toBeUndefined();
+});

@@ -15,6 +15,9 @@ const vocabulary = [
   { name: "cabinet", mobility: "fixed", parts: ["door", "drawer"], synonyms: [] },
   { name: "wall_cabinet", mobility: "fixed", parts: [], synonyms: [] },
   { name: "refrigerator", mobility: "fixed", parts: [], synonyms: ["fridge"] },
+  { name: "electric_switch", mobility: "fixed", parts: [], synonyms: ["light_switch"] },
+  { name: "ceiling_light", mobility: "fixed", parts: [], synonyms: [] },
+  { name: "rug", mobility: "movable", parts: [], synonyms: ["carpet"] },
 ];
 const around = {
   labels,
@@ -36,6 +39,13 @@ test.each([
   ["table", "table.2"],
   ["Wall Cabinet", "wall_cabinet.1"],
   ["fridge", "refrigerator.1"],
+  ["refri", "refrigerator.1"],
+  ["light", "light.1"],
+  ["car", "car.1"],
+  ["carpet", "rug.1"],
+  ["chair: leg", "chair.4:leg.1"],
+  ["table: leg", "table.2:leg.1"],
+  ["fridge: door", "refrigerator.1:door.1"],
   ["Stühle & <b>", "stühle_&_<b>.1"],
   ["3d printer", "3d_printer.1"],
   ["remove", "remove.1"],
@@ -49,4 +59,28 @@ test.each([
 test("the scene's objects come before the vocabulary", () => {
   const texts = suggest("cab", around).suggestions.map((each) => each.text);
   expect(texts).toEqual(["cabinet.1", "cabinet.2", "wall_cabinet.1", "cab.1"]);
+});
+
+test.each([
+  ["d", "drawer", "cabinet.1:drawer.1"],
+  ["d", "door", "cabinet.1:door.1"],
+  ["d", "door 3", "cabinet.1:door.3"],
+  ["d", "chair: door", "chair.4:door.1"],
+  ["d", "remove", "remove.1"],
+  ["h", "chair", "chair.4"],
+  ["h", "cabinet", "cabinet.2"],
+])("renaming %s to %s gives %s", (id, typed, meant) => {
+  const { suggestions, best } = suggest(typed, {
+    ...around,
+    current: labels.get(id),
+    renamed: labels.get(id),
+  });
+  expect(suggestions[best].text).toBe(meant);
+});
+
+test("a part of one of several objects waits for a choice", () => {
+  const chairs = new Labels(new Map([1, 2].map((number) => [`${number}`, { category: "chair", number }])));
+  const { suggestions, best } = suggest("chair: leg", { ...around, labels: chairs });
+  expect(suggestions.map(({ text }) => text)).toEqual(["chair.1:leg.1", "chair.2:leg.1", "chair.3:leg.1"]);
+  expect(best).toBe(-1);
 });
