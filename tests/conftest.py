@@ -84,6 +84,16 @@ class Person(APIClient):
         assert response.status_code == 200, response.content
         return response.json()["entry"]
 
+    def bulk(self, action, *owners, **more):
+        body = {"action": action, "documents": [each["document"] for each in owners], **more}
+        return self.ok("post", f"projects/{self.project.pk}/bulk/", body)
+
+    def job(self, path, body=None):
+        """Starts one under the project's address, and returns it when it has succeeded."""
+        job = self.ok("get", f"jobs/{self.ok('post', f'projects/{self.project.pk}/{path}/', body)['id']}/")
+        assert job["status"] == "done", job
+        return job
+
     def undo(self, owner, entry):
         return self.edit(owner, undoes=entry["id"])
 

@@ -156,3 +156,19 @@ def face_names(snapshot):
         if op["op"] == "paint":
             faces[from_runs(op["runs"], len(faces))] = names[op["label"]]
     return faces
+
+
+def replayed(snapshot, entries):
+    """A snapshot's records and face labels after some entries of the log, as a page would work them out."""
+    records, faces = {}, np.full(snapshot["lengths"]["faces"], None)
+    for op in (*snapshot["ops"], *(op for entry in entries for op in entry["effects"])):
+        if op["op"] == "set":
+            merged = records.get((op["kind"], op["id"]), {}) | op["fields"]
+            records[op["kind"], op["id"]] = {
+                name: value for name, value in merged.items() if value is not None
+            }
+        elif op["op"] == "delete":
+            del records[op["kind"], op["id"]]
+        elif op["array"] == "faces":
+            faces[from_runs(op["runs"], len(faces))] = op["label"]
+    return records, faces.tolist()

@@ -12,6 +12,7 @@ from annotator.documents.models import Chunk, Document, Entry
 from annotator.formats.meshes import read_mesh
 from annotator.projects import archives
 from annotator.projects.models import Archive, Job, Project
+from tests.harness.captures import drawn_shots, folder_files
 from tests.harness.exports import MultiScan, export
 from tests.harness.manuals import TINY_MANUAL
 from tests.harness.meshes import bundle_of, ply_bytes, sheet
@@ -23,7 +24,7 @@ RED, BLUE = (255, 0, 0), (0, 0, 255)
 
 @pytest.fixture
 def photo(lab, review_of):
-    """An approved scan whose first 100 faces are blue. So is the padding that fills the rest of its texture."""
+    """An approved scan whose first 100 faces are blue, as is all the padding in its texture."""
     lines = ["mtllib a.mtl", "usemtl m", *(f"v {x} {y} {z}\nvt {x / 2} {y / 2}" for x, y, z in MESH.vertices)]
     lines += ["f " + " ".join(f"{i}/{i}" for i in face) for face in MESH.faces + 1]
     pixels = np.full((800, 800, 3), BLUE, np.uint8)
@@ -73,15 +74,7 @@ def stored(lab):
 
 
 def bulk(lab, action, document, **more):
-    outcome = lab.admin.ok(
-        "post", f"projects/{lab.project.pk}/bulk/", {"action": action, "documents": [document], **more}
-    )
-    assert outcome == {"done": 1, "refusals": []}
-
-
-def empty_bin(lab, **body):
-    job = lab.admin.ok("post", f"projects/{lab.project.pk}/empty-bin/", body)
-    assert lab.admin.ok("get", f"jobs/{job['id']}/")["status"] == "done"
+    assert lab.admin.bulk(action, {"document": document}, **more) == {"done": 1, "refusals": []}
 
 
 def test_private_faces_lose_their_looks_and_padding_even_if_marked_after_approval_and_moved(lab, photo):
@@ -103,7 +96,7 @@ def test_marks_on_a_second_opinion_count_even_when_it_is_withdrawn_and_erased(la
     assert not shows_blue(lab)
     bulk(lab, "withdraw", copy["document"])
     assert not shows_blue(lab)
-    empty_bin(lab)
+    lab.admin.job("empty-bin")
     assert not shows_blue(lab)
 
 
@@ -174,7 +167,7 @@ def test_emptying_the_bin_erases_files_and_log_and_spares_the_rescan(
     assert preview == {"documents": 1, "exports": 1, "releases": ["v1"]}
 
     with django_capture_on_commit_callbacks(execute=True):
-        empty_bin(lab)
+        lab.admin.job("empty-bin")
     assert states(lab, plain, release) == ["deleted", "withheld"]
     assert stored(lab) == sorted([*files, f"jobs/{release}/export.zip"])
     assert list(Document.objects.exclude(parent=None).values_list("pk", flat=True)) == [
@@ -186,17 +179,15 @@ def test_emptying_the_bin_erases_files_and_log_and_spares_the_rescan(
     # The scan that stays has lost the erased one's labels, and can still be read as it was approved.
     assert [each["category"] for each in lab.admin.records(scan, "label").values()] == ["stool"]
     approved = MultiScan(export(lab.admin, include_unapproved=False), scan["export_id"])
-    assert [each["label"] for each in approved.document["objects"]] == ["chair.1"]
+    assert list(approved.objects) == ["chair.1"]
     later = lab.admin.import_scan({"later.ply": ply_bytes(MESH)}, scene=scan["scene"])
     assert later["export_id"] == "scene_00000_02"
 
 
 def test_a_capture_is_erased_with_its_scan_and_a_project_with_all_it_has(lab, scan):
-    from tests.harness.captures import small_capture
-
-    (made,) = lab.admin.upload(small_capture())["result"]["scans"]
+    (made,) = lab.admin.upload(folder_files(drawn_shots(4)))["result"]["scans"]
     lab.admin.ok("delete", f"scans/{made}/")
-    empty_bin(lab)
+    lab.admin.job("empty-bin")
     assert not [name for name in stored(lab) if name.startswith("captures")]
     assert lab.admin.ok("get", "captures/")["count"] == 0
 

@@ -19,11 +19,6 @@ def names(person, view, **more):
     return [row["name"] for row in work(person, view, **more)]
 
 
-def bulk(lab, action, *owners, **more):
-    body = {"action": action, "documents": [each["document"] for each in owners], **more}
-    return lab.admin.ok("post", f"projects/{lab.project.pk}/bulk/", body)
-
-
 def take(person):
     answer = person.post(f"/api/projects/{person.project.pk}/next/").json()
     return answer.get("name") or answer["detail"]
@@ -32,9 +27,9 @@ def take(person):
 def test_only_accepted_scans_are_handed_out_and_each_once(lab):
     a, b, c, d = (lab.admin.import_scan({f"{name}.ply": ply_bytes(SHEET)}) for name in "abcd")
     assert "wait for an admin" in take(lab.annotator)
-    bulk(lab, "approve", b, c, d, phases=["quality"])
-    bulk(lab, "send_back", a, phases=["quality"], reason="Full of holes.")
-    outcome = bulk(lab, "assign", a, c, assignee="verifier", phases=["boxes"])
+    lab.admin.bulk("approve", b, c, d, phases=["quality"])
+    lab.admin.bulk("send_back", a, phases=["quality"], reason="Full of holes.")
+    outcome = lab.admin.bulk("assign", a, c, assignee="verifier", phases=["boxes"])
     assert (outcome["done"], [text[:35] for text in outcome["refusals"]]) == (
         1,
         ["a: It was rejected for its quality."],
@@ -67,7 +62,7 @@ def test_lists_follow_the_work_and_the_dashboard_counts_it(lab, finished):
 
 def test_a_hidden_test_hides_the_original_and_is_scored(lab, scan, finished, review_of):
     finished.do(lab.admin, "approve")
-    bulk(lab, "copy", scan, assignee="colleague")
+    lab.admin.bulk("copy", scan, assignee="colleague")
     (row,) = work(lab.colleague, "assigned")
     copy = {"document": row["id"]}
     assert (row["name"], row["export_id"]) == ("sheet", "scene_00000_00")
