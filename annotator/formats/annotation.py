@@ -22,7 +22,7 @@ MAX_NUMBER = 999_999
 
 
 class Source(msgspec.Struct, omit_defaults=True):
-    """What a MultiScan file held that only such a file needs, so that it comes back out unchanged."""
+    """What an imported file held that only such a file needs, so that it comes back out unchanged."""
 
     object_id: int | None = None
     part_id: int | None = None
@@ -31,6 +31,7 @@ class Source(msgspec.Struct, omit_defaults=True):
     unattached: bool = False  # the part had no parent
     more_articulations: list[Any] = []
     closed_in_state: tuple[float, bool] | None = None  # where isClosed did not follow from the state
+    scannet_label: str | None = None
 
 
 @dataclass
@@ -67,6 +68,30 @@ class Annotation:
             for label in self.labels
         ]
         return replace(self, labels=labels)
+
+    def owner(self, index: int) -> int:
+        """A part's object, or an object itself."""
+        parent = self.labels[index].parent
+        return index if parent is None else parent
+
+    def full_name(self, index: int) -> str:
+        label = self.labels[index]
+        return label.name if label.parent is None else f"{self.labels[label.parent].name}:{label.name}"
+
+    def is_debris(self, index: int) -> bool:
+        return self.labels[self.owner(index)].category == REMOVE
+
+    def painted(self) -> list[int]:
+        return np.flatnonzero(self.face_counts()).tolist()
+
+    def painted_objects(self) -> list[int]:
+        """Without debris."""
+        return sorted({self.owner(i) for i in self.painted() if not self.is_debris(i)})
+
+    def face_objects(self) -> np.ndarray:
+        """Each face's object, or -1 for debris and for faces with no label."""
+        owners = [-1 if self.is_debris(i) else self.owner(i) for i in range(len(self.labels))]
+        return np.array([*owners, -1])[self.face_labels]
 
     def members(self, index: int) -> list[int]:
         """A label and its parts."""

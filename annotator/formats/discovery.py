@@ -9,7 +9,7 @@ from .bundle import Bundle
 from .errors import FormatError
 from .meshes import READERS, UNKNOWN_TYPE, read_mesh, reader_for, suffix
 from .multiscan_reader import companions, read_multiscan
-from .scannet import read_scannet, scannet_companions
+from .scannet_reader import read_scannet, scannet_companions
 
 # Files that come with meshes, or with datasets, and are no mesh themselves.
 SIDE_FILES = {".mtl", ".bin", ".json", ".jsonl", ".csv", ".txt", ".md", ".mp4", ".zlib", ".sens"}
@@ -20,9 +20,10 @@ SIDE_FILES |= {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif"
 class Candidate:
     file: str
     companions: dict[str, str] = field(default_factory=dict)
+    is_scannet: bool = False
 
     def read(self, bundle: Bundle) -> ScanData:
-        if "aggregation" in self.companions:
+        if self.is_scannet:
             return read_scannet(bundle, self.file, self.companions)
         if self.companions:
             return read_multiscan(bundle, self.file, self.companions)
@@ -32,6 +33,15 @@ class Candidate:
                 f"Its faces have object ids, but {scan.name}.annotations.json is missing: it has no labels."
             )
         return scan
+
+
+def _candidate(bundle: Bundle, file: str) -> Candidate:
+    if suffix(file) != ".ply":
+        return Candidate(file)
+    if found := companions(bundle, file):
+        return Candidate(file, found)
+    scannet = scannet_companions(bundle, file)
+    return Candidate(file, scannet or {}, is_scannet=scannet is not None)
 
 
 class Skipped(FormatError):
@@ -49,10 +59,7 @@ def find_scans(
     for file in sorted(files):
         try:
             if suffix(file) in READERS or (suffix(file) not in SIDE_FILES and reader_for(bundle, file)):
-                found = suffix(file) == ".ply" and (
-                    companions(bundle, file) or scannet_companions(bundle, file)
-                )
-                candidates.append(Candidate(file, found or {}))
+                candidates.append(_candidate(bundle, file))
             elif suffix(file) == ".zip":
                 errors.append(FormatError(file, "it is a zip archive inside another. Unpack the outer one."))
             elif file.endswith(".annotations.json"):

@@ -21,10 +21,12 @@ TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4"}
 VERTICES, INDICES = 34962, 34963
 
 
-def write_glb(name: str, rigs: list[Rig], rest: Surface | None) -> bytes:
-    """`rest` is what has no label."""
+def write_glb(name: str, rigs: list[Rig], rest: Surface | None, offset: np.ndarray | None = None) -> bytes:
+    """`rest` is what has no label. The root node adds `offset`, since JSON's numbers keep every digit."""
     file = _Glb()
-    root = {"name": name, "rotation": Y_UP}
+    root: Json = {"name": name, "rotation": Y_UP}
+    if offset is not None and offset.any():
+        root["translation"] = (offset[[0, 2, 1]] * (1, 1, -1)).tolist()
     file.add("nodes", root)
     nodes: dict[Link | None, Json] = {None: root}
     unlabelled = [Link("unlabelled", "unlabelled", None, None, rest)] if rest else []

@@ -2,12 +2,14 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import scipy
 
-from annotator.geometry import Box
+from annotator.geometry import Box, Mesh
 from annotator.geometry.contacts import chain
 from annotator.geometry.joints import End, Joint
 from annotator.geometry.mesh import unit
@@ -20,6 +22,21 @@ from .surface import Surface
 VERSION = "multiscan@0.0.1"
 SPLITS_FILE = "scans_split.csv"
 Json = dict[str, Any]
+# The names that MultiScan's benchmark counts as each class, beyond those of the starter vocabulary.
+OBJECT_CLASSES = {
+    "floor": ["shower_floor"],
+    "ceiling": ["suspended_ceiling"],
+    "wall": ["low_wall", "short_wall", "shower_wall", "stall_wall"],
+    "door": ["bifold_door", "glass_door", "sliding_door"],
+    "table": ["adjustable_desk", "bar_table", "computer_desk", "computer_table"],
+    "chair": ["stacked_chairs"],
+    "cabinet": ["cabinet_otherroom", "drawer_unit", "shoe_cabinet", "tv_cabinet", "wine_cabinet"],
+    "pillow": ["back_cushion", "chair_cushion", "cushion", "sofa_cushion", "thow_pillow"],  # so spelt there
+    "curtain": ["door_curtain", "shower_curtain"],
+    "trash_can": ["trash_bin", "trashbin", "waste_container"],
+    "refrigerator": ["fridge"],
+    "toilet": ["pit_toilet"],
+}
 
 
 def is_closed(joint: Joint) -> bool:
@@ -45,11 +62,53 @@ def write_untextured(
     scan_id: str, surface: Surface, annotation: Annotation, alignment: Alignment
 ) -> Iterator[tuple[str, bytes]]:
     """The labelled PLY and its two JSON files, each in one piece."""
-    document, object_ids, part_ids = _annotations(scan_id, annotation)
+    document, object_ids, part_ids = _annotations(scan_id, with_parents(annotation, surface.mesh))
     ids = {"objectId": object_ids[annotation.face_labels], "partId": part_ids[annotation.face_labels]}
     yield f"{scan_id}/{scan_id}.ply", _ply(surface, ids)
     yield f"{scan_id}/{scan_id}.annotations.json", json.dumps(document, indent=2).encode()
     yield f"{scan_id}/{scan_id}.align.json", json.dumps(_align(alignment), indent=2).encode()
+
+
+def with_parents(annotation: Annotation, mesh: Mesh) -> Annotation:
+    """MultiScan's scripts crash on a joint with no parent, so a door with no frame gets the nearest wall.
+
+    Any part of another object serves, and one that stays in place is preferred.
+    """
+    for moving in (i for i in annotation.painted() if annotation.labels[i].joint):
+        labels, bases = list(annotation.labels), annotation.bases()
+        if moving in bases and not annotation.is_debris(bases[moving]):
+            continue
+        others = [
+            i for i in annotation.painted() if moving not in chain(i, bases) and not annotation.is_debris(i)
+        ]
+        still = [i for i in others if not any(labels[each].joint for each in chain(i, bases))]
+        built_in = [i for i in still if labels[annotation.owner(i)].mobility != "movable"]
+        if others:
+            nearest = _nearest_label(annotation, mesh, moving, built_in or still or others)
+            labels[moving] = replace(labels[moving], base=nearest)
+            annotation = replace(annotation, labels=labels)
+    return annotation
+
+
+def _nearest_label(annotation: Annotation, mesh: Mesh, label: int, among: list[int]) -> int:
+    """The one that is nearest to most of the label's faces."""
+    own, others = (np.flatnonzero(annotation.faces_of(each)) for each in ([label], among))
+    own, others = own[:: 1 + len(own) // 500], others[:: 1 + len(others) // 50_000]
+    nearest = scipy.spatial.KDTree(mesh.centroids[others]).query(mesh.centroids[own])[1]
+    return int(np.bincount(annotation.face_labels[others[nearest]]).argmax())
+
+
+def in_id_order(annotation: Annotation, objects: Iterable[int]) -> list[int]:
+    """Imported objects keep their order, and so their ids; new ones follow."""
+    return sorted(objects, key=lambda i: (annotation.labels[i].source.object_id or np.inf, i))
+
+
+def kept_vertices(annotation: Annotation, mesh: Mesh) -> np.ndarray:
+    """Whether each vertex is left when MultiScan's preprocessing has dropped the debris."""
+    debris = annotation.faces_of([i for i in annotation.painted() if annotation.is_debris(i)])
+    is_kept = np.full(len(mesh.vertices), not debris.any())
+    is_kept[mesh.faces[~debris]] = True
+    return is_kept
 
 
 def write_splits(splits: dict[str, str]) -> tuple[str, bytes]:
@@ -79,13 +138,12 @@ def _align(alignment: Alignment) -> Json:
 def _annotations(scan_id: str, annotation: Annotation) -> tuple[Json, np.ndarray, np.ndarray]:
     """The JSON document, and each label's two ids, with a last entry of 0 for unlabelled faces."""
     labels = annotation.labels
-    owners = [i if label.parent is None else label.parent for i, label in enumerate(labels)]
-    painted = np.flatnonzero(annotation.face_counts()).tolist()
+    owners = [annotation.owner(i) for i in range(len(labels))]
+    painted = annotation.painted()
     # The scripts discard only one `remove` object, so all debris joins the first.
-    debris = [i for i in painted if labels[owners[i]].category == REMOVE]
+    debris = [i for i in painted if annotation.is_debris(i)]
     parts = sorted(set(painted) - set(debris) | {owners[i] for i in debris[:1]})
-    # Imported labels keep their order, and so their ids; new ones follow.
-    objects = sorted({owners[i] for i in parts}, key=lambda i: (labels[i].source.object_id or np.inf, i))
+    objects = in_id_order(annotation, {owners[i] for i in parts})
     object_ids, part_ids = np.zeros((2, len(labels) + 1), np.uint16)
     object_ids[objects] = np.arange(1, len(objects) + 1)
     object_ids[parts] = object_ids[[owners[i] for i in parts]]
@@ -127,7 +185,8 @@ def _part(label: Label, owner: Label, part_id: int, parent_id: int, part_names: 
     if parent_id:
         entry["parentId"] = parent_id
     if label.joint:
-        entry["articulations"] = [_articulation(label.joint, label.source), *label.source.more_articulations]
+        key = "articulations" if parent_id else "articulationsWithoutParent"
+        entry[key] = [_articulation(label.joint, label.source), *label.source.more_articulations]
     if is_root != (entry["label"] == owner.name and not parent_id and not label.joint):
         entry["isRoot"] = is_root
     if label.box and not is_root:

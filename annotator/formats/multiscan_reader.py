@@ -17,8 +17,8 @@ from .annotation import REMOVE, Alignment, Annotation, Label, ScanData, Source, 
 from .bundle import Bundle
 from .errors import FormatError
 from .meshes import read_mesh
-from .multiscan import SPLITS_FILE, implied_end, is_closed
-from .spreadsheets import read_table
+from .multiscan import implied_end, is_closed
+from .splits import read_split  # noqa: F401
 from .surface import GREY, Material, Surface
 
 MAX_JSON_BYTES = 64 << 20
@@ -53,6 +53,7 @@ class Part(msgspec.Struct, rename="camel"):
     label: str
     parent_id: int | None = None
     articulations: list[Articulation] | None = None
+    articulations_without_parent: list[Articulation] | None = None
     is_root: bool | None = None
     obb: Obb | None = None
 
@@ -108,18 +109,6 @@ def read_multiscan(bundle: Bundle, ply: str, files: dict[str, str]) -> ScanData:
     if "obj" in files:
         _borrow_texture(surface, read_mesh(bundle, files["obj"]), files["obj"])
     return scan
-
-
-def read_split(bundle: Bundle, ply: str, scan_id: str) -> str:
-    """The scan's split, from the dataset's list beside its folder. Blank if there is none."""
-    name = posixpath.join(posixpath.dirname(posixpath.dirname(ply)), SPLITS_FILE)
-    if name not in bundle.members:
-        return ""
-    rows = read_table(name, bundle.read(name), {"scanId": (), "split": ()}, ["scanId"])
-    split = next((row.cells.get("split", "") for row in rows if row.cells["scanId"] == scan_id), "").lower()
-    if split not in ("", "train", "val", "test"):
-        raise FormatError(name, f'the split "{split[:40]}" of {scan_id} must be train, val or test.')
-    return split
 
 
 def _borrow_texture(surface: Surface, other: Surface, file: str) -> None:
@@ -179,7 +168,8 @@ def _read_annotation(bundle: Bundle, file: str, ply: str, surface: Surface) -> A
                     file, f"{each.label} lists part {part_id}, which is missing or another object's."
                 )
             part, raw_part = parts[part_id]
-            usual_root = part.label == each.label and part.parent_id is None and not part.articulations
+            joints = part.articulations or part.articulations_without_parent
+            usual_root = part.label == each.label and part.parent_id is None and not joints
             is_root = (usual_root if part.is_root is None else part.is_root) and labels[
                 owner
             ].source.part_id is None
@@ -189,9 +179,10 @@ def _read_annotation(bundle: Bundle, file: str, ply: str, surface: Surface) -> A
             label = labels[of_part[part_id]]
             label.source.part_id, label.source.unattached = part_id, part.parent_id is None and not is_root
             label.source.unknown_part_keys = _unknown_keys(raw_part, Part)
-            if part.articulations:
-                label.joint = _joint(file, f"{each.label}:{part.label}", part.articulations[0], label)
-                label.source.more_articulations = raw_part["articulations"][1:]
+            if joints:
+                label.joint = _joint(file, f"{each.label}:{part.label}", joints[0], label)
+                key = "articulations" if part.articulations else "articulationsWithoutParent"
+                label.source.more_articulations = raw_part[key][1:]
     _attach(file, labels, data.parts, of_part)
     _number(labels, surface.notices)
     face_labels = _face_labels(file, ply, surface, labels, of_object, of_part)

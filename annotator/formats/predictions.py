@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
 
@@ -182,10 +183,12 @@ class Predictions:
                 sources[name] = file
         return found
 
-    def of_scan(self, name: str, vertex_count: int) -> ScanPrediction:
+    def of_scan(self, name: str, vertex_count: int, subsets: Sequence[np.ndarray] = ()) -> ScanPrediction:
+        """A file of 0s and 1s may cover all the vertices, or one of the `subsets`: a bool for each vertex."""
         file = self.scans[name]
         if file.lower().endswith(".txt"):
-            return ScanPrediction(_scannet_instances(self.bundle, file, vertex_count))
+            numberings = [np.arange(vertex_count), *map(np.flatnonzero, subsets)]
+            return ScanPrediction(_scannet_instances(self.bundle, file, numberings))
         prediction = _decoded(self.bundle, file, ScanPrediction)
         if prediction.objects is None and prediction.parts is None:
             raise FormatError(file, 'it has neither "objects" nor "parts".')
@@ -206,7 +209,7 @@ def _decoded(bundle: Bundle, file: str, shape: type[T]) -> T:
         raise FormatError(file, f"these are not valid predictions: {error}.{hint}") from error
 
 
-def _scannet_instances(bundle: Bundle, file: str, vertex_count: int) -> list[Instance]:
+def _scannet_instances(bundle: Bundle, file: str, numberings: list[np.ndarray]) -> list[Instance]:
     """A line an object: the file of its mask, its class's id, and its score."""
     lines = decode_text(bundle.read(file)).splitlines()
     rows = [(number, line.strip().rsplit(None, 2)) for number, line in enumerate(lines, 1) if line.strip()]
@@ -229,9 +232,14 @@ def _scannet_instances(bundle: Bundle, file: str, vertex_count: int) -> list[Ins
                 file, f"line {number} names {posixpath.basename(path)[:100]}, which is not here."
             )
         mask = parse_numbers(mask_file, plain_lines(mask_file, bundle.read(mask_file)))
-        if len(mask) != vertex_count or not np.isin(mask, (0, 1)).all():
-            raise FormatError(mask_file, f"it must hold a 0 or a 1 for each of the {vertex_count:,} points.")
-        masks.append((kind, score, points := np.flatnonzero(mask).astype(np.int32)))
+        vertices = next((each for each in numberings if len(each) == len(mask)), None)
+        if vertices is None or not np.isin(mask, (0, 1)).all():
+            whole, *fewer = dict.fromkeys(map(len, numberings))
+            cleaned = "".join(f", or of the {count:,} that are no debris" for count in fewer)
+            raise FormatError(
+                mask_file, f"it must hold a 0 or a 1 for each of the {whole:,} points{cleaned}."
+            )
+        masks.append((kind, score, points := vertices[mask > 0].astype(np.int32)))
         if (total := total + len(points)) > MAX_MASKED_POINTS:
             raise FormatError(
                 file, f"its masks hold more than the limit of {MAX_MASKED_POINTS:,} points in all."

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from annotator.geometry import Joint, Mesh
 from annotator.geometry.boxes import upright_axes
 from annotator.geometry.collision_boxes import CLEARANCE, THICKNESS, Boxes, collision_boxes
+from annotator.geometry.frames import FAR
 from annotator.geometry.mesh import unit
 from annotator.geometry.sampling import sample
 
@@ -113,8 +114,10 @@ def rigs(surface: Surface, annotation: Annotation, only_articulated: bool) -> It
         joint = joint and replace(
             joint, axis=unit(joint.axis), state=float(np.clip(joint.state, *joint.limits))
         )
-        text = label.name if label.parent is None else f"{labels[label.parent].name}:{label.name}"
-        return Link(text, name, parent, joint, surface.subset(faces) if len(faces) else None)
+        own = surface.subset(faces) if len(faces) else None
+        if joint and own:
+            joint = _near(joint, own.mesh.centroids.mean(axis=0))
+        return Link(annotation.full_name(index), name, parent, joint, own)
 
     for owner, label in enumerate(labels):
         members = [i for i in annotation.members(owner) if painted[i]] if label.parent is None else []
@@ -137,6 +140,15 @@ def rigs(surface: Surface, annotation: Annotation, only_articulated: bool) -> It
             parent = links.get(bases.get(index, owner), links[owner])
             links[index] = link(index, _safe_name(f"{name}-{labels[index].name}", taken), parent)
         yield Rig(name, [*([anchor] if anchor else []), *links.values()])
+
+
+def _near(joint: Joint, point: np.ndarray) -> Joint:
+    """The same motion about an origin near the part, as simulators hold meshes in single precision."""
+    gap = point - joint.origin
+    if np.linalg.norm(gap) < FAR:
+        return joint
+    step = gap if joint.kind == "translation" else joint.axis * (gap @ joint.axis)
+    return replace(joint, origin=joint.origin + step)
 
 
 def _safe_name(text: str, taken: set[str]) -> str:

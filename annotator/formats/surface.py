@@ -1,11 +1,11 @@
 """What every mesh reader returns: the canonical triangle list, and how it looks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from annotator.geometry import Mesh
+from annotator.geometry.mesh import Mesh, unit
 
 from .errors import MAX_MATERIALS, FormatError, check_size
 from .textures import Texture
@@ -50,6 +50,12 @@ class Surface:
         """Without the colours that vertex colours hide, which another program might show instead."""
         hidden = self.mesh.colors is not None
         return [Material(GREY) if hidden and not each.texture else each for each in self.materials]
+
+    def transformed(self, similarity: np.ndarray) -> "Surface":
+        if np.array_equal(similarity, np.eye(4)):
+            return self
+        normals = None if self.normals is None else unit(self.normals @ similarity[:3, :3].T)
+        return replace(self, mesh=self.mesh.transformed(similarity), normals=normals)
 
     def subset(self, faces: np.ndarray) -> "Surface":
         """How some of the faces look."""

@@ -1,4 +1,4 @@
-"""Works out which way is up in a mesh, and what its unit is."""
+"""Works out which way is up in a mesh, what its unit is, and whether it lies far from the origin."""
 
 from typing import Literal
 
@@ -18,6 +18,7 @@ TURNS: dict[Up, tuple[tuple[int, int, int], ...]] = {
 }
 USUAL: dict[Up, float] = {"+z": 0.42, "+y": 0.4}
 SAMPLES = 60_000
+FAR = 1000.0  # metres from the origin, where single precision has steps of a tenth of a millimetre
 
 
 def frame_matrix(up: Up, metres_per_unit: float) -> np.ndarray:
@@ -25,6 +26,12 @@ def frame_matrix(up: Up, metres_per_unit: float) -> np.ndarray:
     matrix = np.eye(4)
     matrix[:3, :3] = np.array(TURNS[up]) * metres_per_unit
     return matrix
+
+
+def local_origin(mesh: Mesh) -> np.ndarray:
+    """What to subtract so that single precision can hold the mesh: its middle in whole metres, or zero."""
+    middle = np.median(mesh.centroids[:: 1 + len(mesh.faces) // 10_000], axis=0).round() + 0.0
+    return middle if np.abs(middle).max() > FAR else np.zeros(3)
 
 
 def guess_frame(mesh: Mesh, declared_up: Up | None = None) -> tuple[Up, float]:

@@ -133,12 +133,17 @@ def unknown_notice(names: set[str], rows: Iterable[Any]) -> list[str]:
 
 
 def listed(names: list[str]) -> str:
-    return ", ".join(names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)
+    return ", ".join(names)
 
 
 def summary(outcome: dict[str, Any]) -> str:
     if "kept" in outcome:
-        return f"Kept predictions for {listed(outcome['kept'])}. Annotators are offered them on opening each."
+        names = (
+            listed(outcome["kept"])
+            if len(outcome["kept"]) <= 8
+            else counted(len(outcome["kept"]), "document")
+        )
+        return f"Kept predictions for {names}. Annotators are offered them on opening each."
     scored, left_out = counted(len(outcome["scored"]), "document"), len(outcome["left_out"])
     return f"Scored {scored}." + f" Left out {left_out}, not approved." * bool(left_out)
 

@@ -1,20 +1,23 @@
 """A project's scans as datasets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from annotator.formats import multiscan as multiscan_format
 from annotator.formats.annotation import Alignment, Annotation
 from annotator.formats.redaction import redacted
+from annotator.formats.spreadsheets import write_table
 from annotator.formats.surface import Surface
-from annotator.geometry.mesh import unit
+from annotator.geometry.frames import local_origin
 from annotator.projects.exports import Export, Files, Format
 from annotator.projects.vocabulary import FILE_NAMES, export_csv
 
 from . import store
 from .annotations import alignment_in, frame_in
+from .classes import Classes
 from .filing import numbers_in
 from .layout import Defaults, Layout
 from .models import Scan, live_scans
@@ -30,36 +33,72 @@ class Finished:
     annotation: Annotation
     alignment: Alignment
 
+    @cached_property
+    def offset(self) -> np.ndarray:
+        """What formats with single precision subtract. It is zero unless the scan is georeferenced."""
+        return local_origin(self.surface.mesh)
+
+    def near_origin(self) -> "Finished":
+        shift = np.eye(4)
+        shift[:3, 3] = -self.offset
+        return replace(
+            self, surface=self.surface.transformed(shift), annotation=self.annotation.transformed(shift)
+        )
+
+    def report(self, export: Export, fact: str, labels: Iterable[int]) -> None:
+        """A notice that names all the labels, if there are any."""
+        if names := [self.annotation.full_name(i) for i in labels]:
+            export.notices.append(f"{self.scan.export_id}: {fact}: {', '.join(names)}.")
+
+    def report_offset(self, export: Export, stated_by: str) -> None:
+        if self.offset.any():
+            offset = ", ".join(f"{value:.0f}" for value in self.offset)
+            export.notices.append(
+                f"{self.scan.export_id} lies far from the origin, so ({offset}) m is subtracted from its "
+                f"vertices. See {stated_by}."
+            )
+
 
 def multiscan(export: Export) -> Files:
-    splits = {}
+    classes, splits, categories = Classes.of_objects(export.project), {}, set()
     for each in finished_scans(export):
-        yield from multiscan_format.write_scan(
-            each.scan.export_id, each.surface, each.annotation, each.alignment
-        )
-        splits[each.scan.export_id] = export.split_of(each.scan)
-        export.notices += _static_joints(export, each)
-        export.exported.append(each.scan.export_id)
+        name = each.scan.export_id
+        each.annotation = annotation = multiscan_format.with_parents(each.annotation, each.surface.mesh)
+        yield from multiscan_format.write_scan(name, each.surface, annotation, each.alignment)
+        splits[name] = export.split_of(each.scan)
+        categories |= {annotation.labels[i].category for i in annotation.painted_objects()}
+        _report_static_joints(export, each, classes)
+        if each.offset.any():
+            export.notices.append(
+                f"{name} lies too far from the origin for MultiScan's scripts, which use single precision. "
+                "Train on the format `points`, which shifts it."
+            )
+        export.exported.append(name)
     yield multiscan_format.write_splits(splits)
-    for layout in ("objects", "parts"):
-        yield f"{FILE_NAMES[layout]}.csv", export_csv(export.project, layout).encode()
+    # The scripts know no synonyms, so each name that is used needs a row of its own.
+    others = categories.difference(export.project.categories.values_list("name", flat=True))
+    rows = ((name, kind, classes.ids[kind]) for name, kind in classes.of_category.items() if name in others)
+    yield f"{FILE_NAMES['objects']}.csv", (export_csv(export.project, "objects") + write_table(rows)).encode()
+    yield f"{FILE_NAMES['parts']}.csv", export_csv(export.project, "parts").encode()
 
 
-def _static_joints(export: Export, finished: Finished) -> list[str]:
+def _report_static_joints(export: Export, finished: Finished, classes: Classes) -> None:
     """MultiScan's scripts move only the parts in the part label map, on objects in the object label map."""
-    classed = set(export.project.categories.exclude(benchmark_class="").values_list("name", flat=True))
-    labels, bases = finished.annotation.labels, finished.annotation.bases()
-    names = []
-    for i in np.flatnonzero(finished.annotation.face_counts()).tolist():
-        part = labels[i]
-        owner = part if part.parent is None else labels[part.parent]
-        if part.joint and not (
-            i in bases and part.category in export.project.part_classes and owner.category in classed
-        ):
-            names.append(part.name if part is owner else f"{owner.name}:{part.name}")
-    return [
-        f"{finished.scan.export_id}: MultiScan's scripts will treat these as static: {', '.join(names)}."
-    ] * bool(names)
+    annotation = finished.annotation
+    labels, bases = annotation.labels, annotation.bases()
+    moving = [i for i in annotation.painted() if labels[i].joint and not annotation.is_debris(i)]
+    unmapped = [
+        i
+        for i in moving
+        if labels[i].category not in export.project.part_classes
+        or labels[annotation.owner(i)].category not in classes.of_category
+    ]
+    finished.report(export, "MultiScan's scripts will treat these as static", unmapped)
+    finished.report(
+        export,
+        "MultiScan's scripts will not see the joints of these until a frame or wall is labelled for them",
+        (i for i in moving if i not in bases),
+    )
 
 
 def finished_scans(
@@ -72,9 +111,7 @@ def finished_scans(
         state = export.state_of(scan)
         frame = frame_in(state).matrix()
         surface = redacted(store.load_surface(scan.folder), private_faces(scan, state))
-        if not np.array_equal(frame, np.eye(4)):
-            normals = None if surface.normals is None else unit(surface.normals @ frame[:3, :3].T)
-            surface = replace(surface, mesh=surface.mesh.transformed(frame), normals=normals)
+        surface = surface.transformed(frame)
         annotation = Layout(state, surface.mesh, defaults).completed(export.notices, scan.export_id)
         yield Finished(scan, surface, annotation, _alignment(export, scan, scans, alignment_in(state), frame))
 

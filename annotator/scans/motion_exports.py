@@ -1,5 +1,6 @@
 """A project's scans for simulators and viewers, and in ScanNet's layout."""
 
+import json
 from collections.abc import Callable
 from functools import partial
 
@@ -9,28 +10,34 @@ from annotator.errors import Refused
 from annotator.formats.gltf_writer import write_glb
 from annotator.formats.mjcf import write_mjcfs
 from annotator.formats.rig import Rig, rigs
-from annotator.formats.scannet import write_scannet
 from annotator.formats.surface import Material
 from annotator.formats.urdf import write_urdfs
 from annotator.projects.exports import Export, Files, Format
 
-from . import store
 from .exports import finished_scans
+from .scannet_export import scannet
 
-SCANNET_LEVEL = 1
+OFFSET_FILE = "offset.json"
 
 
 def models(write: Callable[[list[Rig], list[Material]], Files], export: Export) -> Files:
     still = []
     for each in finished_scans(export):
-        name = each.scan.export_id
-        articulated = list(rigs(each.surface, each.annotation, only_articulated=True))
-        if articulated:
-            files = write(articulated, each.surface.shown_materials())
-            yield from ((f"{name}/{path}", data) for path, data in files)
-            export.exported.append(name)
-        else:
+        name, near = each.scan.export_id, each.near_origin()
+        articulated = list(rigs(near.surface, near.annotation, only_articulated=True))
+        if not articulated:
             still.append(name)
+            continue
+        for path, data in write(articulated, near.surface.shown_materials()):
+            yield f"{name}/{path}", data
+        if each.offset.any():
+            yield f"{name}/{OFFSET_FILE}", json.dumps({"offset": each.offset.tolist()}).encode()
+        each.report_offset(export, f"{name}/{OFFSET_FILE}")
+        annotation = each.annotation
+        moving = {annotation.owner(i) for i in annotation.painted() if annotation.labels[i].joint}
+        rigid = [i for i in annotation.painted_objects() if i not in moving]
+        each.report(export, "these have no joint, so they give no model", rigid)
+        export.exported.append(name)
     if still and not export.exported:
         unapproved = " among the approved scans" if export.left_out else ""
         raise Refused(f"No part has a joint{unapproved}. Add joints in a scan's Motion tab.")
@@ -40,19 +47,11 @@ def models(write: Callable[[list[Rig], list[Material]], Files], export: Export) 
 def gltf(export: Export) -> Files:
     for each in finished_scans(export):
         name, unlabelled = each.scan.export_id, np.flatnonzero(each.annotation.face_labels < 0)
-        objects = list(rigs(each.surface, each.annotation, only_articulated=False))
-        yield (
-            f"{name}.glb",
-            write_glb(name, objects, each.surface.subset(unlabelled) if len(unlabelled) else None),
-        )
-        export.exported.append(name)
-
-
-def scannet(export: Export) -> Files:
-    for each in finished_scans(export):
-        name, segments = each.scan.export_id, store.load_segments(each.scan.folder, SCANNET_LEVEL)
-        for path, data in write_scannet(name, each.surface, each.annotation, segments.astype(np.int64)):
-            yield f"{name}/{path}", data
+        near = each.near_origin()
+        objects = list(rigs(near.surface, near.annotation, only_articulated=False))
+        rest = near.surface.subset(unlabelled) if len(unlabelled) else None
+        yield f"{name}.glb", write_glb(name, objects, rest, each.offset)
+        each.report_offset(export, "its root node, whose translation adds that again")
         export.exported.append(name)
 
 

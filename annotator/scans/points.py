@@ -2,15 +2,14 @@
 
 import io
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from annotator.documents.runs import places_of
-from annotator.formats.annotation import REMOVE, Annotation
-from annotator.formats.multiscan import write_splits
+from annotator.formats.multiscan import in_id_order, kept_vertices, write_splits
 from annotator.formats.predictions import Instance, PredictedJoint, ScanPrediction
 from annotator.geometry import Box, Mesh
 from annotator.geometry.contacts import chain
@@ -18,38 +17,13 @@ from annotator.geometry.joints import Joint
 from annotator.geometry.mesh import transform_points, unit
 from annotator.geometry.sampling import sample_faces
 from annotator.projects.exports import Export, Files, Format
-from annotator.projects.models import Category, Project
-from annotator.projects.vocabulary import numbered_classes
+from annotator.projects.models import Project
 
+from .classes import STATIC, Classes
 from .exports import Finished, finished_scans
 
 LEAST_VOLUME = 0.008  # m³, of an object's box
 LEAST_POINTS = 4096
-STATIC = "static"
-
-
-@dataclass(frozen=True)
-class Classes:
-    ids: dict[str, int]
-    of_category: dict[str, str]
-
-    @staticmethod
-    def of_objects(project: Project) -> "Classes":
-        categories = list(project.categories.order_by("id"))
-        ids = numbered_classes([(each.benchmark_class, each.benchmark_id) for each in categories])
-        return Classes(ids, {each.name: each.benchmark_class for each in categories if each.benchmark_class})
-
-    @staticmethod
-    def of_parts(project: Project) -> "Classes":
-        ids = numbered_classes([(STATIC, 1), *project.part_classes.values()])
-        return Classes(ids, {part: name for part, (name, _) in project.part_classes.items()})
-
-    def meant_by(self, given: str | int | None) -> str | None:
-        """By a class, its id, or a category that belongs to it."""
-        if isinstance(given, int):
-            return next((name for name, number in self.ids.items() if number == given), None)
-        name = "_".join((given or "").lower().split())
-        return name if name in self.ids else self.of_category.get(name)
 
 
 @dataclass(frozen=True)
@@ -60,6 +34,7 @@ class Target:
     kind: str
     box: Box  # for a part, its object's
     owner: int  # the object's label
+    part: int | None = None  # a moving part's label
     joint: Joint | None = None
 
 
@@ -70,10 +45,7 @@ class Task:
     of_point: np.ndarray
 
     @staticmethod
-    def of(mesh: Mesh, annotation: Annotation, targets: list[Target], of_label: np.ndarray) -> "Task":
-        """A vertex takes the target of its last face that has one."""
-        of_face, of_point = of_label[annotation.face_labels], np.full(len(mesh.vertices), -1, np.int32)
-        of_point[mesh.faces[of_face >= 0]] = of_face[of_face >= 0, None]
+    def of(targets: list[Target], of_face: np.ndarray, of_point: np.ndarray) -> "Task":
         # A target of a few faces may have lost all its vertices to its neighbours.
         is_kept = np.bincount(of_point + 1, minlength=len(targets) + 1)[1:] > 0
         numbers = np.append(np.where(is_kept, np.cumsum(is_kept) - 1, -1), -1).astype(np.int32)
@@ -93,68 +65,98 @@ class Benchmark:
 
     def __init__(self, project: Project) -> None:
         self.objects, self.parts = Classes.of_objects(project), Classes.of_parts(project)
-        self._architecture = set(
-            project.categories.filter(mobility=Category.Mobility.ARCHITECTURE).values_list("name", flat=True)
-        )
 
-    def tasks(self, finished: Finished) -> tuple[Task, Task]:
-        """Of objects, and of the parts of those objects that have a moving one."""
+    def tasks(self, finished: Finished, export: Export) -> tuple[Task, Task]:
+        """Of objects, and of the parts of those objects that have a moving one. The rest is reported."""
+        annotation = finished.annotation
+        labels, targets = annotation.labels, []
+        things = [
+            i for i in annotation.painted_objects() if labels[i].category not in self.objects.architecture
+        ]
+        classless = [i for i in things if labels[i].category not in self.objects.of_category]
+        for owner in (i for i in things if i not in classless):
+            label = labels[owner]
+            if label.box and label.box.lengths.prod() >= LEAST_VOLUME:
+                targets.append(Target(label.name, self.objects.of_category[label.category], label.box, owner))
+        of_object = np.full(len(labels) + 1, -1, np.int32)
+        of_object[[each.owner for each in targets]] = np.arange(len(targets))
+        objects = Task.of(targets, of_object[annotation.face_objects()], of_object[_vertex_objects(finished)])
+        parts = self._parts(finished, objects.targets)
+
+        found = {*classless, *(each.owner for each in objects.targets)}
+        found_parts = {each.part for each in parts.targets}
+        unmoved = [i for i in annotation.painted() if labels[i].joint and i not in found_parts]
+        finished.report(
+            export, "these are no instances, as their categories have no benchmark class", classless
+        )
+        finished.report(
+            export, "these are no instances, as they are too small", (i for i in things if i not in found)
+        )
+        finished.report(export, "these joints are left out, as their parts are no part instances", unmoved)
+        return objects, parts
+
+    def _parts(self, finished: Finished, objects: list[Target]) -> Task:
         mesh, annotation = finished.surface.mesh, finished.annotation
         labels, bases, painted = annotation.labels, annotation.bases(), annotation.face_counts() > 0
-        objects, parts = list[Target](), list[Target]()
-        object_of, part_of = np.full((2, len(labels) + 1), -1, np.int32)
-        for owner, label in enumerate(labels):
-            kind = (
-                None if label.category in self._architecture else self.objects.of_category.get(label.category)
-            )
-            if (
-                label.parent is not None
-                or not kind
-                or not label.box
-                or label.box.lengths.prod() < LEAST_VOLUME
-            ):
-                continue
-            members = [each for each in annotation.members(owner) if painted[each]]
-            object_of[members] = len(objects)
-            objects.append(Target(label.name, kind, label.box, owner))
-            moving = [
-                each for each in members if each != owner and labels[each].category in self.parts.of_category
-            ]
+        targets, of_label = list[Target](), np.full(len(labels) + 1, -1, np.int32)
+        for whole in objects:
+            members = [i for i in annotation.members(whole.owner) if painted[i]]
+            mapped = (i for i in members if labels[i].category in self.parts.of_category)
+            moving = [i for i in mapped if i != whole.owner or labels[i].joint]
             if not moving:
                 continue
-            numbers = {each: len(parts) + 1 + i for i, each in enumerate(moving)}
+            numbers = {part: number for number, part in enumerate(moving, len(targets) + 1)}
             for member in members:  # a handle belongs to its door
-                part_of[member] = next(
-                    (numbers[each] for each in chain(member, bases) if each in numbers), len(parts)
+                of_label[member] = next(
+                    (numbers[i] for i in chain(member, bases) if i in numbers), len(targets)
                 )
-            parts.append(Target(label.name, STATIC, label.box, owner))
-            for part in (labels[each] for each in moving):
-                parts.append(
-                    Target(
-                        f"{label.name}:{part.name}",
-                        self.parts.of_category[part.category],
-                        label.box,
-                        owner,
-                        part.joint,
-                    )
+            targets.append(replace(whole, kind=STATIC))
+            for i in moving:
+                kind = self.parts.of_category[labels[i].category]
+                targets.append(
+                    replace(whole, name=annotation.full_name(i), kind=kind, part=i, joint=labels[i].joint)
                 )
-        return Task.of(mesh, annotation, objects, object_of), Task.of(mesh, annotation, parts, part_of)
+        of_face, of_point = of_label[annotation.face_labels], np.full(len(mesh.vertices), -1, np.int32)
+        of_point[mesh.faces[of_face >= 0]] = of_face[of_face >= 0, None]  # the last face's target stays
+        return Task.of(targets, of_face, of_point)
+
+
+def _vertex_objects(finished: Finished) -> np.ndarray:
+    """Each vertex's object, or -1. On a border the higher id wins, as in MultiScan's scripts."""
+    mesh, annotation = finished.surface.mesh, finished.annotation
+    objects = in_id_order(annotation, annotation.painted_objects())
+    ranks = np.full(len(annotation.labels) + 1, -1, np.int32)
+    ranks[objects] = np.arange(len(objects))
+    highest = np.full(len(mesh.vertices), -1, np.int32)
+    np.maximum.at(highest, mesh.faces.ravel(), ranks[annotation.face_objects()].repeat(3))
+    return np.array([*objects, -1])[highest]
+
+
+def _scan_cloud(
+    finished: Finished, cloud: dict[str, np.ndarray], objects: Task, classes: Classes
+) -> dict[str, Any]:
+    """Architecture and small things have a class, though they are no instances."""
+    annotation = finished.annotation
+    ids = [classes.ids.get(classes.of_category.get(label.category, ""), -1) for label in annotation.labels]
+    return {
+        **cloud,
+        **_labels(objects.targets, objects.of_point, classes),
+        "points": cloud["points"] - finished.offset,
+        "offset": finished.offset,
+        "classes": np.array([*ids, -1], np.int32)[_vertex_objects(finished)],
+        "debris": ~kept_vertices(annotation, finished.surface.mesh),
+    }
 
 
 def points(export: Export) -> Files:
     benchmark, splits, listing = Benchmark(export.project), {}, []
     for finished in finished_scans(export):
         name, surface, annotation = finished.scan.export_id, finished.surface, finished.annotation
-        (objects, parts), mesh = benchmark.tasks(finished), surface.mesh
+        (objects, parts), mesh = benchmark.tasks(finished, export), surface.mesh
         normals = mesh.vertex_normals() if surface.normals is None else surface.normals
         cloud = {"points": mesh.vertices, "normals": normals, "colors": surface.vertex_rgba()[:, :3]}
-        debris = annotation.faces_of(
-            [i for i, each in enumerate(annotation.labels) if each.category == REMOVE]
-        )
-        is_debris = np.zeros(len(mesh.vertices), bool)
-        is_debris[mesh.faces[debris]] = True
-        labels = _labels(objects.targets, objects.of_point, benchmark.objects)
-        yield f"objects/{name}.npz", _npz(cloud | labels | {"debris": is_debris & (objects.of_point < 0)})
+        yield f"objects/{name}.npz", _npz(_scan_cloud(finished, cloud, objects, benchmark.objects))
+        finished.report_offset(export, f"`offset` in objects/{name}.npz")
 
         splits[name] = export.split_of(finished.scan)
         for number, owner in enumerate(dict.fromkeys(each.owner for each in parts.targets), 1):

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from annotator.documents.state import read_state
+from annotator.formats.multiscan import kept_vertices
 from annotator.formats.predictions import Instance, Predictions, ScanPrediction
 from annotator.geometry import Mesh
 from annotator.geometry.joint_measures import Mobility, MovingPart
@@ -22,9 +24,11 @@ from annotator.projects.models import Project
 from annotator.projects.predictions import Scoring, Table, listed
 
 from . import store
+from .annotations import annotation_in
+from .classes import STATIC, Classes
 from .exports import finished_scans
 from .models import Scan, live_scans
-from .points import STATIC, Benchmark, Classes, Task
+from .points import Benchmark, Task
 
 
 def score(scoring: Scoring) -> list[Table]:
@@ -33,10 +37,10 @@ def score(scoring: Scoring) -> list[Table]:
     tally = _Tally(Benchmark(export.project))
     for finished in finished_scans(export, scans, "Scoring"):
         name, mesh = finished.scan.export_id, finished.surface.mesh
-        given = (
-            predictions.of_scan(name, len(mesh.vertices)) if name in predictions.scans else ScanPrediction()
-        )
-        objects, parts = tally.benchmark.tasks(finished)
+        given = ScanPrediction()
+        if name in predictions.scans:
+            given = predictions.of_scan(name, len(mesh.vertices), [kept_vertices(finished.annotation, mesh)])
+        objects, parts = tally.benchmark.tasks(finished, export)
         tally.add_objects(finished.scan, objects, given.objects)
         tally.add_parts(mesh, parts, given.parts)
         export.exported.append(name)
@@ -50,8 +54,13 @@ def score(scoring: Scoring) -> list[Table]:
 def checked(project: Project, predictions: Predictions) -> Iterator[tuple[Scan, ScanPrediction]]:
     for scan in live_scans().filter(scene__project=project, document__original=None):
         if scan.export_id in predictions.scans:
-            count = len(store.load_surface(scan.folder, with_textures=False).mesh.vertices)
-            yield scan, predictions.of_scan(scan.export_id, count)
+            mesh, document = store.load_surface(scan.folder, with_textures=False).mesh, scan.document
+            # The model may have seen an export of the approved state, or of the latest.
+            states = (
+                read_state(document, each) for each in dict.fromkeys([document.approved_revision, None])
+            )
+            kept = [kept_vertices(annotation_in(state), mesh) for state in states]
+            yield scan, predictions.of_scan(scan.export_id, len(mesh.vertices), kept)
 
 
 class _Tally:

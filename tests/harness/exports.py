@@ -15,6 +15,11 @@ def unzipped(data):
 
 def export(person, format="multiscan", include_unapproved=True):
     """The files, by path."""
+    return export_job(person, format, include_unapproved)[1]
+
+
+def export_job(person, format="multiscan", include_unapproved=True):
+    """The finished job, and its files."""
     job = person.ok(
         "post",
         f"projects/{person.project.pk}/exports/",
@@ -22,7 +27,7 @@ def export(person, format="multiscan", include_unapproved=True):
     )
     job = person.ok("get", f"jobs/{job['id']}/")
     assert job["status"] == "done", job
-    return unzipped(b"".join(person.get(f"/api/jobs/{job['id']}/download/").streaming_content))
+    return job, unzipped(b"".join(person.get(f"/api/jobs/{job['id']}/download/").streaming_content))
 
 
 class MultiScan:
