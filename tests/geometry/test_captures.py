@@ -25,7 +25,15 @@ def test_lost_poses_are_told_from_a_world_that_starts_at_the_first_camera():
     poses[2], poses[3], poses[4], poses[5, :3, :3] = -np.inf, 0, np.eye(4), 2 * np.eye(3)
     assert tracked(poses).tolist() == [True, True, False, False, False, False, True, True]
     assert tracked(walk(3, 0)).all()
-    assert tracked(walk(3, 2)).tolist() == [False, True, True]
+    poses = walk(5, 0.1)
+    poses[1:, 1, 3] = 2
+    assert tracked(poses).tolist() == [False, True, True, True, True]
+
+
+@pytest.mark.parametrize("reference", [0, 3, 7])
+def test_poses_may_be_relative_to_any_camera_however_far_apart_they_are(reference):
+    poses = drawn_shots().poses
+    assert tracked((np.linalg.inv(poses[reference]) @ poses).round(7)).all()
 
 
 @pytest.mark.parametrize("step", [0, 0.004, 0.3])

@@ -203,7 +203,9 @@ def test_a_damaged_capture_names_its_file_and_the_cause_and_is_kept(lab, file, d
     ("change", "cause"),
     [
         (lambda shots: replace(shots, poses=shots.poses * 0), "no frame has a usable pose"),
-        (lambda shots: replace(shots, depths=[each * 10 for each in shots.depths]), "gives no surface"),
+        (lambda shots: replace(shots, depths=[each * 3 for each in shots.depths]), "multiplied by about 0.3"),
+        (lambda shots: replace(shots, poses=shots.poses[[4, 0, 6, 2, 7, 3, 5, 1]]), "do not agree"),
+        (lambda shots: replace(shots, depths=[each * 0 for each in shots.depths]), "gives no surface"),
         (lambda shots: replace(shots, depths=[np.pad([[1.0]], ((8, 87), (8, 119)))] * 8), "gives no surface"),
     ],
 )

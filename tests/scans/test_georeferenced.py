@@ -49,14 +49,14 @@ def test_point_clouds_and_meshes_keep_a_millimetre(lab):
     )
     assert np.abs(cloud["points"] + cloud["offset"] - MESH.vertices).max() < 0.001
     assert_in_place(transform_points(part["to_scan"], part["points"][: len(MESH.vertices)]))
-    assert "(500000, 5400001, 100) m is subtracted" in job["result"]["notices"][0]
+    assert "(500001, 5400001, 101) m is subtracted" in job["result"]["notices"][0]
     assert scores(lab.admin, files)["Mobility"]["Motion, axis and origin"] == [1] * 3
 
     x, y, z = trimesh.load_mesh(io.BytesIO(export(lab.admin, "gltf")[f"{NAME}.glb"]), "glb").vertices.T
     assert_in_place(np.column_stack([x, -z, y]))
 
     files = export(lab.admin, "scannet")
-    assert b"\noffset = 500000 5400001 100\n" in files["scans/scene0000_00/scene0000_00.txt"]
+    assert b"\noffset = 500001 5400001 101\n" in files["scans/scene0000_00/scene0000_00.txt"]
     again = Scan.objects.get(pk=lab.admin.import_scan(files)["id"])
     assert np.abs(store.load_surface(again.folder).mesh.vertices - MESH.vertices).max() < 0.001
 

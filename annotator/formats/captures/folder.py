@@ -11,7 +11,7 @@ from annotator.geometry.captures.cameras import Camera
 
 from ..bundle import Bundle
 from ..errors import FormatError
-from ..text import format_rows, parse_numbers, plain_lines
+from ..text import decode_text, format_rows, parse_numbers
 from .frames import MAX_DEPTH_SIDE, MAX_PHOTO_SIDE, Frames, check_count, check_size, fits, pixels
 
 FRAME_FILE = re.compile(
@@ -20,10 +20,16 @@ FRAME_FILE = re.compile(
     re.IGNORECASE,
 )
 KINDS = {"color": "jpg", "depth": "png", "pose": "txt"}
+POSES, INTRINSICS = ((4, 4), (3, 4)), ((4, 4), (3, 4), (3, 3))  # the shapes that are read
 MAX_TEXT = 1 << 16
+LOST_POSE = b"-inf -inf -inf -inf\n" * 4  # as ScanNet writes it
 
 
 class FolderFrames(Frames):
+    other_depth_units = {10: "centimetres"} | {
+        1000 / steps: f"steps of 1/{steps:g} m" for steps in (256, 512, 2000, 4000, 5000, 6553.5, 10_000)
+    }
+
     def __init__(self, bundle: Bundle, root: str) -> None:
         self._bundle, self._root, self.notices = bundle, root, []
         self._files: dict[str, dict[int, str]] = {kind: {} for kind in KINDS}
@@ -44,11 +50,11 @@ class FolderFrames(Frames):
             kind: self._read_lens(kind, intrinsics.get(f"intrinsic_{kind}"), longest)
             for kind, longest in (("color", MAX_PHOTO_SIDE), ("depth", MAX_DEPTH_SIDE))
         }
-        self.poses = np.array([self._read_matrix(self._files["pose"][each], (4,)) for each in self._numbers])
+        self.poses = np.array([self._read_matrix(self._files["pose"][each], POSES) for each in self._numbers])
 
     def depths(self, numbers: Sequence[int]) -> Iterator[tuple[np.ndarray, Camera]]:
         for number in numbers:
-            depth = np.asarray(self._picture("depth", number), np.float32) / 1000
+            depth = np.asarray(self._picture("depth", number), np.float32) / 1000 * self.reading.depth_scale
             yield depth, Camera(self.poses[number], *self._lenses["depth"])
 
     def photo_camera(self, number: int) -> Camera:
@@ -58,38 +64,44 @@ class FolderFrames(Frames):
         return (np.asarray(self._picture("color", number).convert("RGB")) for number in numbers)
 
     def anonymous_files(self, name: str) -> Iterator[tuple[str, bytes]]:
-        """Pictures are encoded again, which leaves their EXIF data behind."""
+        """In the layout's own conventions. Pictures are encoded again, which drops their EXIF data."""
         for kind, (intrinsic, _) in self._lenses.items():
             padded = np.eye(4)
             padded[:3, :3] = intrinsic
             yield f"intrinsic/intrinsic_{kind}.txt", format_rows(b"", padded)
         for index, number in enumerate(self._numbers):
-            yield f"pose/{number}.txt", self._bundle.read(self._files["pose"][number])
-            for kind, format_, mode in (("color", "JPEG", "RGB"), ("depth", "PNG", "I;16")):
-                plain, file = (
-                    Image.fromarray(np.asarray(self._picture(kind, index).convert(mode))),
-                    io.BytesIO(),
-                )
-                plain.save(file, format_, quality=95, compress_level=1)
+            pose = self.poses[index]
+            yield f"pose/{number}.txt", format_rows(b"", pose) if np.isfinite(pose).all() else LOST_POSE
+            depth = np.rint(np.asarray(self._picture("depth", index)) * self.reading.depth_scale)
+            pictures = {
+                "color": (np.asarray(self._picture("color", index).convert("RGB")), "JPEG"),
+                "depth": (np.where(depth < 2**16, depth, 0).astype(np.uint16), "PNG"),
+            }
+            for kind, (plain, format_) in pictures.items():
+                Image.fromarray(plain).save(file := io.BytesIO(), format_, quality=95, compress_level=1)
                 yield f"{kind}/{number}.{KINDS[kind]}", file.getvalue()
 
     def _read_lens(self, kind: str, file: str | None, longest: int) -> tuple[np.ndarray, tuple[int, int]]:
         if file is None:
             raise FormatError(f"{self._root}intrinsic/intrinsic_{kind}.txt", "it is missing.")
         first = self._files[kind][self._numbers[0]]
-        intrinsic, size = self._read_matrix(file, (4, 3))[:3, :3], self._open(first).size
+        intrinsic, size = self._read_matrix(file, INTRINSICS)[:3, :3], self._open(first).size
         check_size(first, size, longest)
         if not (np.isfinite(intrinsic).all() and fits(intrinsic, size)):
             raise FormatError(file, f"it is not for {pixels(size)}, as {first} has. The two do not match.")
         return intrinsic, size
 
-    def _read_matrix(self, file: str, sides: tuple[int, ...]) -> np.ndarray:
-        text = re.sub(rb"(?m)^ *#.*", b"", plain_lines(file, self._bundle.read(file, MAX_TEXT)))
+    def _read_matrix(self, file: str, shapes: tuple[tuple[int, int], ...]) -> np.ndarray:
+        """As 4x4, filled up from the identity."""
+        lines = decode_text(self._bundle.read(file, MAX_TEXT)).splitlines()
+        words = [word for line in lines if not line.lstrip().startswith("#") for word in line.split()]
         # Programs built on Windows write infinity and NaN as -1.#INF and -nan(ind).
-        numbers = parse_numbers(file, re.sub(rb"\S*(?:\.#|nan\()\S*", b"nan", text))
-        for side in sides:
-            if len(numbers) == side**2:
-                return numbers.reshape(side, side)
+        numbers = parse_numbers(file, re.sub(r"\S*(?:\.#|nan\()\S*", "nan", " ".join(words)).encode())
+        for rows, columns in shapes:
+            if len(numbers) == rows * columns:
+                matrix = np.eye(4)
+                matrix[:rows, :columns] = numbers.reshape(rows, columns)
+                return matrix
         raise FormatError(file, f"it has {len(numbers)} numbers, where a 4 by 4 matrix should be.")
 
     def _open(self, file: str) -> Image.Image:

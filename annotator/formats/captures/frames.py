@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from typing import ClassVar
 
 import numpy as np
 
 from annotator.geometry.captures.cameras import Camera
+from annotator.geometry.captures.conventions import OUTLIERS, Reading, find_reading
 
 from ..errors import FormatError
 
@@ -19,6 +21,23 @@ class Frames(ABC):
     poses: np.ndarray  # camera to world with OpenCV's axes, or anything where tracking was lost
     notices: list[str]
     up: np.ndarray | None = None  # in that world, where the layout says
+    reading = Reading()
+    outliers = OUTLIERS  # the share of its depths that may be far off
+    other_depth_units: ClassVar[dict[float, str]] = {}  # by the factor that takes each to the layout's own
+
+    def reconcile(self) -> None:
+        """Takes the poses and the depth as they must be meant for the frames to agree. Call it once.
+
+        Raises `Disagreement` if they agree under no reading.
+        """
+        self.reading = reading = find_reading(
+            self.poses, self.depths, list(self.other_depth_units), self.outliers
+        )
+        if facts := reading.describe_poses():
+            self.poses = reading.poses(self.poses)
+            self.notices.append(f"Its frames agree only if its poses {facts}, so they are read that way.")
+        if unit := self.other_depth_units.get(reading.depth_scale):
+            self.notices.append(f"Its frames agree only if its depth is in {unit}, so it is read that way.")
 
     @abstractmethod
     def depths(self, numbers: Sequence[int]) -> Iterator[tuple[np.ndarray, Camera]]:

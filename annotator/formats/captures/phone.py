@@ -3,7 +3,7 @@
 import codecs
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from itertools import repeat
 from typing import Annotated, Any, Literal
 
@@ -11,6 +11,8 @@ import msgspec
 import numpy as np
 
 from annotator.geometry.captures.cameras import Camera
+from annotator.geometry.captures.surplus import match_poses
+from annotator.words import counted
 
 from ..bundle import Bundle
 from ..errors import MAX_STREAM_BYTES, FormatError
@@ -24,7 +26,8 @@ from .frames import (
     fits,
     pixels,
 )
-from .video import PIECE, Video
+from .mp4 import PIECE
+from .video import Video
 
 METADATA, CAMERAS, VIDEO, DEPTH, CONFIDENCE = ENDINGS = (
     ".json",
@@ -34,9 +37,10 @@ METADATA, CAMERAS, VIDEO, DEPTH, CONFIDENCE = ENDINGS = (
     ".confidence.zlib",
 )
 TO_OPENCV = np.array([1, -1, -1, 1])
+ARCORE_OUTLIERS = 0.15  # its depth is estimated from the video, not measured
 MAX_LINE = 1 << 16
-FRAME_KEYS = {"timestamp", "exposure_duration", "intrinsics", "transform"}
-FRAME_KEYS |= {"quaternion", "rotationQuaternion", "euler_angles"}
+ROTATION_KEYS = {"quaternion", "rotationQuaternion", "euler_angles"}
+FRAME_KEYS = {"timestamp", "exposure_duration", "intrinsics", "transform", *ROTATION_KEYS}
 
 
 class Stream(msgspec.Struct, omit_defaults=True):
@@ -76,12 +80,21 @@ def read_metadata(bundle: Bundle, file: str) -> Metadata:
         raise FormatError(file, f"it is not the metadata of a MultiScan capture: {error}.") from error
 
 
+def _final_repeats(rows: np.ndarray) -> int:
+    """How often the last row stands again just before it."""
+    is_same = (rows[:-1] == rows[-1]).all(axis=tuple(range(1, rows.ndim)))
+    return int(np.append(is_same[::-1], False).argmin())
+
+
 class PhoneFrames(Frames):
     up = np.array([0.0, 1.0, 0.0])
 
     def __init__(self, bundle: Bundle, stem: str) -> None:
         self._bundle, self._stem = bundle, stem
         self._metadata = metadata = read_metadata(bundle, self._file(METADATA))
+        self._is_ios = metadata.depth_unit == "m"
+        if not self._is_ios:
+            self.outliers = ARCORE_OUTLIERS
         flags = (metadata.depth_confidence_avaliable, metadata.depth_confidence_available)
         self._has_confidence = True in flags or (False not in flags and stem + CONFIDENCE in bundle.members)
         self._photo_size = self._declared_size(0, MAX_PHOTO_SIDE)
@@ -95,15 +108,20 @@ class PhoneFrames(Frames):
             check_count(stem + METADATA, count)
         self._video = Video(bundle, self._file(VIDEO))
         self._check_video()
+        self.notices = []
+        self.poses, self._intrinsics = self._read_cameras()
+        self._lines = self._pictures = np.arange(len(self.poses))  # of each frame, in the JSONL and the video
+        if len(self.poses) > self._counts[CAMERAS]:
+            self._drop_surplus_cameras()
         count = self._common_count(self._counts | {VIDEO: self._video.count})
-        self.poses, self._intrinsics = (each[:count] for each in self._read_cameras())
+        self.poses, self._intrinsics = self.poses[:count], self._intrinsics[:count]
 
     def depths(self, numbers: Sequence[int]) -> Iterator[tuple[np.ndarray, Camera]]:
         """It reads both streams to their ends, so that one that is cut off shows in the first pass."""
-        is_ios = self._metadata.depth_unit == "m"
+        is_ios = self._is_ios
         low, high = self._metadata.depth_confidence_value_range or (0, 2 if is_ios else 255)
-        streams = [self._inflated(DEPTH, "<f2" if is_ios else "<u2")]
-        streams += [self._inflated(CONFIDENCE, "u1")] if self._has_confidence else []
+        streams = [self._checked(DEPTH, "<f2" if is_ios else "<u2")]
+        streams += [self._checked(CONFIDENCE, "u1")] if self._has_confidence else []
         wanted = set(numbers)
         for number, (raw, *confidence) in enumerate(zip(*streams, strict=False)):
             if number in wanted:
@@ -112,7 +130,8 @@ class PhoneFrames(Frames):
                 if confidence:
                     is_sure &= confidence[0] > (low + high) / 2
                 metres = np.where(is_sure, depth, 0) / (1 if is_ios else 1000)
-                yield metres, self.photo_camera(number).resized(self._depth_size)
+                # ARCore's depth can be wider than the video, and then shows its middle.
+                yield metres, self.photo_camera(number).cropped(self._depth_size)
         for stream in streams:
             for _ in stream:
                 pass
@@ -123,17 +142,20 @@ class PhoneFrames(Frames):
         )
 
     def photos(self, numbers: Sequence[int]) -> Iterator[np.ndarray]:
-        return self._video.frames(numbers)
+        return self._video.frames(self._pictures[list(numbers)].tolist())
 
     def anonymous_files(self, name: str) -> Iterator[tuple[str, bytes]]:
+        """With a line of the JSONL for each depth frame, in the layout's own conventions."""
+        yield from zip(repeat(name + VIDEO), self._video.picture_track())
         room = Room((self._metadata.scene or Room()).type, "")  # a description may name anyone
         yield name + METADATA, msgspec.json.encode(msgspec.structs.replace(self._metadata, scene=room))
-        for _, frame in self._camera_lines():
-            yield (
-                name + CAMERAS,
-                json.dumps({k: v for k, v in frame.items() if k in FRAME_KEYS}).encode() + b"\n",
-            )
-        yield from zip(repeat(name + VIDEO), self._video.without_metadata())
+        frames = [{k: v for k, v in frame.items() if k in FRAME_KEYS} for _, frame in self._camera_lines()]
+        for number, line in enumerate(self._lines[: self._metadata.streams[-1].number_of_frames]):
+            frame = frames[line]
+            if self.reading.describe_poses() and number < len(self.poses):
+                frame = {key: value for key, value in frame.items() if key not in ROTATION_KEYS}
+                frame["transform"] = (self.poses[number] * TO_OPENCV).T.ravel().tolist()
+            yield name + CAMERAS, json.dumps(frame).encode() + b"\n"
         for ending in (DEPTH, CONFIDENCE)[: 1 + self._has_confidence]:
             with self._bundle.open(self._stem + ending, MAX_STREAM_BYTES) as stream:
                 while piece := stream.read(PIECE):
@@ -163,9 +185,40 @@ class PhoneFrames(Frames):
         if most - least > 1 + most // 100 or least < 1:
             cause = f"it has {least:,} frames, but the {longest} file has {most:,}. The two do not match."
             raise FormatError(self._stem + shortest, cause)
-        self.notices = [f"Its streams have {least:,} to {most:,} frames; the first {least:,} are used."]
-        self.notices *= least < most
+        if least < most:
+            self.notices.append(
+                f"Its streams have {least:,} to {most:,} frames; the first {least:,} are used."
+            )
         return least
+
+    def _drop_surplus_cameras(self) -> None:
+        """The Android app writes a camera for every frame, even for one that had no depth.
+
+        If it then has fewer depth frames than the video, it repeats its last depth frame and camera.
+        """
+        line_count = len(self.poses)
+        checksums = [zlib.crc32(frame.data) for frame in self._inflated(DEPTH, "<u2", line_count)]
+        count = len(checksums)
+        if not self._counts[DEPTH] <= count <= line_count:
+            self._check_length(DEPTH, count)
+        self._counts = dict.fromkeys(self._counts, count)
+        surplus = line_count - count
+        if not surplus:
+            return
+        repeated_lines = _final_repeats(self.poses)
+        repeats = min(repeated_lines, _final_repeats(np.array(checksums)))
+        distinct = self.poses[: max(line_count - repeated_lines, count - repeats)]
+        lines = match_poses(distinct, count - repeats, self.depths)
+        lines = np.append(lines, np.full(repeats, lines[-1]))
+        self._lines = np.maximum.accumulate(lines)
+        # Each repeat stands for a frame with no depth that the video does hold.
+        pictures = np.maximum(self._lines - max(surplus - repeats, 0), np.arange(count))
+        self._pictures = pictures.clip(max=self._video.count - 1)
+        self.poses, self._intrinsics = self.poses[self._lines], self._intrinsics[self._lines]
+        self.poses[lines < 0] = np.nan
+        self.notices.append(
+            f"It has {counted(surplus, 'pose')} with no depth. Each depth frame is matched to its own."
+        )
 
     def _check_length(self, ending: str, count: int) -> None:
         declared = self._counts[ending]
@@ -188,9 +241,10 @@ class PhoneFrames(Frames):
 
     def _read_cameras(self) -> tuple[np.ndarray, np.ndarray]:
         count, declared = 0, self._counts[CAMERAS]
-        poses, intrinsics = np.empty((declared, 4, 4)), np.empty((declared, 3, 3))
+        most = declared if self._is_ios else declared + 1 + declared // 2
+        poses, intrinsics = np.empty((most, 4, 4)), np.empty((most, 3, 3))
         for count, (line, frame) in enumerate(self._camera_lines(), 1):
-            if count > declared:
+            if count > most:
                 break
             try:
                 for matrix, key in ((poses[count - 1], "transform"), (intrinsics[count - 1], "intrinsics")):
@@ -199,7 +253,9 @@ class PhoneFrames(Frames):
             except (KeyError, TypeError, ValueError, OverflowError) as error:
                 cause = f"line {line} needs a transform of 16 numbers and intrinsics of 9."
                 raise FormatError(self._stem + CAMERAS, cause) from error
-        self._check_length(CAMERAS, count)
+        if not declared <= count <= most:
+            self._check_length(CAMERAS, count)
+        poses, intrinsics = poses[:count], intrinsics[:count]
         is_sound = fits(intrinsics, self._photo_size)
         if not is_sound.any():
             cause = f"its intrinsics are not for {pixels(self._photo_size)}. It does not match the metadata."
@@ -207,11 +263,16 @@ class PhoneFrames(Frames):
         poses[~is_sound] = np.nan
         return poses * TO_OPENCV, intrinsics
 
-    def _inflated(self, ending: str, dtype: str) -> Iterator[np.ndarray]:
+    def _checked(self, ending: str, dtype: str) -> Iterator[np.ndarray]:
+        count = yield from self._inflated(ending, dtype, self._counts[ending])
+        self._check_length(ending, count)
+
+    def _inflated(self, ending: str, dtype: str, most: int) -> Generator[np.ndarray, None, int]:
+        """Returns how many frames there are, or `most` + 1 if there is more."""
         (width, height), count = self._depth_size, 0
         size, frame, inflater = width * height * np.dtype(dtype).itemsize, b"", zlib.decompressobj(-15)
         with self._bundle.open(self._stem + ending, MAX_STREAM_BYTES) as stream:
-            while not inflater.eof and count <= self._counts[ending]:
+            while not inflater.eof and count <= most:
                 packed = inflater.unconsumed_tail or stream.read(1 << 16)
                 try:
                     more = inflater.decompress(packed, size - len(frame))
@@ -224,4 +285,4 @@ class PhoneFrames(Frames):
                 if len(frame) == size:
                     yield np.frombuffer(frame, dtype).reshape(height, width)
                     frame, count = b"", count + 1
-        self._check_length(ending, count + (count == self._counts[ending] and bool(frame)))
+        return count + (count == most and bool(frame))

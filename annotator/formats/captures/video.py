@@ -1,20 +1,15 @@
 """A capture's MP4 file."""
 
 import io
-import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from ..bundle import Bundle
-from ..errors import MAX_STREAM_BYTES, FormatError, cut_short
-
-PIECE = 1 << 22
-HOLDERS = (b"moov", b"trak")
-# What plays the video. Any other box may hold a place or a device's name.
-NEEDED = (b"ftyp", b"mdat", b"mvhd", b"mvex", b"moof", b"tkhd", b"edts", b"mdia", *HOLDERS)
+from ..errors import MAX_STREAM_BYTES, FormatError
+from .mp4 import PictureTrack, boxes
 
 
 class Video:
@@ -23,7 +18,7 @@ class Video:
 
         self._bundle, self._file = bundle, file
         with bundle.open(file, MAX_STREAM_BYTES) as stream:
-            for _ in self._boxes(stream, bundle.members[file].size):  # finds at once a file that is cut off
+            for _ in boxes(file, stream, 0, bundle.members[file].size):  # finds at once one that is cut off
                 pass
         with self._decoder() as decoder:
             facts = (cv2.CAP_PROP_FRAME_COUNT, cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)
@@ -42,30 +37,10 @@ class Video:
                     raise FormatError(self._file, f"it is damaged after {done:,} frames. Send it again.")
                 yield np.ascontiguousarray(picture[..., ::-1])
 
-    def without_metadata(self) -> Iterator[bytes]:
-        """Boxes are blanked, not removed, so that the positions in the file's index stay right."""
+    def picture_track(self) -> Iterator[bytes]:
+        """The file again, without sound, other tracks or metadata."""
         with self._bundle.open(self._file, MAX_STREAM_BYTES) as stream:
-            for kind, header, length in self._boxes(stream, self._bundle.members[self._file].size):
-                yield header if kind in NEEDED else header[:4] + b"free" + header[8:]
-                for start in range(0, 0 if kind in HOLDERS else length, PIECE):
-                    size = min(PIECE, length - start)
-                    yield stream.read(size) if kind in NEEDED else bytes(size)
-
-    def _boxes(self, stream: IO[bytes], end: int) -> Iterator[tuple[bytes, bytes, int]]:
-        """Each box's kind, header and length, with the stream at its content. Holders are entered."""
-        while (start := stream.tell()) + 8 <= end:
-            header = stream.read(8)
-            size, kind = struct.unpack(">I4s", header)
-            if start == 0 and kind != b"ftyp":
-                raise FormatError(self._file, "it is not an MP4 video.")
-            if size == 1:
-                header += stream.read(8)
-                size = int.from_bytes(header[8:])
-            size = size or end - start
-            if not len(header) <= size <= end - start:
-                raise cut_short(self._file)
-            yield kind, header, size - len(header)
-            stream.seek(start + (len(header) if kind in HOLDERS else size))
+            yield from PictureTrack(self._file, stream, self._bundle.members[self._file].size).copy()
 
     @contextmanager
     def _decoder(self) -> Iterator[Any]:

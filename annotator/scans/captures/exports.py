@@ -1,5 +1,10 @@
 """The one export that holds raw frames."""
 
+from contextlib import suppress
+from itertools import chain
+
+from annotator.formats.errors import FormatError
+from annotator.geometry.captures.conventions import Disagreement
 from annotator.projects.exports import Export, Files, Format
 
 from ..exports import multiscan
@@ -18,7 +23,15 @@ def with_captures(export: Export) -> Files:
         else:
             export.report(done / len(export.taken), f"Writing the capture of {name}")
             with open_frames(captures[scan.folder]) as frames:
-                yield from ((f"{name}/{path}", data) for path, data in frames.anonymous_files(name))
+                with suppress(Disagreement):  # an earlier version accepted it, and it goes out as it came
+                    frames.reconcile()
+                files = frames.anonymous_files(name)
+                try:
+                    first = next(files)
+                except FormatError as error:
+                    export.notices.append(f"The capture of {name} is left out: {error.cause}")
+                else:
+                    yield from ((f"{name}/{path}", data) for path, data in chain([first], files))
 
 
 FORMATS = {

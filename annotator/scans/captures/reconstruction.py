@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 
 import numpy as np
 from PIL import Image
@@ -14,6 +15,7 @@ from annotator.formats.surface import Material, Surface
 from annotator.formats.textures import Texture
 from annotator.geometry import Mesh
 from annotator.geometry.captures.cameras import Camera, key_frames, tracked
+from annotator.geometry.captures.conventions import Disagreement
 from annotator.geometry.captures.fusion import FARTHEST, VOXEL, TooLarge, Volume
 from annotator.geometry.captures.simplifying import simplified
 from annotator.geometry.captures.standing import standing_frame
@@ -25,6 +27,10 @@ SKETCH_VOXEL = 0.03
 PREVIEW_EYES = ((0.45, -0.6, 0.75), (0, -0.01, 1), (-0.45, 0.6, 0.75))
 PREVIEW_SIZE = (640, 480)
 LIBRARIES = "libgl1 libegl1 libusb-1.0-0 libidn2-0"
+NO_OPEN3D = (
+    "captures need Open3D, which is not installed on the server. It exists for Python 3.11 to 3.14, and on "
+    'Linux for glibc 2.35 or later. On such a system, install Joinery with `pip install ".[captures]"`.'
+)
 
 
 @dataclass
@@ -34,6 +40,13 @@ class Reconstruction:
     show: Callable[[bytes], None] = lambda picture: None  # takes each preview, as WebP
 
     def __post_init__(self) -> None:
+        if find_spec("open3d") is None:
+            raise Refused(NO_OPEN3D)
+        self.report(0, "Checking that the frames agree")
+        try:
+            self.frames.reconcile()
+        except Disagreement as error:
+            raise Refused(str(error)) from error
         self._tracked = np.flatnonzero(tracked(self.frames.poses))
         if not len(self._tracked):
             raise Refused(
