@@ -1,17 +1,36 @@
-"""Puts the built pages into the wheel, so that an installation needs no Node."""
+"""Puts the built pages into the wheel, so that an installation needs no Node, and Open3D where it exists."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from packaging.tags import sys_tags
+
+# For each release of Open3D, the Pythons and the platforms that it has wheels for. It has no source release.
+OPEN3D_WHEELS = (
+    ("cp311 cp312", "manylinux_2_31_x86_64 macosx_10_15_universal2 win_amd64"),
+    ("cp311 cp312 cp313 cp314", "manylinux_2_35_x86_64 manylinux_2_35_aarch64 macosx_11_0_arm64 win_amd64"),
+)
+
+
+def has_open3d_wheel() -> bool:
+    """A requirement's marker could say this, if it could name the version of glibc."""
+    return any(
+        tag.abi in pythons.split() and tag.platform in platforms.split()
+        for tag in sys_tags()
+        for pythons, platforms in OPEN3D_WHEELS
+    )
 
 
 class BuildPages(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":  # `./run` builds them
             return
+        if has_open3d_wheel() and not os.environ.get("JOINERY_WITHOUT_OPEN3D"):
+            build_data["dependencies"] += self.metadata.core.optional_dependencies["captures"]
         npm = shutil.which("npm")
         if npm is None:
             raise RuntimeError(

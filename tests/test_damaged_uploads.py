@@ -30,7 +30,7 @@ def exported_cabinet(lab, format):
         annotate(lab.admin, lab.admin.import_scan(CABINET))
         files = export(lab.admin, format)
         transaction.set_rollback(True)
-    return {name: data for name, data in files.items() if name.startswith("scene_")}
+    return {name: data for name, data in files.items() if name.startswith(("scene_", "scans/"))}
 
 
 def textured(file_type):

@@ -15,7 +15,7 @@ from rest_framework.response import Response
 
 from annotator.access import Role
 from annotator.errors import Refused
-from annotator.projects.jobs import wake_a_worker
+from annotator.projects import jobs
 from annotator.projects.models import Project
 from annotator.scans.captures import processing, store
 from annotator.scans.models import Capture, CaptureFile, UploadAddress, live_scans
@@ -83,8 +83,7 @@ class CaptureViewSet(mixins.RetrieveModelMixin, MemberViewSet):
     @action(detail=True, methods=["post"])
     def retry(self, request: Request, pk: str) -> Response:
         """Reconstructs one that has failed, or has not all arrived, from the files that it has."""
-        job = processing.queue(self.get_object(), self.user)
-        wake_a_worker()
+        job = jobs.start(processing.queue(self.get_object(), self.user))
         return Response(JobSerializer(job).data, 202)
 
     @extend_schema(responses=BINARY)
@@ -132,7 +131,9 @@ class ProjectAddressViewSet(MemberViewSet):
     @addresses.mapping.post
     def make_address(self, request: Request, pk: str) -> Response:
         """Makes an address for MultiScan's phone apps. For admins."""
-        made = UploadAddress(project=self.object_for(Role.ADMIN), **self.valid(UploadAddressSerializer))
+        made = UploadAddress(
+            project=self.object_for(Role.ADMIN), issuer=self.user, **self.valid(UploadAddressSerializer)
+        )
         address = request.build_absolute_uri(f"/phone/{made.issue()}")
         return Response(UploadAddressSerializer(made).data | {"address": address}, 201)
 

@@ -55,4 +55,4 @@ class ManualPredictionViewSet(MemberViewSet):
     def prediction(self, request: Request, pk: str) -> HttpResponse:
         """The next step that a model's kept predictions would add something to."""
         manual, first = self.get_object(), self.valid(StepFilter, request.query_params)["step_id"]
-        return structs.reply(predicted.NextPrediction(predicted.next_step(manual, first)))
+        return structs.reply(predicted.next_prediction(manual, first))

@@ -6,12 +6,13 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from uuid import uuid4
 
 from django.conf import settings
 
 logger = logging.getLogger(__name__)
-NAME = "JOINERY_CHILD"
+NAME, PARENT = "JOINERY_CHILD", "JOINERY_PARENT"
 
 
 class Child:
@@ -26,9 +27,10 @@ class Child:
         shared = [self._listener.fileno()] if self._listener else []
         self._process = subprocess.Popen(
             [sys.executable, "-m", "annotator", self.command, *map(str, shared)],
-            env=os.environ | {NAME: self.name, "JOINERY_DATA": str(settings.DATA_DIR)},
+            env=os.environ
+            | {NAME: self.name, PARENT: str(os.getpid()), "JOINERY_DATA": str(settings.DATA_DIR)},
             cwd=settings.PACKAGE_DIR.parent,
-            stdin=subprocess.PIPE,
+            stdin=subprocess.DEVNULL,
             pass_fds=shared,
             start_new_session=True,
         )
@@ -44,8 +46,27 @@ class Child:
 
 
 def end_with_parent() -> None:
-    def wait() -> None:
-        os.read(sys.stdin.fileno(), 1)  # returns when the parent ends, however it ends
-        os._exit(0)
+    """However the parent ends.
 
+    Reading a pipe from it would tell too, but on Windows a blocked read hangs the loading of OpenBLAS.
+    """
+
+    def wait() -> None:
+        try:
+            _wait_for_exit(parent)
+        finally:
+            os._exit(0)
+
+    parent = int(os.environ[PARENT])
     threading.Thread(target=wait, daemon=True).start()
+
+
+def _wait_for_exit(parent: int) -> None:
+    if sys.platform == "win32":
+        import _winapi
+
+        # A virtual environment's launcher stands between the two, so `getppid` would name that.
+        _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent), _winapi.INFINITE)
+    else:
+        while os.getppid() == parent:  # an orphan is adopted by another process
+            time.sleep(0.2)

@@ -39,10 +39,6 @@ class NextPrediction(msgspec.Struct):
     outdated: int = 0
 
 
-def next_step(manual: Manual, first: int) -> PredictedStep | None:
-    return next_prediction(manual, first).next
-
-
 def next_prediction(manual: Manual, first: int) -> NextPrediction:
     """The first from that step_id on that adds something to the manual as it is now."""
     state, prediction = read_state(manual.document), kept(manual, KeptPrediction)

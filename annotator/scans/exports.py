@@ -122,16 +122,18 @@ def _alignment(
     """The stored alignment, between the meshes as they are exported."""
     to_stored = np.linalg.inv(frame)
     alignment = Alignment(stored.to_capture @ to_stored)
-    if stored.reference and stored.to_reference is not None:
-        alignment.reference, alignment.to_reference = stored.reference, stored.to_reference @ to_stored
-        # The reference is named as in the dataset that it came from, and may have another id here.
-        scene_number, number = numbers_in(stored.reference) or (None, None)
-        siblings = (other for other in exported if other.scene_id == scan.scene_id)
-        if scene_number in (scan.scene.number, scan.scene.imported_number):
-            for other in (other for other in siblings if other.number == number):
-                alignment.reference = other.export_id
-                their_frame = frame_in(export.state_of(other)).matrix()
-                alignment.to_reference = their_frame @ alignment.to_reference
+    if not stored.reference or stored.to_reference is None:
+        return alignment
+    # The reference is named as in the dataset that it came from, and may have another id here.
+    scene_number, number = numbers_in(stored.reference) or (None, None)
+    is_of_scene = scene_number is not None and scene_number in (scan.scene.number, scan.scene.imported_number)
+    if scan.document.moved_revision and not is_of_scene:
+        return alignment
+    alignment.reference, alignment.to_reference = stored.reference, stored.to_reference @ to_stored
+    for other in exported if is_of_scene else ():
+        if (other.scene_id, other.number) == (scan.scene_id, number):
+            alignment.reference = other.export_id
+            alignment.to_reference = frame_in(export.state_of(other)).matrix() @ alignment.to_reference
     return alignment
 
 

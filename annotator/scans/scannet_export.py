@@ -42,11 +42,10 @@ def scannet(export: Export) -> Files:
 
 
 def _scene_numbers(project: Project) -> dict[int, int]:
-    """For each scene: its number in the dataset that it came from, else its own, else the first free one."""
+    """For each scene: its number in ScanNet if it came from there, else its own, else the first free one."""
     scenes = list(project.scenes.exclude(number=None).order_by("id"))
-    wishes = [(each.pk, each.imported_number) for each in scenes] + [
-        (each.pk, each.number) for each in scenes
-    ]
+    wishes = [(each.pk, each.imported_number) for each in scenes if each.imported_from == "scannet"]
+    wishes += [(each.pk, each.number) for each in scenes]
     numbers: dict[int, int] = {}
     taken: set[int] = set()
     for scene, number in wishes:

@@ -135,3 +135,20 @@ def test_other_categories_take_the_nearest_name_and_what_is_lost_is_reported(lab
     assert [notice.split(": ")[-1] for notice in job["result"]["notices"]] == ["cup.1.", "robot.1."]
     names = lab.admin.face_names(lab.admin.import_scan(files))
     assert set(names) == {"countertop.1", "shoe_cabinet.1", "robot.1"}
+
+
+def test_scannets_names_come_back_even_where_their_numbers_were_taken(lab):
+    lab.admin.import_scan({"own.ply": ply_bytes(MESH)})
+    names = ["scene0000_00", "scene0000_01", "scene0001_00"]
+    for name in names:
+        lab.admin.import_scan(scannet_folder(name, facts="sceneType = Kitchen"))
+    files = export(lab.admin, "scannet")
+    assert files["export_ids.csv"].decode().split()[1:] == [
+        "scene0002_00,scene_00000_00",
+        "scene0000_00,scene_00001_00",
+        "scene0000_01,scene_00001_01",
+        "scene0001_00,scene_00002_00",
+    ]
+    lists = [files[f"scannetv2_{split}.txt"].decode().split() for split in ("train", "val", "test")]
+    assert any({*names[:2]} <= {*each} for each in lists)
+    assert files["scans/scene0000_01/scene0000_01.txt"].endswith(b"sceneType = Kitchen\n")

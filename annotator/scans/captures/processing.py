@@ -60,7 +60,7 @@ def process(capture: Capture, report: jobs.Report) -> Scan | FormatError:
 
 @transaction.atomic
 def queue(capture: Capture, author: User | None = None) -> Job:
-    """Wake a worker once the transaction has ended."""
+    """Start the job once the transaction has ended."""
     if locked(capture).status not in ("arriving", "failed"):
         raise Refused(f"{capture.name} has its scan already, or is being reconstructed.")
     job = Job.objects.create(

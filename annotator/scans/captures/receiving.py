@@ -14,8 +14,8 @@ from django.http import HttpRequest
 
 from annotator.errors import Refused
 from annotator.formats.captures.phone import ENDINGS, METADATA
-from annotator.projects.jobs import wake_a_worker
-from annotator.projects.models import Project
+from annotator.projects import jobs
+from annotator.projects.models import Job, Project
 
 from ..models import Capture, CaptureFile
 from .processing import locked, queue
@@ -59,7 +59,7 @@ def receive(project: Project, name: str, body: HttpRequest, length: int) -> None
 
 def verify(project: Project, name: str, checksum: str) -> None:
     """Accepts a held file, and with the last one starts the reconstruction."""
-    stem, ending = _parts(name)
+    (stem, ending), job = _parts(name), None
     with transaction.atomic():
         capture = project.captures.select_for_update().filter(key=stem).first()
         held = capture and capture.files.filter(ending=ending, is_held=True).first()
@@ -72,12 +72,13 @@ def verify(project: Project, name: str, checksum: str) -> None:
         if is_intact and _wants(capture, ending) and not earlier.filter(md5=held.md5).exists():
             _remove(earlier)
             capture.files.filter(pk=held.pk).update(is_held=False)
-            _go_on(capture)
+            job = _go_on(capture)
         else:
             _remove(capture.files.filter(pk=held.pk))
     if not is_intact:
         raise _noted(capture, f"The {ending} file was damaged on its way: its checksum differs.")
-    wake_a_worker()
+    if job:
+        jobs.start(job)
 
 
 def _parts(name: str) -> tuple[str, str]:
@@ -96,13 +97,14 @@ def _wants(capture: Capture, ending: str) -> bool:
     return is_new or capture.status == "failed"
 
 
-def _go_on(capture: Capture) -> None:
+def _go_on(capture: Capture) -> Job | None:
     if capture.status in ("arriving", "failed"):
         metadata = describe(capture)
         capture.save(update_fields=["name", "details"])
         endings = capture.files.filter(is_held=False).values_list("ending", flat=True)
         if METADATA in endings and len(endings) >= (metadata.number_of_files if metadata else len(ENDINGS)):
-            queue(capture)
+            return queue(capture)
+    return None
 
 
 def _remove(files: QuerySet[CaptureFile]) -> None:
