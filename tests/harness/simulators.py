@@ -5,9 +5,10 @@ import numpy as np
 
 
 def exported(project, format_, folder):
-    from annotator.projects.exports import Export, write_folder
+    from annotator.projects.export_folders import write_folder
+    from annotator.projects.exports import Export
 
-    write_folder(Export(project, format_, True, lambda progress, message: None), folder / format_)
+    write_folder(Export(project, format_, True, lambda progress, message: None).files(), folder / format_)
     return folder / format_
 
 

@@ -100,7 +100,7 @@ def test_every_export_has_the_textures_colour_until_the_faces_are_private(lab):
     scan = lab.admin.import_scan(MESHLAB)
     assert [is_all(colors, RED) for colors in exported_colors(lab)] == [True] * 4
     lab.admin.edit(scan, *mark_private(0, len(SHEET.faces)))
-    assert [np.ptp(colors[:, :3]) for colors in exported_colors(lab)] == [0] * 4
+    assert [np.ptp(colors[..., :3]) for colors in exported_colors(lab)] == [0] * 4
 
 
 @pytest.mark.parametrize(("form", "encoding"), [("NFD", "utf-8"), ("NFC", "cp437")])
