@@ -4,10 +4,10 @@ import posixpath
 from typing import Any
 
 import msgspec
+from django.db import transaction
 from django.db.models import Q, Value
 from django.db.models.functions import Concat
 from django.http import FileResponse, Http404, HttpResponse
-from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
@@ -22,6 +22,8 @@ from annotator.manuals import modelling, painting, store
 from annotator.manuals.importing import DETAILS
 from annotator.manuals.models import Manual, Page, live_manuals
 from annotator.manuals.naming import folder_name, free_names
+from annotator.projects.models import lock_project
+from annotator.team.bin import set_deleted
 
 from . import structs
 from .plumbing import BINARY, FOR_EVER, ID, MemberViewSet, stored_file
@@ -103,9 +105,7 @@ class ManualViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberVi
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Hides the manual from lists and exports. It can be restored. For admins."""
-        document = self.object_for(Role.ADMIN).document
-        document.deleted_at = timezone.now()
-        document.save(update_fields=["deleted_at"])
+        set_deleted(self.object_for(Role.ADMIN).document, True)
         return Response(status=204)
 
     @extend_schema(request=None)
@@ -113,9 +113,12 @@ class ManualViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberVi
     def restore(self, request: Request, pk: str) -> Response:
         """For admins."""
         manual = self.object_for(Role.ADMIN)
-        (manual.category, manual.name), manual.document.deleted_at = free_names(manual), None
-        manual.save(update_fields=["category", "name"])
-        manual.document.save(update_fields=["deleted_at"])
+        with transaction.atomic():
+            lock_project(manual.project)
+            set_deleted(manual.document, False)
+            if not manual.document.original_id:  # a second opinion shares its original's name
+                manual.category, manual.name = free_names(manual)
+                manual.save(update_fields=["category", "name"])
         return Response(ManualSerializer(manual).data)
 
     @extend_schema(responses=BINARY)

@@ -21,5 +21,5 @@ class ManualsConfig(AppConfig):
         SCHEMAS["manual"] = ManualSchema()
         WORKBENCHES["manual"] = Workbench(importing.import_manuals, importing.clean_up)
         predictions.WORKBENCHES["manual"] = predictions.Workbench(scoring.score, scoring.checked)
-        KINDS[autoposing.KIND] = JobKind(autoposing.run)
+        KINDS[autoposing.KIND] = JobKind(autoposing.run, is_interactive=True)
         FORMATS.update(exports.FORMATS)

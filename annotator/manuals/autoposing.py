@@ -40,7 +40,7 @@ def start(manual: Manual, author: User, pieces: list[UUID] | None) -> Job:
     if not wanted:
         raise Refused("No piece has a mask but no pose. Paint masks first, or ask for one piece's poses.")
     ended = Job.objects.filter(kind=KIND, author=author, status__in=(Job.Status.DONE, Job.Status.FAILED))
-    ended.filter(arguments__manual=manual.pk).delete()
+    jobs.discard(ended.filter(arguments__manual=manual.pk))
     arguments = {"manual": manual.pk, "pieces": sorted(map(str, wanted))}
     title = f"Poses for {manual.export_id}"
     return jobs.start(Job(project=manual.project, author=author, kind=KIND, title=title, arguments=arguments))

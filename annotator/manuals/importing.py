@@ -1,11 +1,15 @@
 """From files to manuals that are ready to annotate."""
 
+import io
+import itertools
 import posixpath
 from collections.abc import Iterator
 from dataclasses import asdict
 from uuid import uuid4
 
+import msgspec
 import numpy as np
+from django.core.files.storage import default_storage
 from django.db import transaction
 
 from annotator.documents.log import commit
@@ -20,14 +24,22 @@ from annotator.formats.meshes import read_mesh, suffix
 from annotator.formats.pdf import MAX_PAGES, Pdf, is_pdf
 from annotator.geometry import Mesh
 from annotator.geometry.mesh import joined
-from annotator.projects.imports import Imported, Intake, Source, as_format_error
-from annotator.projects.models import Project
+from annotator.projects.imports import (
+    AlreadyImported,
+    Imported,
+    Intake,
+    Source,
+    as_format_error,
+    content_digest,
+    imported_before,
+)
+from annotator.projects.models import Project, lock_project
 from annotator.projects.storage import delete_folder, list_folder, write_file
 from annotator.words import counted
 
 from . import store
 from .dataset import Sheet, dataset_ops
-from .models import Manual, Page
+from .models import Manual, Page, live_manuals
 from .naming import folder_name, free_names
 from .records import FACES
 
@@ -54,6 +66,8 @@ def import_manuals(intake: Intake, sources: list[Source]) -> Iterator[Imported |
             if not Manual.objects.filter(folder=folder).exists():
                 for share, doing in _steps(intake, candidate, folder):
                     intake.report((number + share) / len(found), f"{doing} {candidate.title}")
+        except AlreadyImported as known:
+            yield Imported.already(candidate.title, known.document)
         except Exception as error:
             yield as_format_error(candidate.title, error)
         else:
@@ -72,6 +86,9 @@ def clean_up(key: str) -> None:
 
 def _steps(intake: Intake, candidate: Candidate, folder: str) -> Iterator[tuple[float, str]]:
     yield 0, "Reading the model of"
+    _digest_older_manuals(intake.project, len(candidate.pages))
+    digests = _digests(candidate)
+    _twin(intake, digests)  # pass over a known manual now, before the long work
     manual = Manual(project=intake.project, folder=folder, pdf_count=len(candidate.pages))
     manual.category = folder_name(intake.details.get("category") or candidate.category) or "Misc"
     manual.name = folder_name(intake.details.get("name") or candidate.name) or "manual"
@@ -110,7 +127,7 @@ def _steps(intake: Intake, candidate: Candidate, folder: str) -> Iterator[tuple[
     for number, file in enumerate(candidate.meshes):
         write_file(f"{folder}/source-{number}", file.read())
     manual.files = [file.name for file in (*candidate.meshes, *candidate.pages)]
-    _file(manual, intake, ops)
+    _file(manual, intake, ops, digests)
 
 
 def read_model(files: list[File], by_groups: bool) -> tuple[Mesh, list[str], np.ndarray]:
@@ -143,16 +160,51 @@ def _to_unit_diagonal(mesh: Mesh) -> np.ndarray:
     return matrix
 
 
+def _digests(candidate: Candidate) -> list[str]:
+    """That of its content. A dataset's object also has one without its annotations, as older manuals do."""
+
+    def digest(*more: bytes) -> str:
+        contents = itertools.chain((file.read() for file in (*candidate.meshes, *candidate.pages)), more)
+        return content_digest(map(io.BytesIO, contents), candidate.title if candidate.entry else "")
+
+    return [digest(msgspec.json.encode(candidate.entry)), digest()] if candidate.entry else [digest()]
+
+
+def _digest_older_manuals(project: Project, pdf_count: int) -> None:
+    """Manuals from before digests were kept get theirs from their stored meshes and PDFs."""
+    alike = live_manuals().filter(project=project, pdf_count=pdf_count, document__original=None)
+    for manual in alike.filter(document__content_digest=""):
+        names = [f"source-{number}" for number in range(len(manual.files) - pdf_count)]
+        names += [f"pdf-{number}" for number in range(pdf_count)]
+        dataset_id = manual.export_id if manual.document.records.filter(kind="original").exists() else ""
+        digest = content_digest(
+            (default_storage.open(f"{manual.folder}/{name}") for name in names), dataset_id
+        )
+        Document.objects.filter(pk=manual.document_id).update(content_digest=digest)
+
+
+def _twin(intake: Intake, digests: list[str]) -> Document | None:
+    """The manual that the same content gave before. It ends the import, unless that is wanted again."""
+    twin = next(filter(None, (imported_before(intake.project, digest) for digest in digests)), None)
+    if twin and not intake.again:
+        raise AlreadyImported(twin)
+    return twin
+
+
 @transaction.atomic
-def _file(manual: Manual, intake: Intake, ops: list[Op]) -> None:
-    Project.objects.select_for_update().get(pk=intake.project.pk)
+def _file(manual: Manual, intake: Intake, ops: list[Op], digests: list[str]) -> None:
+    lock_project(intake.project)  # so that two uploads of one manual cannot both be new
+    twin = _twin(intake, digests)
+    split = twin.parent.split if twin and twin.parent else ""
     wanted_id, wanted_name = manual.export_id, manual.name
     manual.category, manual.name = free_names(manual)
     if manual.name != wanted_name:
         manual.notices.append(f"{wanted_id} is taken, so this one is {manual.name}.")
     manual.notices = list(dict.fromkeys(manual.notices))
-    root = Document.objects.create(project=intake.project, kind="product")
-    manual.document = Document.objects.create(project=intake.project, kind="manual", parent=root)
+    root = Document.objects.create(project=intake.project, kind="product", split=split)
+    manual.document = Document.objects.create(
+        project=intake.project, kind="manual", parent=root, content_digest=digests[0]
+    )
     manual.save()
     commit(manual.document, intake.author, Patch(uuid4(), 0, ops), imported=True)
 

@@ -26,6 +26,13 @@ def test_pages_and_model_are_taken_in_either_order_and_named(open_page, admin, p
     assert admin.get(f"manuals/?project={project['id']}&search=chair/kyrre")["count"] == 1
     assert admin.get(f"scans/?project={project['id']}")["count"] == 0
 
+    files = [{"name": name, "mimeType": "text/plain", "buffer": TINY_MANUAL[name].encode()} for name in order]
+    page.locator("input[type=file]:not([webkitdirectory])").set_input_files(files)
+    importing.click()
+    expect(page.get_by_text("here already, as Chair/kyrre")).to_be_visible()
+    page.get_by_role("button", name="Import anyway").click()
+    expect(page.get_by_role("link", name="tiny", exact=True)).to_be_visible()
+
 
 def test_the_captures_page_outlasts_a_failed_request_and_shows_each_apps_address(open_page, admin, project):
     page = open_page(admin)

@@ -156,7 +156,7 @@ def test_a_spoilt_dataset_says_what_is_wrong(lab, spoil, words):
 
 
 def test_names_stay_folder_names_and_unique(lab, manual_of):
-    first, second = manual_of(TINY_MANUAL, name="../up"), manual_of(TINY_MANUAL)
+    first, second = manual_of(TINY_MANUAL, name="../up"), manual_of(TINY_MANUAL, again=True)
     assert first["name"] == "_up"
     for name in ("_UP", "a/b", ".."):
         assert lab.annotator.patch(f"/api/manuals/{second['id']}/", {"name": name}).status_code == 400
@@ -185,3 +185,21 @@ def test_every_file_that_a_manual_leaves_unused_is_mentioned(lab):
     assert sorted(notice.partition(":")[0] for notice in job["result"]["notices"]) == [
         f"Skipped {name}" for name in ("notes.docx", "page2.png", "paper/a.pdf", "parts/Desk/lost")
     ]
+
+
+def test_meshes_that_are_meant_for_a_manual_do_not_become_scans(lab):
+    assert "a manual needs its pages" in lab.admin.upload({"a.obj": TETRAHEDRON}, kind="manual")["message"]
+    assert not lab.project.documents.exists()
+
+
+@pytest.mark.parametrize("annotated", [False, True])
+def test_the_same_manual_is_passed_over_unless_it_is_wanted_again(lab, manual_of, annotated):
+    first = manual_of(stool(annotated))
+    lab.project.documents.filter(kind="product").update(split="val")
+    for _ in range(2):
+        result = lab.admin.upload(stool(annotated))["result"]
+        assert (result["manuals"], len(result["passed_over"])) == ([first["id"]], 1)
+        assert f"here already, as {first['export_id']}" in result["notices"][0]
+        lab.project.documents.update(content_digest="")  # as earlier versions stored it
+    second = manual_of(stool(annotated), again=True)
+    assert Manual.objects.get(pk=second["id"]).document.parent.split == "val"

@@ -19,6 +19,9 @@ const followed = stored<string[]>(`imports.${context.page}`, []);
 /** By job, the notices of files that were not uploaded. */
 const unsent = stored<Record<string, string[]>>(`imports-unsent.${context.page}`, {});
 
+/** By job, how to send its files again. It lasts as long as the page, as the files do. */
+const resenders = new Map<string, () => Promise<void>>();
+
 /** `fields` are those of the API's imports, such as `scene`. */
 export async function send(picked: Picked[], fields: Record<string, string> = {}): Promise<void> {
   if (!picked.length) return;
@@ -48,6 +51,7 @@ export async function send(picked: Picked[], fields: Record<string, string> = {}
     const notices = needless.map(({ path }) => `Skipped ${path}: its finished mesh came with it.`);
     const earlier = Object.entries(unsent.value).filter(([each]) => followed.value.includes(each));
     unsent.value = { ...Object.fromEntries(earlier), [job.id]: notices };
+    resenders.set(job.id, () => send(picked, { ...fields, again: "true" }));
     sentCount.value++;
   } catch (error) {
     toastError(error);
@@ -160,6 +164,18 @@ export function Imports({ onChange, hidden = [] }: { onChange(): void; hidden?: 
       {[...sending.value, ...jobs].map((job) => (
         <JobRow key={job.id} job={job}>
           <OpenLink job={job} />
+          {isAllKnown(job) && resenders.has(job.id) && (
+            <button
+              type="button"
+              class="button"
+              onClick={() => {
+                dismiss(job);
+                return resenders.get(job.id)?.();
+              }}
+            >
+              Import anyway
+            </button>
+          )}
           {job.result.captures && (
             <a class="button" href={`/projects/${context.project.id}/captures/`}>
               {isActive(job) ? "Preview" : "Captures"}
@@ -170,6 +186,13 @@ export function Imports({ onChange, hidden = [] }: { onChange(): void; hidden?: 
       ))}
     </ul>
   );
+}
+
+/** Sending the files again would also double those that were new, so it is offered only where none was. */
+function isAllKnown({ result }: Job): boolean {
+  const { passed_over = [] } = result as { passed_over?: string[] };
+  const named = [result.scans, result.manuals].flatMap((ids) => ids ?? []); // the known ones too
+  return passed_over.length > 0 && passed_over.length === named.length && !result.captures?.length;
 }
 
 function withUnsent(job: Job): Job {

@@ -39,7 +39,7 @@ export function ManualsPage() {
       {manuals?.count === 0 && (
         <Empty
           icon={query ? SearchX : BookOpen}
-          title={query ? "No manual matches" : "Drop a manual's pages and its model here"}
+          title={query ? "No manual matches" : "Drop a manual here, and its model"}
         >
           {!query && (
             <p>

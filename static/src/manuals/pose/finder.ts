@@ -123,6 +123,11 @@ export class PoseFinder {
     });
   }
 
+  /** Stops the search under way. It then ends as a failed job, whose message says so. */
+  cancel(): Promise<unknown> {
+    return api("POST", `jobs/${this.job.value?.id}/cancel/`).catch(toastError);
+  }
+
   /** Proposes the camera snapped onto the drawing. With `isNew`, the camera itself is proposed as well. */
   async refine(piece: Piece, camera: Camera, isNew = false): Promise<void> {
     const basis = this.basisOf(piece);

@@ -4,7 +4,7 @@ import { computed, signal } from "@preact/signals";
 import * as icons from "lucide-preact";
 import { Vector3 } from "three";
 import type { Runs } from "../../document/patch";
-import { CommandButton, Meter } from "../../ui/controls";
+import { CommandButton, IconButton, Meter } from "../../ui/controls";
 import type { Command } from "../../ui/shortcuts";
 import { toast, toastError } from "../../ui/toasts";
 import type { Tool } from "../../viewport/input";
@@ -232,6 +232,7 @@ export function poseProposals(workspace: Workspace) {
         <div class="banner quiet" role="status">
           <span>{job.message || "Waiting to start"}</span>
           <Meter share={job.progress} name={job.title} />
+          <IconButton icon={icons.X} name="Cancel the search" onClick={() => finder.cancel()} />
         </div>
       );
     const stale = outdated();
