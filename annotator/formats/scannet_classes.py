@@ -96,7 +96,8 @@ _RENAMED = {
 
 def scannet_label(names: Iterable[str]) -> str:
     """ScanNet's label for the first of these names that it knows. Its scripts stop at any other label."""
-    renamed = (_RENAMED.get(name.lower(), name.lower()) for name in names)
+    spellings = (spelling for name in names for spelling in (name.lower(), name.lower().removesuffix("s")))
+    renamed = (_RENAMED.get(name, name) for name in spellings)
     return next((name for name in renamed if name in NYU40), ANY_OBJECT).replace("_", " ")
 
 
