@@ -8,10 +8,12 @@ from annotator.documents.draft import Draft
 from annotator.documents.models import Document
 from annotator.documents.patch import Fields, Key
 from annotator.documents.schema import ArraySpec, RecordKind, Schema
+from annotator.documents.state import State
 from annotator.errors import Refused
 from annotator.formats.annotation import MAX_NUMBER, REMOVE
 
 from . import records, store
+from .categories import follow_renamings, rename_in_past
 from .models import Scan, Scene
 
 
@@ -41,10 +43,14 @@ class ScanSchema(Schema):
     def name_of(self, key: Key, fields: Fields) -> str:
         return _name(fields) if key[0] == "label" else "private"
 
+    def revise_past(self, document: Document, state: State) -> None:
+        rename_in_past(document, state)
+
     def settle(self, draft: Draft) -> None:
         kinds = {kind for kind, _ in draft.records.touched}
         if "label" in kinds:
             _settle_parents(draft)
+            follow_renamings(draft)
             _settle_numbers(draft)
             objects = (each for each in draft.records.live("label").values() if "parent" not in each)
             counts = Counter(each["category"] for each in objects)

@@ -8,12 +8,12 @@ import msgspec
 import numpy as np
 from django.db.models import QuerySet
 
-from annotator.documents.conflicts import standing
+from annotator.documents.entries import standing
 from annotator.errors import Refused
 from annotator.formats.multiscan_reader import Vector
 from annotator.projects import jobs
 from annotator.projects.models import Job, User
-from annotator.projects.storage import delete_folder, write_file
+from annotator.projects.storage import write_file
 
 from ..models import Scan, live_scans
 from . import one_scan, two_scans
@@ -73,9 +73,7 @@ def start(scan: Scan, author: User, task: AnyTask) -> Job:
     given = msgspec.to_builtins(task)
     earlier = Job.objects.filter(kind=KIND, project=scan.scene.project_id, author=author)
     earlier = earlier.filter(arguments__scan=scan.pk, arguments__task__task=given["task"])
-    for job in earlier.exclude(status=Job.Status.RUNNING):
-        delete_folder(job.folder)
-        job.delete()
+    jobs.discard(earlier)
     arguments = {"scan": scan.pk, "task": given}
     return jobs.start(
         Job(project=scan.scene.project, author=author, kind=KIND, title=scan.name, arguments=arguments)

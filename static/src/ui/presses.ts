@@ -11,6 +11,7 @@ import { options } from "preact";
 const REPEAT_MS = 600;
 const REPEAT_PIXELS = 5;
 const GUARDED = ":is(button, a):not([data-repeats])";
+const MODIFIERS = ["Control", "Meta", "Shift", "Alt"];
 const DELETING_KEYS = ["Delete", "Backspace"];
 
 type Handler = (event: Event) => unknown;
@@ -61,10 +62,12 @@ function onPointerDown(event: PointerEvent): void {
 }
 
 function onKeyDown(event: KeyboardEvent): void {
+  if (MODIFIERS.includes(event.key)) return;
   const earlier = previous?.event;
   const earlierKey = earlier instanceof KeyboardEvent && followsSoon(event, earlier) ? earlier.key : "";
   if (DELETING_KEYS.includes(event.key) && DELETING_KEYS.includes(earlierKey)) repeatedKeys.add(event);
-  const activates = event.key === "Enter" && isOn(event, `${GUARDED}, form :is(input, select)`);
+  const submits = event.ctrlKey || event.metaKey || isOn(event, `${GUARDED}, form :is(input, select)`);
+  const activates = event.key === "Enter" && submits;
   // The first Enter may have moved the focus, so the second is dropped wherever it lands.
   const isSecond = event.key === "Enter" && earlierKey === "Enter" && Boolean(previous?.wasOnControl);
   if (isSecond || (activates && event.repeat)) swallow(event);

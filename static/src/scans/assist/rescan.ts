@@ -68,7 +68,7 @@ export class Rescan {
     if (!known) this.choose(siblings[0].id);
     else {
       this.sourceId.value = known.id;
-      if (carrying.outdated) carrying.askAgain();
+      if (carrying.outdated || !carrying.isOpen) carrying.askAgain();
       this.showSource();
     }
   }

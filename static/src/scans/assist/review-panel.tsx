@@ -24,7 +24,11 @@ const HEADINGS: Record<Standing, string> = {
 
 /** `leave` is what Escape does when no row is in focus. */
 export function reviewCommands(current: () => Review, leave: () => void): Command[] {
-  const back = () => (current().focused.value ? current().focus(null) : leave());
+  const back = () => {
+    current().cancel();
+    if (current().focused.value) current().focus(null);
+    else leave();
+  };
   return [
     { name: "Accept", keys: ["Enter"], run: () => current().proceed() },
     { name: "Drop the one in focus", keys: ["Delete", "Backspace"], run: () => current().drop() },
@@ -51,9 +55,14 @@ export function ReviewList({ review, children }: { review: Review; children?: Co
   }, [review]);
   if (review.problem.value) {
     return (
-      <p class="review-state problem" role="alert">
-        <CircleAlert /> {review.problem.value}
-      </p>
+      <div class="review-state">
+        <p class="problem" role="alert">
+          <CircleAlert /> {review.problem.value}
+        </p>
+        <button type="button" class="button" onMouseDown={keepFocus} onClick={() => review.askAgain()}>
+          Propose again
+        </button>
+      </div>
     );
   }
   if (!proposal) {
@@ -63,6 +72,15 @@ export function ReviewList({ review, children }: { review: Review; children?: Co
           <LoaderCircle class="spin" /> {job?.message || "Waiting to start"}
         </p>
         <Meter share={job?.progress ?? 0} name={review.title.value} />
+        <button
+          type="button"
+          class="button"
+          disabled={!job}
+          onMouseDown={keepFocus}
+          onClick={() => review.cancel()}
+        >
+          Cancel
+        </button>
       </div>
     );
   }

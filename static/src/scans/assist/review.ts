@@ -44,6 +44,7 @@ interface Memory {
 /** One proposal, from asking for it until it is accepted or dropped. */
 export class Review {
   readonly title = signal("");
+  /** While it is being worked out. */
   readonly job = signal<Job | null>(null);
   readonly proposal = signal<Proposal | null>(null);
   readonly problem = signal("");
@@ -55,6 +56,7 @@ export class Review {
   /** The label that it copies or fits, and how that was when it was asked for. */
   private model?: { id: string; fingerprint: string };
   private readonly memory: Signal<Memory | null>;
+  private wanted?: Wanted;
   private asked = 0;
 
   /** With a `key`, a reload finds the proposal as it was left. */
@@ -112,6 +114,7 @@ export class Review {
 
   ask(title: string, wanted: Wanted): Promise<void> {
     const { id, document } = this.workspace.scan;
+    this.wanted = wanted;
     return this.follow(title, async () => {
       await document.sync.flush();
       this.model = wanted.label
@@ -124,7 +127,7 @@ export class Review {
   }
 
   askAgain(): void {
-    const wanted = this.memory.value?.wanted;
+    const wanted = this.wanted ?? this.memory.value?.wanted;
     if (wanted) void this.ask(this.title.value, wanted);
   }
 
@@ -150,7 +153,15 @@ export class Review {
     return Boolean(job);
   }
 
+  /** Stops the job that is working it out, if there is one. */
+  cancel(): void {
+    const job = this.job.peek();
+    // It may have ended in the meantime, which is as good.
+    if (job) api("POST", `jobs/${job.id}/cancel/`).catch(() => {});
+  }
+
   close(): void {
+    this.cancel();
     this.asked++;
     batch(() => {
       [this.title.value, this.problem.value] = ["", ""];
@@ -264,6 +275,7 @@ export class Review {
         job = await api<Job>("GET", `jobs/${job.id}/`);
       }
       if (asked !== this.asked) return;
+      this.job.value = null;
       if (job.status === "failed") throw new ApiError(400, job.message);
       const [proposal, changes] = await Promise.all([
         api<Proposal>("GET", `proposals/${job.id}/`),

@@ -93,7 +93,7 @@ export function NameField(props: Props) {
           const merges = renamed && label !== renamed;
           const known =
             label && (merges ? "merge into it" : workspace.scan.isPainted(label) ? "" : "not painted yet");
-          const fresh = renamed?.owner && !each.part ? "an object of its own" : "new";
+          const fresh = each.unlisted ? "new, not in the vocabulary" : "new";
           return (
             <button
               type="button"
@@ -108,7 +108,7 @@ export function NameField(props: Props) {
             >
               {label ? <Swatch label={label} display={workspace.display} /> : <Plus />}
               <span class="clip">{each.text}</span>
-              <small>{known ?? (each.unlisted ? `${fresh}, not in the vocabulary` : fresh)}</small>
+              <small>{known ?? (renamed?.owner && !each.part ? "an object of its own" : fresh)}</small>
             </button>
           );
         })}
