@@ -19,6 +19,7 @@ from annotator.projects.vocabulary import (
     mark_changed,
     read_cells,
     save_categories,
+    tidy_name,
 )
 from annotator.scans.categories import start_renaming, usage
 
@@ -52,7 +53,12 @@ class CategoryNameSerializer(serializers.Serializer):
     )
 
 
+class UsageQuestion(CategoryNameSerializer):
+    new = serializers.CharField(default=None)
+
+
 class UsageSerializer(serializers.Serializer):
+    new = serializers.CharField(allow_null=True, help_text="The new name as it would be spelt.")
     labels = serializers.IntegerField()
     scans = serializers.IntegerField()
     approved = serializers.IntegerField(help_text="Of those scans.")
@@ -111,12 +117,13 @@ class VocabularyViewSet(MemberViewSet):
         project = self.object_for(Role.ADMIN)
         return Response({"rows": import_csv(project, *contents_of(self.valid(TableSerializer)["file"]))})
 
-    @extend_schema(parameters=[CategoryNameSerializer], responses=UsageSerializer)
+    @extend_schema(parameters=[UsageQuestion], responses=UsageSerializer)
     @action(detail=True, url_path="rename-category")
     def category_usage(self, request: Request, pk: str) -> Response:
         """What renaming a category would touch. For admins."""
-        project, given = self.object_for(Role.ADMIN), self.valid(CategoryNameSerializer, request.query_params)
-        return Response(UsageSerializer(usage(project, given["old"], given["of_parts"])).data)
+        project, given = self.object_for(Role.ADMIN), self.valid(UsageQuestion, request.query_params)
+        touched = usage(project, given["old"], given["of_parts"])
+        return Response(vars(touched) | {"new": given["new"] and tidy_name(given["new"])})
 
     @extend_schema(request=RenamingSerializer, responses={202: JobSerializer})
     @category_usage.mapping.post

@@ -1,11 +1,19 @@
 /** Work that the server does in the background. */
 
-import { api } from "./api";
+import { type ApiError, api } from "./api";
 
 export interface Job {
   id: string;
   kind: string;
   title: string;
+  author?: string | null;
+  is_cancelled?: boolean;
+  /** What an export or a release has built. */
+  archive?: {
+    status: "available" | "withheld" | "deleted";
+    reason: string;
+    expires_at: string | null;
+  } | null;
   status: "queued" | "running" | "done" | "failed";
   progress: number;
   message: string;
@@ -36,5 +44,9 @@ export async function finished(job: Job, onProgress?: (job: Job) => void): Promi
   if (job.status === "done") return job;
   onProgress?.(job);
   await new Promise((done) => setTimeout(done, POLL_MS));
-  return finished(await api<Job>("GET", `jobs/${job.id}/`), onProgress);
+  const latest = await api<Job>("GET", `jobs/${job.id}/`).catch((error: ApiError) => {
+    if (error.status >= 400 && error.status < 500) throw error;
+    return { ...job, message: error.message }; // it goes on while the server is out of reach
+  });
+  return finished(latest, onProgress);
 }

@@ -66,7 +66,8 @@ def test_objects_and_parts_are_renamed_apart(lab, scan, review_of):
     made = label("door"), label("cabinet"), label("leaf", "door", parent="cabinet")
     lab.admin.edit(scan, *made, paint("door", 0, 5), paint("leaf", 5, 5))
     review_of(scan).do(lab.admin, "approve")
-    assert lab.admin.ok("get", path(lab, "rename-category"), {"old": "door"}) == {
+    assert lab.admin.ok("get", path(lab, "rename-category"), {"old": "door", "new": "Room door"}) == {
+        "new": "room_door",
         "labels": 1,
         "scans": 1,
         "approved": 1,

@@ -3,11 +3,14 @@ import { toastError } from "../ui/toasts";
 interface Props<T> {
   rows?: T[];
   onRestore(row: T): Promise<unknown>;
+  /** Asks before it erases. */
+  onErase(row: T): unknown;
 }
 
 export function BinList<T extends { id: number | string; name: string; export_id?: string }>({
   rows,
   onRestore,
+  onErase,
 }: Props<T>) {
   return (
     <ul class="lines">
@@ -18,6 +21,14 @@ export function BinList<T extends { id: number | string; name: string; export_id
           </span>
           <button type="button" class="button" onClick={() => onRestore(row).catch(toastError)}>
             Restore
+          </button>
+          <button
+            type="button"
+            class="button plain"
+            aria-label={`Erase ${row.name}`}
+            onClick={() => onErase(row)}
+          >
+            Erase
           </button>
         </li>
       ))}

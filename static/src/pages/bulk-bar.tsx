@@ -1,22 +1,27 @@
 import { useSignal } from "@preact/signals";
+import { X } from "lucide-preact";
 import { api } from "../api";
 import { context } from "../context";
 import { ReasonForm } from "../team/reason-form";
-import { Dialog, Select } from "../ui/controls";
+import { Dialog, IconButton, Select } from "../ui/controls";
 import { toast, toastError } from "../ui/toasts";
+import { Lines } from "./job-list";
 import type { WorkRow } from "./work-rows";
 
 /** What an admin can do with the selected documents. */
 export function BulkBar({
   selected,
   names,
+  areCopies,
   onDone,
 }: {
   selected: WorkRow[];
   names: string[];
+  areCopies: boolean;
   onDone(): void;
 }) {
   const [phase, person, rejecting] = [useSignal(""), useSignal(""), useSignal(false)];
+  const passedOver = useSignal<string[]>([]);
   const phases = new Map(
     selected.flatMap((row) =>
       row.phases.filter((each) => !each.is_gate).map(({ name, title }) => [name, title]),
@@ -33,9 +38,9 @@ export function BulkBar({
       `projects/${context.project.id}/bulk/`,
       body,
     );
-    toast([`Done for ${done} of ${selected.length}.`, ...refusals.slice(0, 2)].join(" "), {
-      isError: refusals.length > 0,
-    });
+    const count = done ? `Done for ${done} of ${selected.length}.` : "Nothing was changed.";
+    toast(refusals.length ? `${count} The list says what was passed over.` : count, { isError: !done });
+    passedOver.value = refusals;
     rejecting.value = false;
     onDone();
   };
@@ -50,9 +55,14 @@ export function BulkBar({
       {text}
     </button>
   );
-  return (
-    <div class="filters" role="toolbar" aria-label="For the selected">
-      <strong class="selection">{selected.length} selected</strong>
+  const forCopies = button(
+    "Withdraw",
+    () => run("withdraw", {}),
+    true,
+    "Moves them to the bin. Their annotators see the originals again.",
+  );
+  const forOriginals = (
+    <>
       <Select
         name="Phase"
         value={chosenPhases?.[0] ?? ""}
@@ -92,6 +102,24 @@ export function BulkBar({
           />
         </Dialog>
       )}
-    </div>
+    </>
+  );
+  return (
+    <>
+      <div class="filters" role="toolbar" aria-label="For the selected">
+        <strong class="selection">{selected.length} selected</strong>
+        {areCopies ? forCopies : forOriginals}
+      </div>
+      {passedOver.value.length > 0 && (
+        <section class="card outcome" aria-label="Passed over">
+          <div class="actions">
+            <strong>Passed over</strong>
+            <span class="push" />
+            <IconButton icon={X} name="Dismiss" onClick={() => (passedOver.value = [])} />
+          </div>
+          <Lines texts={passedOver.value} kind="notice" noun="notice" />
+        </section>
+      )}
+    </>
   );
 }

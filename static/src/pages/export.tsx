@@ -3,6 +3,7 @@ import { Download } from "lucide-preact";
 import { api, type Page } from "../api";
 import { context } from "../context";
 import type { Job } from "../jobs";
+import { Confirm, type Question } from "../ui/confirm";
 import { withFields } from "../ui/controls";
 import { counted, percent, when } from "../ui/format";
 import { useLoaded } from "../ui/loading";
@@ -11,7 +12,7 @@ import { JobRow, useJobs } from "./job-list";
 
 export function ExportPage() {
   const { id } = context.project;
-  const [exports, reloadExports] = useJobs("&kind=export");
+  const [exports, reloadExports] = useJobs("&kind=export&page_size=100");
   const [releases, reloadReleases] = useJobs("&kind=release&page_size=1000");
   const [formats] = useLoaded<{ id: string; name: string; about: string }[]>(`projects/${id}/formats/`);
   const [all] = useLoaded<Page<unknown>>(`work/?project=${id}&page_size=1`);
@@ -19,10 +20,11 @@ export function ExportPage() {
   const chosen = useSignal("multiscan");
   const start = withFields(({ format, unapproved, name }) => {
     const [kind, reload] = name.trim() ? ["releases", reloadReleases] : ["exports", reloadExports];
-    api("POST", `projects/${id}/${kind}/`, { name, format, include_unapproved: Boolean(unapproved) }).then(
-      reload,
-      toastError,
-    );
+    return api("POST", `projects/${id}/${kind}/`, {
+      name,
+      format,
+      include_unapproved: Boolean(unapproved),
+    }).then(reload, toastError);
   });
   return (
     <div class="halves">
@@ -69,15 +71,46 @@ export function ExportPage() {
         </div>
       </form>
       <div>
-        <Built title="Releases" jobs={releases} />
-        <Built title="Exports" jobs={exports} />
+        <Built title="Releases" jobs={releases} onChange={reloadReleases} />
+        <Built title="Exports" jobs={exports} onChange={reloadExports} />
       </div>
     </div>
   );
 }
 
-function Built({ title, jobs }: { title: string; jobs?: Job[] }) {
+function Built({ title, jobs, onChange }: { title: string; jobs?: Job[]; onChange(): void }) {
+  const question = useSignal<Question | null>(null);
   if (!jobs?.length) return null;
+  const remove = (job: Job) => api("DELETE", `jobs/${job.id}/download/`).then(onChange);
+  const withdraw = (job: Job) =>
+    (question.value = {
+      title: `Withdraw ${job.title}?`,
+      consequences: [
+        "Its file is erased for good, and its name cannot be used again.",
+        "Copies that have been downloaded are out of Joinery's reach.",
+      ],
+      button: "Withdraw",
+      run: () => remove(job),
+    });
+  const offerAgain = (job: Job) => api("POST", `jobs/${job.id}/offer-again/`).then(onChange, toastError);
+  const button = (text: string, onClick: () => unknown, kind = "") => (
+    <button type="button" class={`button ${kind}`} onClick={onClick}>
+      {text}
+    </button>
+  );
+  const actions = (job: Job, { status, expires_at }: NonNullable<Job["archive"]>) => (
+    <div class="archive-actions">
+      {status === "available" && (
+        <a class="button" href={`/api/jobs/${job.id}/download/`}>
+          <Download /> Download
+        </a>
+      )}
+      {status === "withheld" && button("Offer it as it is", () => offerAgain(job))}
+      {expires_at
+        ? button("Delete", () => remove(job).catch(toastError), "plain")
+        : button("Withdraw", () => withdraw(job), status === "withheld" ? "danger" : "plain")}
+    </div>
+  );
   return (
     <section class="stack" aria-label={title}>
       <h2>{title}</h2>
@@ -86,18 +119,38 @@ function Built({ title, jobs }: { title: string; jobs?: Job[] }) {
           <JobRow
             key={job.id}
             job={{ ...job, title: `${job.title} · ${when(job.created_at)}` }}
-            details={<Contents job={job} />}
+            details={
+              <>
+                <Availability job={job} />
+                <Contents job={job} />
+              </>
+            }
           >
-            {job.status === "done" && (
-              <a class="button" href={`/api/jobs/${job.id}/download/`}>
-                <Download /> Download
-              </a>
-            )}
+            {job.status === "done" &&
+              job.archive &&
+              job.archive.status !== "deleted" &&
+              actions(job, job.archive)}
           </JobRow>
         ))}
       </ul>
+      <Confirm question={question.value} onClose={() => (question.value = null)} />
     </section>
   );
+}
+
+function Availability({ job: { status, archive, kind } }: { job: Job }) {
+  if (status !== "done" || !archive) return null;
+  if (archive.status === "withheld")
+    return (
+      <p class="problem">Withheld. {archive.reason} Its file is unchanged, so decide what becomes of it.</p>
+    );
+  if (archive.status === "deleted")
+    return (
+      <p class="notice">
+        {kind === "release" ? "Withdrawn" : "Deleted"}. {archive.reason}
+      </p>
+    );
+  return archive.expires_at ? <p class="muted">Kept until {when(archive.expires_at)}.</p> : null;
 }
 
 function Contents({ job }: { job: Job }) {

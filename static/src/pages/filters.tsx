@@ -27,7 +27,7 @@ export function useFilters() {
   const set = (name: string, value: string) => (values.value = { ...values.value, page: "", [name]: value });
   useEffect(() => history.replaceState(null, "", query ? `?${query}` : location.pathname), [query]);
   return {
-    query,
+    query: values.value.page ? `${query}&or_last` : query,
     values: values.value,
     clear: () => (values.value = {}),
     search: <SearchField value={values.value.search ?? ""} onInput={(text) => set("search", text)} />,

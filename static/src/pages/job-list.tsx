@@ -1,11 +1,15 @@
-import { CircleAlert, CircleCheck, LoaderCircle } from "lucide-preact";
+import { CircleAlert, CircleCheck, CircleSlash, LoaderCircle } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
-import type { Page } from "../api";
+import { api, type Page } from "../api";
 import { context } from "../context";
 import { isActive, type Job, POLL_MS } from "../jobs";
 import { Meter } from "../ui/controls";
+import { counted } from "../ui/format";
 import { useLoaded } from "../ui/loading";
+import { toastError } from "../ui/toasts";
+
+const MOST_UNFOLDED = 8;
 
 /** The project's latest jobs, followed while any is at work. */
 export function useJobs(filter = ""): [Job[] | undefined, () => void] {
@@ -30,32 +34,57 @@ export function JobRow({
 }) {
   const { errors = [], notices = [], left_out = [] } = job.result;
   const hasFailed = job.status === "failed" || errors.length > 0;
+  const isGone = (hasFailed && job.is_cancelled) || job.archive?.status === "deleted";
+  const needsAttention = hasFailed || job.archive?.status === "withheld";
+  const Icon = isActive(job)
+    ? LoaderCircle
+    : isGone
+      ? CircleSlash
+      : needsAttention
+        ? CircleAlert
+        : CircleCheck;
+  const mayCancel =
+    job.author !== undefined && (job.author === context.user.username || context.project.role === "admin");
+  const cancel = () => api("POST", `jobs/${job.id}/cancel/`).catch(toastError);
   return (
-    <li class={`job ${hasFailed ? "failed" : job.status}`} data-status={job.status}>
-      {isActive(job) ? <LoaderCircle class="spin" /> : hasFailed ? <CircleAlert /> : <CircleCheck />}
+    <li class={`job ${isGone ? "gone" : needsAttention ? "failed" : job.status}`} data-status={job.status}>
+      <Icon class={isActive(job) ? "spin" : undefined} />
       <div>
         <strong>{job.title}</strong>
         {!errors.includes(job.message) && <p class="muted">{job.message || "Waiting to start"}</p>}
         {isActive(job) && <Meter share={job.progress} name={job.title} />}
-        {errors.map((text) => (
-          <p class="problem" key={text}>
-            {text}
-          </p>
-        ))}
+        <Lines texts={errors} kind="problem" noun="problem" />
         {left_out.length > 0 && (
-          <p class="muted">
-            Left out: {left_out.slice(0, 12).join(", ")}
-            {left_out.length > 12 && ", …"}
-          </p>
+          <details class="muted" open={left_out.length <= MOST_UNFOLDED}>
+            <summary>Left out, not approved: {left_out.length}</summary>
+            {left_out.join(", ")}
+          </details>
         )}
-        {notices.slice(0, 30).map((text) => (
-          <p class="notice" key={text}>
-            {text}
-          </p>
-        ))}
+        <Lines texts={notices} kind="notice" noun="notice" />
         {details}
       </div>
+      {isActive(job) && mayCancel && (
+        <button type="button" class="button" disabled={job.is_cancelled} onClick={cancel}>
+          {job.is_cancelled ? "Cancelling…" : "Cancel"}
+        </button>
+      )}
       {children}
     </li>
+  );
+}
+
+/** A long list is folded, never cut. */
+export function Lines({ texts, kind, noun }: { texts: string[]; kind: string; noun: string }) {
+  const lines = [...new Set(texts)].map((text) => (
+    <p class={kind} key={text}>
+      {text}
+    </p>
+  ));
+  if (lines.length <= MOST_UNFOLDED) return <>{lines}</>;
+  return (
+    <details>
+      <summary class={kind}>{counted(lines.length, noun)}</summary>
+      {lines}
+    </details>
   );
 }

@@ -2,16 +2,26 @@ import { useSignal } from "@preact/signals";
 import { Download, KeyRound, UserMinus } from "lucide-preact";
 import { api, type Page } from "../api";
 import { context, type Role } from "../context";
+import { Confirm, type Question } from "../ui/confirm";
 import { IconButton, Select } from "../ui/controls";
+import { counted } from "../ui/format";
 import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
 import { CsvButton } from "./csv-button";
+import { OpenInvitations } from "./invitations";
 import { IS_LOCAL, Secret } from "./secret";
 
 interface Member {
   id: number;
   username: string;
   role: Role;
+}
+
+interface Removal {
+  assignments: number;
+  second_opinions: number;
+  invitations: number;
+  upload_addresses: number;
 }
 
 interface Roster {
@@ -29,15 +39,42 @@ export function PeoplePage() {
   const { id, role } = context.project;
   const [members, reload] = useLoaded<Page<Member>>(`projects/${id}/members/?page_size=1000`);
   const [invited, link] = [useSignal<Role>("annotator"), useSignal("")];
+  const [made, question] = [useSignal(0), useSignal<Question | null>(null)];
   const invite = async () => {
     link.value = (
       await api<{ link: string }>("POST", `projects/${id}/invitations/`, { role: invited.value })
     ).link;
+    made.value++;
   };
-  const remove = async (member: Member) => {
-    await api("DELETE", `memberships/${member.id}/`);
-    toast(`Removed ${member.username}. Their work stays.`);
-    reload();
+  const change = async (member: Member, to: Role | null) => {
+    const path = `memberships/${member.id}/`;
+    const touched = await api<Removal>("GET", `${path}removal/`);
+    const revoked = [
+      touched.invitations && `It revokes ${counted(touched.invitations, "open invitation")} that they made.`,
+      touched.upload_addresses &&
+        `Phones can no longer upload to the ${touched.upload_addresses > 1 ? "addresses" : "address"} that they made.`,
+    ];
+    const run = async () => {
+      await (to ? api("PATCH", path, { role: to }) : api("DELETE", path));
+      if (!to) toast(`Removed ${member.username}. Their work stays.`);
+      reload();
+      made.value++;
+    };
+    if (to && !revoked.some(Boolean)) return run();
+    const freed = [
+      "Their work stays. Their open pages and their tokens lose this project at once.",
+      touched.assignments && `It frees ${counted(touched.assignments, "document")} assigned to them.`,
+      touched.second_opinions &&
+        `It withdraws ${counted(touched.second_opinions, "unfinished second opinion")}.`,
+    ];
+    question.value = to
+      ? {
+          title: `Change the role of ${member.username}?`,
+          consequences: revoked,
+          button: "Change the role",
+          run,
+        }
+      : { title: `Remove ${member.username}?`, consequences: [...freed, ...revoked], button: "Remove", run };
   };
   const [roster, password] = [useSignal<Roster | null>(null), useSignal<[string, string] | null>(null)];
   const resetPassword = async ({ id, username }: Member) => {
@@ -70,7 +107,7 @@ export function PeoplePage() {
             <CsvButton<Roster>
               text="Invite from a CSV roster"
               path={`projects/${id}/roster/`}
-              onDone={(made) => (roster.value = made)}
+              onDone={(invited) => ([roster.value, made.value] = [invited, made.value + 1])}
             />
           </div>
           {link.value && (
@@ -95,7 +132,7 @@ export function PeoplePage() {
           <Secret
             name={`Link for ${password.value[0]} to choose a new password`}
             text={password.value[1]}
-            note="It works once, within 24 hours."
+            note="It works once, within 24 hours. Using it revokes their API tokens."
           />
         )}
         {members?.count === 0 && <p class="muted">Nobody yet. Site admins can open every project.</p>}
@@ -109,9 +146,7 @@ export function PeoplePage() {
                     name={`Role of ${member.username}`}
                     value={member.role}
                     options={ROLES}
-                    onChange={(role) =>
-                      api("PATCH", `memberships/${member.id}/`, { role }).then(reload, toastError)
-                    }
+                    onChange={(role) => change(member, role).catch(toastError)}
                   />
                   <IconButton
                     icon={KeyRound}
@@ -121,7 +156,7 @@ export function PeoplePage() {
                   <IconButton
                     icon={UserMinus}
                     name={`Remove ${member.username}`}
-                    onClick={() => remove(member).catch(toastError)}
+                    onClick={() => change(member, null).catch(toastError)}
                   />
                 </>
               ) : (
@@ -131,6 +166,8 @@ export function PeoplePage() {
           ))}
         </ul>
       </section>
+      {role === "admin" && <OpenInvitations version={made.value} />}
+      <Confirm question={question.value} onClose={() => (question.value = null)} />
     </div>
   );
 }

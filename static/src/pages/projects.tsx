@@ -1,7 +1,8 @@
 import { useSignal } from "@preact/signals";
 import { FolderOpen, Plus } from "lucide-preact";
-import { api, type Page } from "../api";
+import { api, type Page, request } from "../api";
 import { context } from "../context";
+import { Confirm, type Question } from "../ui/confirm";
 import { Dialog, Empty, Meter, withFields } from "../ui/controls";
 import { counted, percent } from "../ui/format";
 import { useLoaded } from "../ui/loading";
@@ -19,8 +20,19 @@ interface ProjectRow {
 
 export function ProjectsPage() {
   const [projects] = useLoaded<Page<ProjectRow>>("projects/?page_size=1000");
-  const [bin] = useLoaded<Page<ProjectRow>>("projects/bin/?page_size=1000");
+  const [bin, reloadBin] = useLoaded<Page<ProjectRow>>("projects/bin/?page_size=1000");
   const creating = useSignal(false);
+  const question = useSignal<Question | null>(null);
+  const askToErase = ({ id, name }: ProjectRow) =>
+    (question.value = {
+      title: `Erase ${name} for good?`,
+      consequences: [
+        "All its scans, manuals, captures, history, exports and releases go, and cannot be brought back.",
+        "Backups, and copies that have been downloaded, stay as they are.",
+      ],
+      button: "Erase for good",
+      run: () => request("POST", `projects/${id}/erase/`).then(reloadBin),
+    });
   const { siteAdmin } = context.user;
   const create = withFields((fields) =>
     api<ProjectRow>("POST", "projects/", fields).then(
@@ -66,9 +78,11 @@ export function ProjectsPage() {
           <BinList
             rows={bin?.results}
             onRestore={({ id }) => api("POST", `projects/${id}/restore/`).then(() => location.reload())}
+            onErase={askToErase}
           />
         </section>
       )}
+      <Confirm question={question.value} onClose={() => (question.value = null)} />
       {creating.value && (
         <Dialog title="New project" onClose={() => (creating.value = false)}>
           <form class="form" onSubmit={create}>

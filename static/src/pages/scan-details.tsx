@@ -1,6 +1,8 @@
+import { useSignal } from "@preact/signals";
 import { api, type Page } from "../api";
 import { context } from "../context";
 import type { Frame } from "../scans/frame";
+import { Select } from "../ui/controls";
 import { useLoaded } from "../ui/loading";
 import { toast } from "../ui/toasts";
 import { DetailsDialog, type Listed } from "./listed";
@@ -13,6 +15,7 @@ export interface ScanRow extends Listed {
   frame: Frame;
 }
 
+const NEW_SCENE = -1;
 export const FACETS = { room_type: "Room type", source: "Source", licence: "Licence" } as const;
 export type Facets = Record<keyof typeof FACETS, string[]>;
 
@@ -22,23 +25,22 @@ export function ScanDetails({ scan, facets, onClose }: { scan: ScanRow; facets?:
     `scenes/?project=${context.project.id}&page_size=1000`,
   );
   const path = `scans/${scan.id}/`;
-  const save = async ({ scene_name, scene = String(scan.scene), ...details }: Record<string, string>) => {
+  const destination = useSignal(scan.scene);
+  const [stays, goesToNewScene] = [destination.value === scan.scene, destination.value === NEW_SCENE];
+  const save = async ({ scene_name, ...details }: Record<string, string>) => {
     await api("PATCH", path, details);
-    if (scene_name !== scan.scene_name) await api("PATCH", `scenes/${scan.scene}/`, { name: scene_name });
-    if (scene !== String(scan.scene)) {
-      const moved = await api<ScanRow>("POST", `${path}move/`, { scene: Number(scene) || null });
-      toast(`Moved. It is now ${moved.export_id}.`);
-    }
+    if (!stays) {
+      const wanted = goesToNewScene ? { scene: null, name: scene_name } : { scene: destination.value };
+      toast(`Moved. It is now ${(await api<ScanRow>("POST", `${path}move/`, wanted)).export_id}.`);
+    } else if (scene_name !== scan.scene_name)
+      await api("PATCH", `scenes/${scan.scene}/`, { name: scene_name });
   };
+  const others = (scenes?.results ?? []).filter(({ id }) => id !== scan.scene);
   return (
     <DetailsDialog row={scan} path={path} onSave={save} onClose={onClose}>
       <label class="field">
         <span>Name</span>
         <input name="name" defaultValue={scan.name} required maxLength={200} />
-      </label>
-      <label class="field">
-        <span>Scene name</span>
-        <input name="scene_name" defaultValue={scan.scene_name} required maxLength={200} />
       </label>
       {Object.entries(FACETS).map(([name, title]) => (
         <label class="field" key={name}>
@@ -57,20 +59,28 @@ export function ScanDetails({ scan, facets, onClose }: { scan: ScanRow; facets?:
         </label>
       ))}
       {isAdmin && (
+        <div class="field">
+          <span>Scene</span>
+          <Select
+            name="Scene"
+            value={destination.value}
+            options={[
+              [scan.scene, "Stay in this scene"],
+              [NEW_SCENE, "Move to a new scene"],
+              ...others.map(({ id, name }): [number, string] => [id, `Move to ${name}`]),
+            ]}
+            onChange={(scene) => (destination.value = scene)}
+          />
+          {!stays && <small class="muted">It gets a new export id. Its work and history go with it.</small>}
+        </div>
+      )}
+      {stays || goesToNewScene ? (
         <label class="field">
-          <span>Move (gives a new export id)</span>
-          <select name="scene">
-            <option value={scan.scene}>Stay in this scene</option>
-            <option value="">To a new scene</option>
-            {scenes?.results
-              .filter(({ id }) => id !== scan.scene)
-              .map(({ id, name }) => (
-                <option key={id} value={id}>
-                  To {name}
-                </option>
-              ))}
-          </select>
+          <span>{stays ? "Scene name" : "Name of the new scene"}</span>
+          <input name="scene_name" defaultValue={scan.scene_name} required maxLength={200} />
         </label>
+      ) : (
+        <p class="muted">A name that both have, such as chair.1, will mean the same thing in both.</p>
       )}
     </DetailsDialog>
   );

@@ -1,10 +1,9 @@
-import { api, type Page } from "../api";
+import { api } from "../api";
 import { context } from "../context";
 import { withFields } from "../ui/controls";
 import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
-import { BinList } from "./bin";
-import type { WorkRow } from "./work-rows";
+import { ProjectBin } from "./project-bin";
 
 interface Threshold {
   key: string;
@@ -17,13 +16,10 @@ export function SettingsPage() {
   const path = `projects/${context.project.id}/`;
   const [project] = useLoaded<{ name: string; description: string; guidelines: string }>(path);
   const [thresholds] = useLoaded<Threshold[]>(`${path}thresholds/`);
-  const [bin, reloadBin] = useLoaded<Page<WorkRow>>(
-    `work/?view=bin&project=${context.project.id}&page_size=1000`,
-  );
   const save = withFields(({ name, description, guidelines, ...limits }) => {
     const numbers = Object.fromEntries(Object.entries(limits).map(([key, text]) => [key, Number(text)]));
     const isRenamed = name !== context.project.name || description !== context.project.description;
-    api("PATCH", path, { name, description, guidelines, thresholds: numbers }).then(
+    return api("PATCH", path, { name, description, guidelines, thresholds: numbers }).then(
       () => (isRenamed ? location.reload() : toast("Saved.")),
       toastError,
     );
@@ -74,14 +70,7 @@ export function SettingsPage() {
           </button>
         </div>
       </form>
-      <section class="card" aria-label="Bin">
-        <h2>Bin</h2>
-        {bin?.count === 0 && <p class="muted">Deleted scans and manuals wait here, and can be restored.</p>}
-        <BinList
-          rows={bin?.results}
-          onRestore={({ path }) => api("POST", `${path}restore/`).then(reloadBin)}
-        />
-      </section>
+      <ProjectBin />
     </div>
   );
 }

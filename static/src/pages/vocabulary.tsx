@@ -1,45 +1,22 @@
 import { useSignal } from "@preact/signals";
 import { Download, Pencil, Plus } from "lucide-preact";
-import { api } from "../api";
 import { context } from "../context";
-import { finished, type Job } from "../jobs";
 import { MOBILITIES } from "../scans/naming";
-import { Dialog, IconButton, withFields } from "../ui/controls";
+import { IconButton } from "../ui/controls";
 import { counted } from "../ui/format";
 import { useLoaded } from "../ui/loading";
-import { toast, toastError } from "../ui/toasts";
+import { toast } from "../ui/toasts";
+import { BLANK, type Category, CategoryEditor, PartRenamer, partsOf } from "./category-editor";
 import { CsvButton } from "./csv-button";
 import { SearchField } from "./filters";
 
-interface Category {
-  id?: number;
-  name: string;
-  mobility: string;
-  parts: string[];
-  motions: Record<string, string>;
-  synonyms: string[];
-  benchmark_class: string;
-}
-
-const BLANK: Category = {
-  name: "",
-  mobility: "movable",
-  parts: [],
-  motions: {},
-  synonyms: [],
-  benchmark_class: "",
-};
-
 const LAYOUTS = { vocabulary: "CSV", objects: "Object label map", parts: "Part label map" };
-
-function partsOf({ parts, motions }: Category): string {
-  return parts.map((part) => (motions[part] ? `${part}:${motions[part]}` : part)).join(", ");
-}
 
 export function VocabularyPage() {
   const { id, role } = context.project;
   const [categories = [], reload] = useLoaded<Category[]>(`projects/${id}/vocabulary/`);
   const [query, editing] = [useSignal(""), useSignal<Category | null>(null)];
+  const renamesPart = useSignal(false);
   const shown = categories.filter((each) =>
     [each.name, ...each.synonyms]
       .join(" ")
@@ -51,7 +28,7 @@ export function VocabularyPage() {
     reload();
   };
   const close = () => {
-    editing.value = null;
+    [editing.value, renamesPart.value] = [null, false];
     reload();
   };
   return (
@@ -66,6 +43,11 @@ export function VocabularyPage() {
         ))}
         {role === "admin" && (
           <CsvButton text="Import CSV" path={`projects/${id}/vocabulary-csv/`} onDone={imported} />
+        )}
+        {role === "admin" && (
+          <button type="button" class="button" onClick={() => (renamesPart.value = true)}>
+            <Pencil /> Rename a part
+          </button>
         )}
         {role === "admin" && (
           <button type="button" class="button primary" onClick={() => (editing.value = BLANK)}>
@@ -104,76 +86,8 @@ export function VocabularyPage() {
         </tbody>
       </table>
       {query.value && !shown.length && <p class="muted">No category matches.</p>}
-      {editing.value && <Editor category={editing.value} onClose={close} />}
+      {editing.value && <CategoryEditor category={editing.value} all={categories} onClose={close} />}
+      {renamesPart.value && <PartRenamer all={categories} onClose={close} />}
     </div>
-  );
-}
-
-function Editor({ category, onClose }: { category: Category; onClose(): void }) {
-  const project = `projects/${context.project.id}/`;
-  const save = async (fields: Record<string, string>) => {
-    // A comma at the end makes "glass door" one name, not two.
-    const lists = { parts: `${fields.parts},`, synonyms: `${fields.synonyms},` };
-    await api("POST", `${project}vocabulary/`, { ...fields, ...lists, name: category.name || fields.name });
-    if (category.name && fields.name !== category.name) {
-      const job = await api<Job>("POST", `${project}rename-category/`, {
-        old: category.name,
-        new: fields.name,
-      });
-      toast("Renaming it in every scan…");
-      toast((await finished(job)).message);
-    }
-    onClose();
-  };
-  const field = (name: string, title: string, value: string, hint?: string) => (
-    <label class="field">
-      <span>{title}</span>
-      <input name={name} defaultValue={value} required={name === "name"} autocomplete="off" />
-      {hint && <small class="muted">{hint}</small>}
-    </label>
-  );
-  return (
-    <Dialog title={category.name || "New category"} onClose={onClose}>
-      <form class="form" onSubmit={withFields((fields) => save(fields).catch(toastError))}>
-        {field(
-          "name",
-          "Name",
-          category.name,
-          category.name && "A new name renames it in every scan. Another category's name merges the two.",
-        )}
-        <label class="field">
-          <span>Mobility</span>
-          <select name="mobility" defaultValue={category.mobility}>
-            {MOBILITIES.map(([value, name]) => (
-              <option key={value} value={value}>
-                {name}
-              </option>
-            ))}
-          </select>
-        </label>
-        {field(
-          "parts",
-          "Usual parts",
-          partsOf(category),
-          "Such as: door:rotation, drawer:translation, handle",
-        )}
-        {field("synonyms", "Synonyms", category.synonyms.join(", "))}
-        {field("benchmark_class", "Benchmark class", category.benchmark_class)}
-        <div class="actions">
-          {category.id && (
-            <button
-              type="button"
-              class="button danger"
-              onClick={() => api("DELETE", `categories/${category.id}/`).then(onClose, toastError)}
-            >
-              Remove from the vocabulary
-            </button>
-          )}
-          <button type="submit" class="button primary push">
-            Save
-          </button>
-        </div>
-      </form>
-    </Dialog>
   );
 }

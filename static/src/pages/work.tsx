@@ -65,7 +65,9 @@ export function WorkPage() {
           <Hand /> Take the next free one
         </button>
       </div>
-      {isAdmin && rows.length > 0 && <BulkBar selected={selected} names={names} onDone={reload} />}
+      {isAdmin && rows.length > 0 && (
+        <BulkBar selected={selected} names={names} areCopies={view === "copies"} onDone={reload} />
+      )}
       {work?.count === 0 && (
         <Empty icon={ListChecks} title="Nothing here">
           <p>

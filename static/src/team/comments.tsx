@@ -1,5 +1,8 @@
-import { Check, MapPin, RotateCcw } from "lucide-preact";
+import { useSignal } from "@preact/signals";
+import { Check, MapPin, Pencil, RotateCcw, Trash2 } from "lucide-preact";
 import { useEffect } from "preact/hooks";
+import { context } from "../context";
+import { Confirm, type Question } from "../ui/confirm";
 import { CommandButton, IconButton } from "../ui/controls";
 import { when } from "../ui/format";
 import { toast, toastError } from "../ui/toasts";
@@ -23,6 +26,7 @@ export function Comments({ desk }: { desk: Desk }) {
           name={spot ? "Comment on this spot" : "Comment on the whole"}
           button="Comment"
           takesFocus={spot !== null}
+          draft={desk.draft("comment")}
           onSubmit={(text) => desk.say(text, null, spot)}
           onCancel={spot ? () => (desk.newSpot.value = null) : undefined}
         />
@@ -47,23 +51,68 @@ function Thread({ desk, thread }: { desk: Desk; thread: Comment }) {
         <IconButton
           icon={thread.resolved ? RotateCcw : Check}
           name={thread.resolved ? "Reopen" : "Resolve"}
-          onClick={() => desk.resolve(thread).catch(toastError)}
+          onClick={() => desk.changeComment(thread, { resolved: !thread.resolved }).catch(toastError)}
         />
       </header>
-      {[thread, ...replies].map(({ id, author, text, created_at }) => (
-        <p key={id} class="typed">
-          <strong data-tip={when(created_at)}>{author}:</strong> {text}
-        </p>
+      <Remark desk={desk} comment={thread} replies={replies} />
+      {replies.map((reply) => (
+        <Remark key={reply.id} desk={desk} comment={reply} replies={[]} />
       ))}
       {isOpen && (
         <ReasonForm
           name="Reply"
           button="Reply"
           takesFocus={false}
+          draft={desk.draft(`reply.${thread.id}`)}
           onSubmit={(text) => desk.say(text, thread.id, null)}
         />
       )}
     </section>
+  );
+}
+
+function Remark({ desk, comment, replies }: { desk: Desk; comment: Comment; replies: Comment[] }) {
+  const { id, author, text, created_at, parent, spot } = comment;
+  const draft = desk.draft(`edit.${id}`);
+  const [isEditing, question] = [useSignal(draft.peek() !== ""), useSignal<Question | null>(null)];
+  const isMine = (each: Comment) => each.author === context.user.username;
+  const edit = (words: string | null) => ([isEditing.value, draft.value] = [words !== null, words ?? ""]);
+  const remove = async () => {
+    if (isMine(comment) && !replies.length) {
+      await desk.deleteComment(comment);
+      const run = () => desk.say(text, parent, spot).catch(toastError);
+      return toast("Deleted your comment.", { action: { name: "Undo", run } });
+    }
+    question.value = {
+      title: `Delete the comment by ${author}?`,
+      consequences: [replies.length ? "Its replies go with it, for good." : "It cannot be brought back."],
+      button: "Delete",
+      run: () => desk.deleteComment(comment),
+    };
+  };
+  if (isEditing.value) {
+    const save = (words: string) => desk.changeComment(comment, { text: words }).then(() => edit(null));
+    return (
+      <ReasonForm
+        name="Your comment"
+        button="Save"
+        draft={draft}
+        onSubmit={save}
+        onCancel={() => edit(null)}
+      />
+    );
+  }
+  return (
+    <div class="remark">
+      <p class="typed">
+        <strong data-tip={when(created_at)}>{author}:</strong> {text}
+      </p>
+      {isMine(comment) && <IconButton icon={Pencil} name="Edit the comment" onClick={() => edit(text)} />}
+      {([comment, ...replies].every(isMine) || context.project.role === "admin") && (
+        <IconButton icon={Trash2} name="Delete the comment" onClick={() => remove().catch(toastError)} />
+      )}
+      <Confirm question={question.value} onClose={() => (question.value = null)} />
+    </div>
   );
 }
 

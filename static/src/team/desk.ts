@@ -54,6 +54,18 @@ export interface Comment {
   created_at: string;
 }
 
+interface Review {
+  status: Status;
+  phases: Phase[];
+  guidelines: string;
+  approved_revision: number | null;
+  moved_revision: number;
+  /** Why this person cannot edit the document, if they cannot. */
+  edit_refusal: string | null;
+  /** What the last action passed over. */
+  notices: string[];
+}
+
 export type Action = "submit" | "approve" | "send_back" | "skip" | "reopen";
 export const SECTIONS = ["Phases", "Walk", "Comments", "History", "Guidelines"] as const;
 export type Section = (typeof SECTIONS)[number];
@@ -63,7 +75,7 @@ const RECHECK_MS = 1200;
 export class Desk {
   readonly isOpen: Signal<boolean>;
   readonly section = signal<Section>("Phases");
-  readonly review = signal<{ status: Status; phases: Phase[]; guidelines: string } | null>(null);
+  readonly review = signal<Review | null>(null);
   readonly checks = signal<{ revision: number; findings: Finding[]; walk: Stop[] } | null>(null);
   readonly isChecking = signal(false);
   readonly comments = signal<Comment[]>([]);
@@ -75,6 +87,7 @@ export class Desk {
   readonly mayVerify = context.project.role !== "annotator";
   readonly path: string;
   readonly commands;
+  private readonly drafts = new Map<string, Signal<string>>();
   private lastCheck = 0;
   private lastLoad = 0;
 
@@ -86,6 +99,18 @@ export class Desk {
     if (asked !== null) this.open(SECTIONS.find((each) => each.toLowerCase() === asked) ?? "Walk");
     effect(() => tell(workspace.selection()));
     effect(() => void (activity.value >= -1 && untracked(() => this.load().catch(() => {}))));
+    effect(() => {
+      // An admin may still need to change the private marks, which is all that the server then takes.
+      if (this.review.value?.edit_refusal && context.project.role !== "admin") replica.isFrozen = true;
+    });
+    const [movedAt, openedAt] = [computed(() => this.review.value?.moved_revision ?? 0), replica.revision];
+    effect(() => {
+      if (movedAt.value <= openedAt || workspace.document.shownRevision) return;
+      const action = { name: "Reload", run: () => location.reload() };
+      untracked(() =>
+        toast("This scan has been moved to another scene. Your work went with it.", { action }),
+      );
+    });
     const needsChecks = computed(() => this.isOpen.value && ["Phases", "Walk"].includes(this.section.value));
     effect(() => {
       void [replica.version.value, activity.value];
@@ -101,8 +126,13 @@ export class Desk {
         run: () => (this.isOpen.value = !this.isOpen.value),
         isOn: () => this.isOpen.value,
       },
-      next: { name: "Next to review", keys: ["Alt+ArrowDown"], run: () => this.step(1) },
-      previous: { name: "Previous to review", keys: ["Alt+ArrowUp"], run: () => this.step(-1) },
+      next: { name: "Next to review", keys: ["Alt+ArrowDown"], repeats: true, run: () => this.step(1) },
+      previous: {
+        name: "Previous to review",
+        keys: ["Alt+ArrowUp"],
+        repeats: true,
+        run: () => this.step(-1),
+      },
       comment: { name: "Pin a comment", keys: ["Shift+C"], icon: MessageSquarePlus, run: () => this.aim() },
       finish: {
         name: "Submit all, or approve all",
@@ -115,11 +145,21 @@ export class Desk {
   /** What this person would most likely do with all the phases. */
   get mainAction(): "submit" | "approve" | undefined {
     const phases = this.review.value?.phases ?? [];
+    if (this.review.value?.status === "rejected") return undefined;
     const isMine = ({ assignee }: Phase) => assignee === context.user.username;
     const toDo = phases.filter((each) => !each.is_gate && isToDo(each));
     if (toDo.some(isMine)) return "submit";
-    if (this.mayVerify) return phases.every(isDone) ? undefined : "approve";
+    if (this.mayVerify)
+      return phases.every((each) => isDone(each) || each.status === "returned") ? undefined : "approve";
     return toDo.some(({ assignee }) => !assignee) ? "submit" : undefined;
+  }
+
+  /** Why approving all would not make it approved. */
+  private get standingVerdict(): string | undefined {
+    const returned = this.review.value?.phases.filter(({ status }) => status === "returned") ?? [];
+    if (returned.some((phase) => phase.is_gate)) return "It was rejected for its quality.";
+    const titles = returned.map(({ title }) => title).join(", ");
+    return titles ? `Sent back, and not submitted again: ${titles}.` : undefined;
   }
 
   get stops(): Stop[] {
@@ -131,6 +171,12 @@ export class Desk {
     return this.comments.value.filter(({ parent }) => parent === null);
   }
 
+  /** Words that have been typed and not sent. They outlive the form, which goes with its tab. */
+  draft(key: string): Signal<string> {
+    if (!this.drafts.has(key)) this.drafts.set(key, signal(""));
+    return this.drafts.get(key) as Signal<string>;
+  }
+
   open(section: Section): void {
     [this.isOpen.value, this.section.value] = [true, section];
   }
@@ -140,13 +186,15 @@ export class Desk {
     try {
       await sync.flush();
       if (sync.unsaved.value) throw new Error("Some edits are not saved yet. Try again when they are.");
-      this.review.value = await api("POST", `${this.path}review/`, {
+      const review = await api<Review>("POST", `${this.path}review/`, {
         action,
         phases,
         reason,
         revision: replica.revision,
       });
-      if (!phases) toast({ submit: "Submitted.", approve: "Approved." }[action as string] ?? "Done.");
+      this.review.value = review;
+      if (review.notices.length) toast(`${review.notices.join(" ")} The rest is approved.`);
+      else if (!phases) toast({ submit: "Submitted.", approve: "Approved." }[action as string] ?? "Done.");
       return true;
     } catch (error) {
       toastError(error);
@@ -166,8 +214,13 @@ export class Desk {
     await this.load();
   }
 
-  async resolve(comment: Comment): Promise<void> {
-    await api("PATCH", `comments/${comment.id}/`, { resolved: !comment.resolved });
+  async changeComment({ id }: Comment, fields: Partial<Pick<Comment, "text" | "resolved">>): Promise<void> {
+    await api("PATCH", `comments/${id}/`, fields);
+    await this.load();
+  }
+
+  async deleteComment({ id }: Comment): Promise<void> {
+    await api("DELETE", `comments/${id}/`);
     await this.load();
   }
 
@@ -185,7 +238,7 @@ export class Desk {
   private async finish(): Promise<void> {
     await this.load();
     if (this.mainAction) await this.act(this.mainAction);
-    else toast("You have nothing to submit or approve here.");
+    else toast(this.standingVerdict ?? "You have nothing to submit or approve here.");
   }
 
   private aim(): void {

@@ -6,7 +6,7 @@ import { CommandButton, keepFocus } from "../ui/controls";
 import { useInView } from "../ui/scrolling";
 import { Comments, Pins } from "./comments";
 import { type Desk, SECTIONS, type Stop } from "./desk";
-import { History, PastBanner } from "./history";
+import { History, ReadOnlyBanner } from "./history";
 import { PhaseList } from "./phase-list";
 import { StatusBadge } from "./phases";
 
@@ -78,7 +78,7 @@ export function Drawer({ desk }: { desk: Desk }) {
         </aside>
       )}
       <Pins desk={desk} />
-      <PastBanner desk={desk} />
+      <ReadOnlyBanner desk={desk} />
     </>
   );
 }

@@ -1,13 +1,14 @@
 import { useSignal } from "@preact/signals";
-import { History as Clock, Sparkles } from "lucide-preact";
+import { History as Clock, Lock, Sparkles } from "lucide-preact";
 import { useEffect } from "preact/hooks";
 import { api, type Page } from "../api";
 import type { Op } from "../document/patch";
 import { when } from "../ui/format";
 import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
-import { undoAction } from "../ui/undoing";
+import { announce } from "../ui/undoing";
 import type { Desk } from "./desk";
+import { StatusBadge } from "./phases";
 
 interface Line {
   revision: number;
@@ -29,8 +30,7 @@ async function restore(desk: Desk, revision: number): Promise<void> {
   await sync.flush();
   const { ops } = await api<{ ops: Op[] }>("GET", `${desk.path}restoring/?revision=${revision}`);
   if (!ops.length) return toast("It is the same as it was then.");
-  const patch = replica.edit(ops);
-  toast(`Restored revision ${revision}.`, { action: undoAction(replica, patch) });
+  announce(replica, `Restored revision ${revision}.`, replica.edit(ops));
 }
 
 export function History({ desk }: { desk: Desk }) {
@@ -39,6 +39,10 @@ export function History({ desk }: { desk: Desk }) {
   const [page, reload] = useLoaded<Page<Line>>(`${desk.path}history/?page_size=${size.value}`);
   const saved = replica.version.value >= 0 && !sync.unsaved.value && replica.revision;
   useEffect(() => void (saved && page && reload()), [saved]);
+  // Other scans of the scene count revisions too, so the approved one need not be in this list.
+  const approved = page?.results.find(
+    ({ revision }) => revision <= (desk.review.value?.approved_revision ?? 0),
+  );
   return (
     <ul class="history">
       {page?.results.map(({ revision, author, origin, created_at, summary }) => (
@@ -48,6 +52,9 @@ export function History({ desk }: { desk: Desk }) {
             <small class="muted">
               {author ?? "The server"} · {when(created_at)}
             </small>
+            {revision === approved?.revision && (
+              <StatusBadge status="approved" text="Approved: exports hold this" />
+            )}
           </a>
           {!shownRevision && revision !== page.results[0].revision && (
             <button
@@ -72,8 +79,8 @@ export function History({ desk }: { desk: Desk }) {
   );
 }
 
-/** Over an earlier revision, which cannot be edited. Restoring it goes by way of the latest. */
-export function PastBanner({ desk }: { desk: Desk }) {
+/** Over what cannot be edited. Restoring an earlier revision goes by way of the latest. */
+export function ReadOnlyBanner({ desk }: { desk: Desk }) {
   const { shownRevision } = desk.workspace.document;
   useEffect(() => {
     const wanted = sessionStorage.getItem(RESTORE);
@@ -81,6 +88,14 @@ export function PastBanner({ desk }: { desk: Desk }) {
     if (wanted) restore(desk, Number(wanted)).catch(toastError);
     if (shownRevision) desk.open("History");
   }, []);
+  const refusal = desk.review.value?.edit_refusal;
+  if (refusal && !shownRevision)
+    return (
+      <div class="banner past" role="status">
+        <Lock />
+        <span>{refusal}</span>
+      </div>
+    );
   if (!shownRevision) return null;
   return (
     <div class="banner past" role="status">

@@ -39,7 +39,8 @@ export function PhaseList({ desk }: { desk: Desk }) {
 }
 
 function PhaseCard({ desk, phase }: { desk: Desk; phase: Phase }) {
-  const [returning, showsAll] = [useSignal(false), useSignal(false)];
+  const draft = desk.draft(`reason.${phase.name}`);
+  const [returning, showsAll] = [useSignal(draft.peek() !== ""), useSignal(false)];
   // An approved phase can gain findings: a new object has no confirmed front.
   const findings = (desk.checks.value?.findings ?? []).filter(
     (each) => each.phase === phase.name && phase.status !== "skipped" && !(isDone(phase) && each.waiver),
@@ -52,7 +53,8 @@ function PhaseCard({ desk, phase }: { desk: Desk; phase: Phase }) {
     </button>
   );
   const sendBack = async (reason: string) => {
-    if (await desk.act("send_back", [phase.name], reason)) returning.value = false;
+    if (!(await desk.act("send_back", [phase.name], reason))) throw new Error("It was not sent back.");
+    returning.value = false;
   };
   return (
     <section class="desk-card" aria-label={phase.title}>
@@ -80,8 +82,9 @@ function PhaseCard({ desk, phase }: { desk: Desk; phase: Phase }) {
         <ReasonForm
           name="Why?"
           button={phase.is_gate ? "Reject" : "Send back"}
+          draft={draft}
           onSubmit={sendBack}
-          onCancel={() => (returning.value = false)}
+          onCancel={() => ([returning.value, draft.value] = [false, ""])}
         />
       ) : (
         <div class="actions">

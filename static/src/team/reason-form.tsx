@@ -1,3 +1,4 @@
+import { type Signal, useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { withFields } from "../ui/controls";
 import { toastError } from "../ui/toasts";
@@ -8,14 +9,18 @@ interface Props {
   onSubmit(text: string): Promise<unknown>;
   onCancel?(): void;
   takesFocus?: boolean;
+  /** Holds the words, where they must outlive the form. */
+  draft?: Signal<string>;
 }
 
 /** A few words and a button. Enter sends, and a failure keeps the words. */
-export function ReasonForm({ name, button, onSubmit, onCancel, takesFocus = true }: Props) {
+export function ReasonForm({ name, button, onSubmit, onCancel, takesFocus = true, draft }: Props) {
+  const own = useSignal("");
+  const words = draft ?? own;
   const field = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => void (takesFocus && field.current?.focus()), [takesFocus]);
   const finish = () => {
-    field.current?.form?.reset();
+    words.value = "";
     field.current?.blur(); // so that keys reach the workspace again
   };
   const send = withFields(({ text }) => onSubmit(text).then(finish, toastError));
@@ -38,6 +43,8 @@ export function ReasonForm({ name, button, onSubmit, onCancel, takesFocus = true
         rows={2}
         required
         maxLength={2000}
+        value={words.value}
+        onInput={(event) => (words.value = event.currentTarget.value)}
         onKeyDown={onKeyDown}
       />
       <div class="actions">
