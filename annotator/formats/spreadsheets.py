@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -29,6 +30,7 @@ def read_table(
         raise FormatError(file, f"it is larger than the limit of {MAX_BYTES >> 20} MB.")
     if "\0" in (text := decode_text(data)):
         raise FormatError(file, "it is not a CSV file. In the spreadsheet, save it as CSV UTF-8.")
+    text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
     known = {_key(spelling): name for name, spellings in columns.items() for spelling in (name, *spellings)}
     readings = []
     for delimiter in ",;\t|":

@@ -1,5 +1,6 @@
 import io
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,8 +9,10 @@ from PIL import Image
 
 from annotator.formats.meshes import read_mesh
 from annotator.formats.spreadsheets import read_table
+from annotator.formats.surface import Material
 from annotator.scans import store
 from annotator.scans.models import Scan
+from annotator.scans.recoloring import recolor
 from tests.harness import textured
 from tests.harness.exports import export
 from tests.harness.meshes import bundle_of
@@ -103,6 +106,18 @@ def test_every_export_has_the_textures_colour_until_the_faces_are_private(lab):
     assert [np.ptp(colors[..., :3]) for colors in exported_colors(lab)] == [0] * 4
 
 
+def test_a_scan_that_was_stored_black_gets_its_emitted_photo(lab):
+    lab.admin.import_scan(gltf(NO_BASE | EMITTED))
+    scan = Scan.objects.get()
+    store.save_surface(
+        scan.folder, replace(store.load_surface(scan.folder), materials=[Material((0, 0, 0))], uv=None)
+    )
+    (lab.files / scan.folder / "texture-0").unlink()
+    recolor(scan.folder, scan.files)
+    assert [is_all(colors, RED) for colors in exported_colors(lab)] == [True] * 4
+    assert not [*(lab.files / scan.folder).glob("thumbnail*")]
+
+
 @pytest.mark.parametrize(("form", "encoding"), [("NFD", "utf-8"), ("NFC", "cp437")])
 def test_a_zip_that_does_not_state_its_encoding_keeps_names_and_textures(lab, form, encoding):
     files = obj("map_Kd Küche.png", "Küche") | {"Küche.png": photo()}
@@ -133,3 +148,8 @@ def test_a_table_of_one_short_name_reads_the_same_in_each_encoding(encoding):
         if name.encode(encoding, "replace").decode(encoding) == name:
             [row] = read_table("a.csv", f"name\n{name}\n".encode(encoding), {"name": ()}, ["name"])
             assert row.cells == {"name": name}
+
+
+def test_a_table_with_separate_accents_and_no_break_spaces_gives_the_name_as_typed():
+    [row] = read_table("a.csv", "name\nZoe\u0308\u00a0Ek\n".encode(), {"name": ()}, ["name"])
+    assert row.cells == {"name": "Zoë Ek"}
