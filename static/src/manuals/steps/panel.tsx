@@ -39,6 +39,22 @@ function StepPieces({ workspace, step }: { workspace: Workspace; step: Step }) {
   );
   return (
     <Section title={`Pieces of step ${step.number}`}>
+      {/* Above the pieces, so that adding one does not put its list under the pointer. */}
+      <div class="chips">
+        {free.map((node) => (
+          <button
+            key={labelOf(node.parts)}
+            type="button"
+            class="button clip"
+            aria-label={`Add ${labelOf(node.parts)}`}
+            onMouseDown={keepFocus}
+            onClick={() => workspace.joiner.add(step, node.parts)}
+          >
+            <icons.Plus />
+            {labelOf(node.parts)}
+          </button>
+        ))}
+      </div>
       {step.pieces.map((piece) => (
         <div key={piece.id} class="piece-choice">
           <span class="swatch" style={{ background: css(piece.color) }} />
@@ -60,21 +76,6 @@ function StepPieces({ workspace, step }: { workspace: Workspace; step: Step }) {
           />
         </div>
       ))}
-      <div class="chips">
-        {free.map((node) => (
-          <button
-            key={labelOf(node.parts)}
-            type="button"
-            class="button clip"
-            aria-label={`Add ${labelOf(node.parts)}`}
-            onMouseDown={keepFocus}
-            onClick={() => workspace.joiner.add(step, node.parts)}
-          >
-            <icons.Plus />
-            {labelOf(node.parts)}
-          </button>
-        ))}
-      </div>
       {step.pieces.length > 1 && (
         <Graph
           name="Joins"
