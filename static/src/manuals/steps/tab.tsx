@@ -26,6 +26,11 @@ const GUIDE = {
   ),
 };
 
+/** An imported step may have a split that IKEA-Manual does not know. */
+function otherSplit({ split = "train" }: Step): [string, string][] {
+  return ["train", "test"].includes(split) ? [] : [[split, `Export this step as “${split}”`]];
+}
+
 export function stepsTab(workspace: Workspace): Tab {
   const { manual, page, layers } = workspace;
   const player = playerOf(workspace);
@@ -128,6 +133,7 @@ export function stepsTab(workspace: Workspace): Tab {
             options={[
               ["train", "Export this step for training"],
               ["test", "Export this step for testing"],
+              ...otherSplit(manual.step),
             ]}
             onChange={(split) => manual.step && manual.edit([set("step", manual.step.id, { split })])}
           />
