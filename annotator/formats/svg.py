@@ -65,9 +65,10 @@ def _refusing_invalid(file: str) -> Iterator[None]:
         TypeError,
         LookupError,
         ArithmeticError,
-        RecursionError,
+        RuntimeError,
     ) as error:
-        raise FormatError(file, f"it is not valid SVG ({error}). Export it again, or as a PDF.") from error
+        cause = str(error).partition("\n")[0].strip(". ")  # the renderer may add its backtrace
+        raise FormatError(file, f"it is not valid SVG ({cause}). Export it again, or as a PDF.") from error
 
 
 def _root(file: str, data: bytes) -> ElementTree.Element:

@@ -67,13 +67,7 @@ def fill_masks(
     ]
     walls = given | _gap_walls(outlines, lines, ink)
     if len(outlines) > 1:
-        # Those lines part no region that is enclosed already. They only keep out the paper.
-        count, regions = _regions(lines | walls)
-        is_paper = ~_enclosed(count, regions)
-        is_paper[0] = False
-        for outline, bridged in zip(outlines, alone, strict=True):
-            rows, columns = np.nonzero(bridged)
-            walls[outline.window][rows, columns] |= is_paper[regions[outline.window][rows, columns]]
+        walls |= _paper_walls(outlines, alone, lines | walls)
 
     count, regions = _regions(lines | walls)
     scores = _border_shares(regions, lines, count, int(labels.max(initial=0)))
@@ -125,6 +119,18 @@ def _gap_walls(outlines: list[Outline], lines: np.ndarray, ink: np.ndarray) -> n
         pairs = bridges(drawn, outline.tips[loose], outline.headings[loose], ink[outline.window].copy())
         crosses = _crossing(pairs, (drawn > 0) & (outline.lines == 0))
         walls[outline.window] |= _walls(drawn.shape, pairs[~crosses])
+    return walls
+
+
+def _paper_walls(outlines: list[Outline], bridged: list[np.ndarray], barriers: np.ndarray) -> np.ndarray:
+    """Of the lines that close each piece by itself, those that keep out the paper and cut no region."""
+    count, regions = _regions(barriers)
+    is_paper = ~_enclosed(count, regions)
+    is_paper[0] = False
+    walls = np.zeros_like(barriers)
+    for outline, picture in zip(outlines, bridged, strict=True):
+        drawn = picture.view(bool)
+        walls[outline.window][drawn] |= is_paper[regions[outline.window][drawn]]
     return walls
 
 

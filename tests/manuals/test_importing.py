@@ -124,6 +124,7 @@ def encrypted():
         ({"a.pdf": b"%PDF-1.4 and no more"}, "a.pdf: the PDF is damaged"),
         ({"a.pdf": b""}, "a.pdf: the PDF is damaged"),
         ({"a.pdf": write_pdf([(9000, 100, "")])}, "a.pdf: page 1 is 12,000 by 133 pixels"),
+        ({"a.svg": svg_page("", (0, 0))}, "a.svg: it is not valid SVG (SVG has an invalid size)."),
         ({"a.svg": "<svg><path"}, "a.svg: it is not valid SVG"),
         ({"a.svg": svg_page('<g id="a"><use href="#a"/></g>')}, "a.svg: it is not valid SVG"),
         (PAGE | {"a.obj": "v 0 0 0"}, "a.obj: it is a point cloud"),
