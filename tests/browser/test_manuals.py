@@ -89,7 +89,7 @@ def test_steps_build_the_tree_and_point_out_faults(manual_of):
     desk.press("ArrowLeft")
     desk.button("Add 2").click()
     for joined in ("false", "true"):
-        desk.button("Join 3 and 2").click()
+        desk.button("Join 3 and 2").press("Enter")
         expect(desk.button("Join 3 and 2")).to_have_attribute("aria-pressed", joined)
     desk.press("ArrowRight")
     expect(desk.page.get_by_text("1,3 is used twice: step 1 built it into 1,2,3.").first).to_be_visible()

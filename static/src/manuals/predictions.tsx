@@ -77,7 +77,14 @@ export function PredictionDialog({ manual }: { manual: Manual }) {
           <p key={note}>{note}</p>
         ))}
         <div class="actions">
-          <button type="button" class="button primary" onClick={() => goOn(true)}>
+          {/* Enter may follow Enter quickly, as with poses. A held key or a double click accepts only one. */}
+          <button
+            type="button"
+            class="button primary"
+            data-repeats
+            onKeyDown={(event) => event.repeat && event.preventDefault()}
+            onClick={(event) => event.detail < 2 && goOn(true)}
+          >
             Accept <kbd>Enter</kbd>
           </button>
           <button type="button" class="button" onClick={() => goOn(false)}>
