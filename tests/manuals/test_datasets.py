@@ -107,7 +107,9 @@ def test_the_real_dataset_comes_back_unchanged(lab, tmp_path):
     )
     recoloured = ("voxlov/step_2.svg", "lunnarp/step_2.svg")
     assert said.getvalue().count("Notice") == len(recoloured)
-    names = [sorted(path.relative_to(top) for path in top.rglob("*.*")) for top in (root, tmp_path / "out")]
+    names = [
+        sorted(path.relative_to(top) for path in top.rglob("[!.]*.*")) for top in (root, tmp_path / "out")
+    ]
     assert names[0] == names[1]
     for name in names[0]:
         theirs, ours = (root / name).read_bytes(), (tmp_path / "out" / name).read_bytes()
