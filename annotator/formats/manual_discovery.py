@@ -92,7 +92,7 @@ def find_manuals(
         found += [
             Skipped(file.name, "it is neither a manual's page nor a part of its model.")
             for file in unused
-            if suffix(file.name) not in READ_WITH_MESHES
+            if suffix(file.name) not in READ_WITH_MESHES and not file.path[-1].startswith(".")
         ]
     return found, taken
 

@@ -181,7 +181,7 @@ def test_real_strokes_account_for_the_pages_ink(name, page):
 
 def test_every_file_that_a_manual_leaves_unused_is_mentioned(lab):
     extras = {"page2.png": "", "notes.docx": "", "paper/a.pdf": "", "parts/Desk/lost/00.obj": TETRAHEDRON}
-    job = lab.admin.upload(stool(True) | extras)
+    job = lab.admin.upload(stool(True) | extras | {".joinery-export": ""})
     assert job["message"] == "Imported 1 manual."
     assert sorted(notice.partition(":")[0] for notice in job["result"]["notices"]) == [
         f"Skipped {name}" for name in ("notes.docx", "page2.png", "paper/a.pdf", "parts/Desk/lost")
