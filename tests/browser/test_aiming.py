@@ -80,6 +80,10 @@ def test_renaming_moving_and_merging_take_along_what_belongs_and_say_what_is_los
     choose_target(cabinet, "m", "cabinet.1")
     shows(cabinet, "wardrobe.1:door.1 is locked.")
 
+    cabinet.name("remove")
+    choose_target(cabinet, "Shift+M", "cabinet.1")
+    shows(cabinet, "Debris has no parts, and is no part.")
+
     cabinet.select(RIGHT)
     cabinet.press("F2")
     cabinet.page.keyboard.type("door 3")

@@ -27,6 +27,8 @@ COMMON_KEYS = ["Enter", "Enter", "ArrowDown", "ArrowDown", "Delete", "Control+z"
 KEY_NAMES = {"↑": "ArrowUp", "↓": "ArrowDown", "←": "ArrowLeft", "→": "ArrowRight", "Ctrl": "Control"}
 # Changing tabs is the caller's choice, and reviewing changes what no undo takes back.
 SKIPPED_GROUPS = ["Pointer", "Tabs", "Review"]
+# A tab's own keys make most of the edits, so they are chosen more often.
+RARE_GROUPS = ["Seeing", "General"]
 
 SHORTCUTS = """skipped => [...document.querySelectorAll(".sheet section")]
     .filter(section => !skipped.includes(section.querySelector("h3").textContent))
@@ -82,7 +84,7 @@ class Monkey:
         self._settle()
         self.page.get_by_role("tab", name=tab, exact=True).click()
         self.steps.append(f"tab {tab}")
-        keys = self._shortcuts() + COMMON_KEYS * 2
+        keys = self._shortcuts() + COMMON_KEYS * 4
         for _ in range(count):
             if self.page.locator(":focus:is(input:not([type=range], [type=checkbox]), textarea)").count():
                 self._type()
@@ -144,6 +146,7 @@ class Monkey:
         self.page.get_by_role("button", name="Shortcuts", exact=True).click()
         expect(self.page.locator(".sheet")).to_be_visible()
         keys = self.page.evaluate(SHORTCUTS, SKIPPED_GROUPS)
+        keys += 2 * self.page.evaluate(SHORTCUTS, SKIPPED_GROUPS + RARE_GROUPS)
         self._settle()
         for shown, name in KEY_NAMES.items():
             keys = [key.replace(shown, name) for key in keys]

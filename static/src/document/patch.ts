@@ -71,6 +71,18 @@ export function runsInclude(runs: Runs, index: number): boolean {
   return runs.some((start, i) => i % 2 === 0 && index >= start && index < start + runs[i + 1]);
 }
 
+/** Whether two operations write the same record, or some of the same elements. */
+export function opsOverlap(a: Op, b: Op): boolean {
+  if ("kind" in a && "kind" in b) return a.kind === b.kind && a.id === b.id;
+  if (a.op !== "paint" || b.op !== "paint" || a.array !== b.array) return false;
+  for (let i = 0, k = 0; i < a.runs.length && k < b.runs.length; ) {
+    if (a.runs[i] + a.runs[i + 1] <= b.runs[k]) i += 2;
+    else if (b.runs[k] + b.runs[k + 1] <= a.runs[i]) k += 2;
+    else return true;
+  }
+  return false;
+}
+
 export function countRuns(runs: Runs): number {
   return runs.reduce((sum, value, i) => sum + (i % 2) * value, 0);
 }

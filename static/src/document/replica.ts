@@ -1,7 +1,7 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import { v4 as uuid } from "uuid";
 import { History } from "./history";
-import type { Entry, Op, Origin, Patch, Snapshot } from "./patch";
+import { type Entry, type Op, type Origin, opsOverlap, type Patch, type Snapshot } from "./patch";
 import { DocumentState } from "./state";
 
 /** A patch that the server has not confirmed. `preview` is what it is expected to do. */
@@ -60,6 +60,13 @@ export class Replica {
 
   undo(id = this.history.undoable.at(-1)): void {
     if (id) this.submit({ undoes: id }, this.inverses.get(id) ?? []);
+  }
+
+  /** Whether one of this person's later edits wrote over some of a patch. */
+  isOverwritten(id: string): boolean {
+    const { undoable } = this.history;
+    const later = undoable.slice(undoable.indexOf(id) + 1).flatMap((each) => this.inverses.get(each) ?? []);
+    return (this.inverses.get(id) ?? []).some((own) => later.some((other) => opsOverlap(own, other)));
   }
 
   redo(): void {

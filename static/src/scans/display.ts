@@ -1,5 +1,6 @@
 import { computed, effect, type Signal, signal, untracked } from "@preact/signals";
 import { Matrix4, Vector3 } from "three";
+import { eachInRuns, type Runs } from "../document/patch";
 import { stored } from "../ui/stored";
 import type { Pose } from "../viewport/camera-rig";
 import { Navigation } from "../viewport/navigation";
@@ -27,8 +28,10 @@ export class Display {
   readonly locked: Signal<string[]>;
   readonly isolated = signal<string | null>(null);
   readonly navigation: Navigation;
+  private readonly expected = signal(0);
   private readonly colors = computed(() => {
     void this.scan.document.replica.version.value; // a stroke can bring two labels into touch
+    void this.expected.value;
     return this.colorsOf(this.scan.labels.value);
   });
 
@@ -130,6 +133,13 @@ export class Display {
 
   colorOf(label: Label): Rgb {
     return this.colors.value.get(label.id) ?? colorOf(label, "part");
+  }
+
+  /** Counts proposed faces as touching their neighbours, so that a preview has the colours that will result. */
+  expectPaint(label: string | null, runs: Runs): void {
+    const slot = this.scan.document.replica.state.slotOf(label);
+    eachInRuns(runs, (face) => this.scan.extents.add(slot, face));
+    this.expected.value = this.expected.peek() + 1;
   }
 
   /** By label id. The labels may include some that are only proposed. */

@@ -6,7 +6,7 @@ import { toast } from "../ui/toasts";
 import { announce } from "../ui/undoing";
 import type { Display } from "./display";
 import * as edits from "./label-edits";
-import { family, type Label } from "./labels";
+import { family, type Label, REMOVE } from "./labels";
 import type { Structure } from "./motion/structure";
 import type { FullName, Suggestion } from "./naming";
 import type { Scan } from "./scan";
@@ -28,7 +28,8 @@ export class OutlineActions {
   }
 
   move(label: Label, owner: Label): void {
-    this.giveName(label, edits.asPartOf(label, owner), false, `Moved ${label.name} to ${owner.name}`);
+    if (label.category === REMOVE || owner.category === REMOVE) toast("Debris has no parts, and is no part.");
+    else this.giveName(label, edits.asPartOf(label, owner), false, `Moved ${label.name} to ${owner.name}`);
   }
 
   merge(source: Label, target: Label): void {

@@ -61,6 +61,11 @@ function onPointerDown(event: PointerEvent): void {
   swallow(event);
 }
 
+/** A field or a list takes the focus on mousedown, before any click. */
+function onMouseDown(event: MouseEvent): void {
+  if (event.detail > 1 && previous?.wasOnControl) event.preventDefault();
+}
+
 function onKeyDown(event: KeyboardEvent): void {
   if (MODIFIERS.includes(event.key)) return;
   const earlier = previous?.event;
@@ -93,6 +98,7 @@ function guarded(handler: Handler): Handler {
 export function guardPresses(): void {
   addEventListener("click", onClick, true);
   addEventListener("pointerdown", onPointerDown, true);
+  addEventListener("mousedown", onMouseDown, true);
   addEventListener("keydown", onKeyDown, true);
   addEventListener("input", () => (previous = started = undefined), true);
   const earlierHook = options.vnode;

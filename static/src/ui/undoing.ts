@@ -5,7 +5,7 @@ import type { Command } from "./shortcuts";
 import { toast } from "./toasts";
 
 /** A replica, or something that undoes more along with each patch. */
-export type Undoer = Pick<Replica, "history" | "undo">;
+export type Undoer = Pick<Replica, "history" | "undo"> & Partial<Pick<Replica, "isOverwritten">>;
 
 /** `revert` undoes the top of one of the history's stacks. */
 export function undoCommands(
@@ -32,7 +32,13 @@ export function undoCommands(
 export function undoAction(replica: Undoer, patch: string | undefined) {
   return {
     name: "Undo",
-    run: () => patch && replica.history.undoable.includes(patch) && replica.undo(patch),
+    run() {
+      if (!patch || !replica.history.undoable.includes(patch)) return;
+      // The server would skip what was overwritten, and no later undo could bring that back.
+      if (replica.isOverwritten?.(patch))
+        toast("You have changed the same thing again since. Undo that first.");
+      else replica.undo(patch);
+    },
   };
 }
 

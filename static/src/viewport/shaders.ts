@@ -82,6 +82,7 @@ export const SURFACE_VERTEX = /* glsl */ `${PLACE}
 export const SURFACE_FRAGMENT = /* glsl */ `
   uniform int shading;
   uniform float opacity;
+  uniform float backShade;
   uniform vec4 markColor;
   uniform vec3 baseColor;
   uniform sampler2D map;
@@ -121,5 +122,5 @@ export const SURFACE_FRAGMENT = /* glsl */ `
       color *= mix(0.45, 1.0, smoothstep(0.0, 0.9, min(pixels.x, min(pixels.y, pixels.z))));
     }
     if (${UNSEEN}) discard;
-    gl_FragColor = vec4(gl_FrontFacing ? color : color * 0.72, 1.0);
+    gl_FragColor = vec4(gl_FrontFacing ? color : color * backShade, 1.0);
   }`;

@@ -48,6 +48,8 @@ export class Surface {
       cut: { value: new Vector4(0, 0, 0, -1) },
       shading: { value: 0 },
       opacity: { value: 0.5 },
+      /** How light the back of a face is. Use 1 for a mesh that holds each face twice, once for each side. */
+      backShade: { value: 0.72 },
       markColor: { value: new Vector4(1, 1, 1, 0.5) },
     };
     const position = new BufferAttribute(this.triangles.corners, 3);

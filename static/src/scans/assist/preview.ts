@@ -20,6 +20,7 @@ export function preview(scan: Scan, display: Display, all: Shown[]): () => void 
   const { states, palette } = scan.surface;
   const names = new Map(scan.document.replica.state.records<LabelFields>("label"));
   for (const op of all.flatMap(({ ops }) => ops)) {
+    if (op.op === "paint") display.expectPaint(op.label, op.runs);
     if (op.op === "set" && op.kind === "label") names.set(op.id, op.fields as unknown as LabelFields);
   }
   const [labels, drawn] = [new Labels(names), [] as Runs[]];
