@@ -3,8 +3,10 @@
 `ClickModel` chooses whole patches, a click at a time. The border is then settled face by face.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
+from hashlib import blake2b
+from uuid import uuid4
 
 import numpy as np
 from numba import njit
@@ -17,6 +19,12 @@ from .patches import face_tones, summarise
 NUDGE, DAB = 0.045, 0.04  # metres: a click this near the border only moves it, by a dab of this radius
 ALIKE = 0.3  # how far in tone a dab reaches
 BAND = 3  # rings of faces on each side of the border that may change sides
+
+
+@lru_cache(maxsize=512)
+def _remembered(question: Hashable) -> list[Choice]:
+    """A place for the choice after some clicks, since each call repeats the clicks before it."""
+    return []
 
 
 class ClickSelector:
@@ -39,7 +47,7 @@ class ClickSelector:
         self.mesh, self.face_colors, self.tones = mesh, face_colors, face_tones(mesh, face_colors)
         self.patches = patches = summarise(mesh, self.tones, segments)
         self.model = ClickModel(patches, patch_graph(mesh, patches, is_room=not parts), parts)
-        self._after = lru_cache(maxsize=64)(self._choice_after)  # each call repeats the clicks before it
+        self._id = uuid4()  # tells its remembered choices from those of other selectors
         mesh.neighbours  # noqa: B018  (worked out now, not during the first click)
 
     def for_parts_of(self, faces: np.ndarray) -> "ClickSelector":
@@ -98,7 +106,8 @@ class ClickSelector:
         Each queue is in order. Between queues, the click that is furthest from being met goes first.
         """
         of_face, model, choice = self.patches.of_face, self.model, Choice.of_nothing(len(self.patches))
-        key = taken.astype(np.float64).tobytes()
+        taken = taken.astype(np.float64)
+        grounds = self._id, blake2b(taken.data).digest(), grow
         first = next(click for queue in queues for click in queue if click[1])
         queues, done, nudges = [[first], *(queue[::-1] for queue in queues)], list[Click](), list[Click]()
         while queues := [queue for queue in queues if queue]:
@@ -112,17 +121,17 @@ class ClickSelector:
                 nudges.append((face, wanted))
                 continue
             done.append((patch, wanted))
-            choice = self._after(tuple(done), key, grow)
+            if not (known := _remembered((grounds, tuple(done)))):
+                known.append(self._choice_after(choice, done, taken, grow))
+            choice = known[0]
         return choice.chosen, nudges
 
-    def _choice_after(self, clicks: tuple[Click, ...], taken: bytes, grow: int) -> Choice:
+    def _choice_after(self, choice: Choice, clicks: list[Click], taken: np.ndarray, grow: int) -> Choice:
+        """`choice` is the one before the last of the clicks."""
         *earlier, (patch, wanted) = clicks
-        choice = self._after(tuple(earlier), taken, grow) if earlier else Choice.of_nothing(len(self.patches))
         if choice.chosen[patch] == wanted:
             return choice
-        return self.model.apply(
-            choice, self.model.changes(choice, (patch, wanted), earlier, np.frombuffer(taken)), grow
-        )
+        return self.model.apply(choice, self.model.changes(choice, (patch, wanted), earlier, taken), grow)
 
     def _around(self, face: int, radius: float) -> np.ndarray:
         """The faces that the surface leads to from one, without going further than the radius."""

@@ -72,12 +72,6 @@ def start(job: Job) -> Job:
     return job
 
 
-def wake_a_worker() -> None:
-    """Starts the jobs that were made inside a transaction."""
-    for job in Job.objects.filter(status=Job.Status.QUEUED, enqueued_at=None).order_by("created_at"):
-        start(job)
-
-
 def _enqueue(job: Job) -> None:
     """A call that fails or is lost only delays the job, until `requeue_lost`."""
     try:

@@ -15,7 +15,7 @@ from annotator.formats.bundle import TOO_LARGE, Bundle
 from annotator.formats.discovery import Candidate
 from annotator.formats.errors import MAX_BYTES, FormatError
 from annotator.formats.meshes import suffix
-from annotator.formats.multiscan_reader import read_split
+from annotator.formats.splits import read_split
 from annotator.geometry import segment
 from annotator.geometry.frames import Up, guess_frame
 from annotator.projects.imports import AlreadyImported, as_format_error, content_digest, imported_before

@@ -153,7 +153,7 @@ def face_names(snapshot):
     """Each face's label, or "" for none."""
     names, faces = label_names(snapshot), np.full(snapshot["lengths"]["faces"], "", object)
     for op in snapshot["ops"]:
-        if op["op"] == "paint":
+        if op.get("array") == "faces":
             faces[from_runs(op["runs"], len(faces))] = names[op["label"]]
     return faces
 

@@ -1,25 +1,26 @@
 """Smart select. It answers each click at once, so it runs in the web process, and not as a job."""
 
-import threading
 from functools import lru_cache
 from uuid import UUID
 
 import numpy as np
 
+from annotator.disk_cache import DiskCache
 from annotator.documents.models import Document
 from annotator.documents.state import read_state
 from annotator.errors import Refused
 from annotator.geometry import ClickSelector
 from annotator.geometry.clicks import Click
-from annotator.geometry.frames import Up
+from annotator.geometry.frames import Up, frame_matrix
 
 from .. import store
 from ..annotations import frame_of
 from ..models import Scan
 from ..records import FACES
 
-# One at a time: it leaves a core for saving, and two requests for one scan build its selector once.
-_building = threading.Lock()
+# A usual room's selector takes 110 MB, and two seconds to build.
+_of_rooms = DiskCache[ClickSelector](most_bytes=4 * 1024**3)
+_of_objects = DiskCache[ClickSelector](most_bytes=512 * 1024**2)
 
 
 def select(scan: Scan, clicks: list[Click], within: UUID | None, grow: int) -> np.ndarray:
@@ -27,44 +28,25 @@ def select(scan: Scan, clicks: list[Click], within: UUID | None, grow: int) -> n
     if beyond := [face for face, _ in clicks if face >= scan.face_count]:
         raise Refused(f"There is no face {beyond[0]}.")
     frame, document = frame_of(scan), scan.document
-    selector = _slot(scan.folder, frame.up, frame.metres_per_unit).get()
-    if within is None:
-        return np.flatnonzero(selector.follow(clicks, _faces_with(document, document.revision, None), grow))
+    mesh_key = scan.folder, frame.up, frame.metres_per_unit
+    selector = _of_rooms.get(mesh_key, lambda: _build(*mesh_key))
     free = _faces_with(document, document.revision, within)
+    if within is None:
+        return np.flatnonzero(selector.follow(clicks, free, grow))
     faces = np.flatnonzero(free)
     if not (clicks := [(int(faces.searchsorted(face)), wanted) for face, wanted in clicks if free[face]]):
         return faces[:0]
-    return faces[_parts(selector, document, document.revision, within).follow(clicks, None, grow)]
+    of_parts = _of_objects.get((document.pk, document.revision, within), lambda: selector.for_parts_of(free))
+    return faces[of_parts.follow(clicks, None, grow)]
 
 
-@lru_cache(maxsize=8)
-def _parts(selector: ClickSelector, document: Document, revision: int, label: UUID) -> ClickSelector:
-    return selector.for_parts_of(_faces_with(document, revision, label))
+def _build(folder: str, up: Up, metres_per_unit: float) -> ClickSelector:
+    surface = store.load_surface(folder)
+    mesh = surface.mesh.transformed(frame_matrix(up, metres_per_unit))
+    return ClickSelector(mesh, store.load_segments(folder, 0), surface.face_colors())
 
 
-class _Slot:
-    """Holds a scan's selector. Only those who need one that is not built yet wait."""
-
-    def __init__(self, folder: str, up: Up, metres_per_unit: float) -> None:
-        self._key = folder, up, metres_per_unit
-        self._selector: ClickSelector | None = None
-
-    def get(self) -> ClickSelector:
-        if self._selector is None:
-            with _building:
-                self._selector = self._selector or self._build()
-        return self._selector
-
-    def _build(self) -> ClickSelector:
-        folder = self._key[0]
-        colors = store.load_surface(folder).face_colors()
-        return ClickSelector(store.upright_mesh(*self._key), store.load_segments(folder, 0), colors)
-
-
-_slot = lru_cache(maxsize=8)(_Slot)
-
-
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _faces_with(document: Document, revision: int, label: UUID | None) -> np.ndarray:
     state = read_state(document)
     if label and label not in state.slots:
