@@ -74,7 +74,9 @@ def measure() -> Iterator[Figure]:
                     mask, tried = masks == number, []
                     for gesture in likely_gestures(regions, record["box"], truth, mask):
                         answer, taken = timed(
-                            admin, f"{path}/regions/", {"piece": piece["id"], "path": gesture}
+                            admin,
+                            f"{path}/regions/",
+                            {"piece": piece["id"], "path": gesture, "spare_others": True},
                         )
                         tried.append(
                             (iou(mask | picture_of(answer["pixels"], mask.shape), truth), answer["pixels"])

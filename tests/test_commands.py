@@ -1,12 +1,14 @@
 import os
 import re
 import shutil
+import signal
+import sqlite3
 import subprocess
 import sys
 import sysconfig
+from contextlib import closing
 
 import httpx
-import psutil
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
@@ -16,6 +18,7 @@ from tests.harness.exports import MultiScan, unzipped
 from tests.harness.meshes import cuboid, ply_bytes
 from tests.harness.ops import label
 from tests.harness.server import Server, until
+from tests.harness.services import is_alive
 
 CUBE = ply_bytes(cuboid((0, 0, 0), (1, 1, 1)))
 
@@ -41,12 +44,13 @@ def test_import_and_export_work_on_an_empty_data_folder(tmp_path):
 
 def test_the_worker_is_replaced_when_it_dies_and_ends_with_the_server(tmp_path):
     with Server(tmp_path, "--no-demo") as server:
-        admin, process = server.first_admin(), psutil.Process(server.process.pid)
-        until(process.children)[0].kill()
+        admin = server.first_admin()
+        until(lambda: server.children("run_jobs"))[0].kill()
         assert admin.import_scan(admin.new_project(), {"a.ply": CUBE})["face_count"] == 192
-        (worker,) = process.children()
+        workers = server.children()
+        assert len(workers) == 2  # the second is kept free for proposals
         assert httpx.get(server.url, headers={"Host": "elsewhere.test"}, trust_env=False).status_code == 400
-    until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+    until(lambda: not any(map(is_alive, workers)))
 
 
 def test_a_socket_announces_revisions_to_members_only(tmp_path):
@@ -115,3 +119,31 @@ def test_the_worked_script_in_the_docs_runs(tmp_path):
         subprocess.run([sys.executable, "-c", script, *arguments], cwd=tmp_path, check=True)
     names = MultiScan(unzipped((tmp_path / "dataset.zip").read_bytes()), "scene_00000_00").face_names()
     assert names.tolist() == ["floor.1"] * 32 + [""] * 160
+
+
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_export_leaves_nothing_and_prints_no_traceback(tmp_path, interruption):
+    server, out = Server(tmp_path / "data"), tmp_path / "out"
+    (tmp_path / "a.ply").write_bytes(CUBE)
+    server.run("import", tmp_path / "a.ply", "--project", "P")
+    # The export waits for the database's write lock, with its scratch folder made.
+    with closing(sqlite3.connect(server.data / "joinery.sqlite3", isolation_level=None)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        words = ["export", "--project", "P", "--format", "multiscan", "--out", out, "--include-unapproved"]
+        export = subprocess.Popen(
+            [*server.command, *words], env=server.environment, stderr=subprocess.PIPE, text=True
+        )
+        until(lambda: out.exists() and any(out.iterdir()))
+        export.send_signal(interruption)
+    assert "Traceback" not in export.communicate()[1]
+    assert (export.returncode, list(out.iterdir())) == (128 + interruption, [])
+
+
+def test_ctrl_c_stops_a_server_with_open_pages_without_a_traceback(tmp_path):
+    with Server(tmp_path, "--no-demo") as server:
+        admin = server.first_admin()
+        with admin.socket(admin.import_scan(admin.new_project(), {"a.ply": CUBE})) as socket:
+            socket.recv()
+            server.process.send_signal(signal.SIGINT)
+            server.process.wait()
+        assert "Traceback" not in server.log.read_text()

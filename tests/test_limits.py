@@ -18,7 +18,7 @@ from msgspec.structs import asdict
 from annotator.formats.ikea import encode_mask
 from annotator.geometry import Mesh
 from tests.harness.captures import drawn_shots, folder_files, phone_files
-from tests.harness.installation import CABINET
+from tests.harness.installation import CABINET, MESH
 from tests.harness.manuals import TETRAHEDRON, TINY_MANUAL, svg_page
 from tests.harness.meshes import ply_bytes
 from tests.harness.ops import change, label, paint, uid
@@ -176,8 +176,9 @@ def test_scenes_and_scans(admin):
     first = admin.import_scan(project, CABINET)
     copy_row(admin, "scans_scene", first["scene"], 99_999)
     copy_row(admin, "scans_scan", first["id"], 99)
-    assert "100,000 scenes" in admin.upload(project, CABINET)["message"]
-    assert "100 scans" in admin.upload(project, CABINET, scene=first["scene"])["message"]
+    another = {"another.ply": ply_bytes(MESH)}
+    assert "100,000 scenes" in admin.upload(project, another)["message"]
+    assert "100 scans" in admin.upload(project, another, scene=first["scene"])["message"]
 
 
 def copy_row(admin, table, pk, count):
@@ -196,7 +197,7 @@ def test_requests(admin):
     project, document = f"projects/{admin.project['id']}", f"documents/{admin.scan['document']}"
 
     scan, manual = f"scans/{admin.scan['id']}", f"manuals/{admin.manual['id']}"
-    last = admin.import_scan(admin.project, CABINET)
+    last = admin.import_scan(admin.project, {"last.ply": ply_bytes(MESH)})
     admin.edit(last, label("last"))
     with closing(sqlite3.connect(admin.database, timeout=30)) as database, database:
         database.execute("UPDATE documents_record SET slot = 65535 WHERE uuid = ?", [UUID(uid("last")).hex])

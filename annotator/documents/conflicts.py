@@ -11,7 +11,6 @@ from django.db.models import QuerySet
 from annotator.prepared import prepared
 
 from .entries import MOVE, DocumentLog, entries_under
-from .entries import standing as standing
 from .models import Entry
 from .patch import Delete, Key, Op, Paint, Set
 

@@ -41,9 +41,7 @@ def restoring(document: Document, revision: int) -> list[Op]:
     """The operations that bring back a revision. Shared records that only siblings have changed stay."""
     now, schema = read_state(document), SCHEMAS[document.kind]
     ops = [
-        op
-        for op in difference(now, read_state(document, revision))
-        if subject_of(op) not in schema.never_restored
+        op for op in difference(now, read_state(document, revision)) if subject_of(op) not in schema.private
     ]
     log = DocumentLog(document)
     entries = log.after(revision).filter(document=document, shared=True)

@@ -38,12 +38,8 @@ def spec_of(specs: dict[str, ArraySpec], array: str) -> ArraySpec | None:
 
 class Schema(ABC):
     kinds: dict[str, RecordKind]
-    never_restored: tuple[str, ...] = ()  # kinds and arrays that restoring a revision leaves as they are
-
-    @property
-    def private(self) -> tuple[str, ...]:
-        """The kinds and arrays that mark what no export may show."""
-        return self.never_restored
+    # The kinds and arrays that mark what no export may show. Restoring a revision leaves them as they are.
+    private: tuple[str, ...] = ()
 
     @property
     def label_kinds(self) -> list[str]:

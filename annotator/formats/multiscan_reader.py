@@ -18,7 +18,6 @@ from .bundle import Bundle
 from .errors import FormatError
 from .meshes import read_mesh
 from .multiscan import implied_end, is_closed
-from .splits import read_split  # noqa: F401
 from .surface import GREY, Material, Surface
 
 MAX_JSON_BYTES = 64 << 20

@@ -45,6 +45,16 @@ class Defaults:
         return next((each.motions.get(part) for each in listing), None)
 
 
+def boxed_in_exports(annotation: Annotation) -> list[int]:
+    """The painted objects and parts, without debris. An imported part that came with no box gains none."""
+    labels = annotation.labels
+    painted = np.flatnonzero(annotation.face_counts()).tolist()
+    owners = {i: i if (parent := labels[i].parent) is None else parent for i in painted}
+    kept = [i for i in painted if labels[owners[i]].category != REMOVE]
+    parts = (i for i in kept if labels[i].box or labels[i].source.part_id is None)
+    return sorted({*(owners[i] for i in kept), *parts})
+
+
 class Layout:
     """One state of a scan, in metres with Z up. Labels go by their place in `annotation.labels`."""
 
@@ -171,12 +181,11 @@ class Layout:
         return self.annotation.bases()
 
     def completed(self, notices: list[str], scan_name: str) -> Annotation:
-        """With a box, a mobility and a base wherever one belongs. Imported parts gain no box."""
+        """With a box, a mobility and a base wherever one belongs."""
         labels = [replace(each) for each in self.labels]
+        for i in boxed_in_exports(self.annotation):
+            labels[i].box = self.box(i)
         for owner in self.objects():
-            for i in {owner, *self.members(owner)}:
-                if i == owner or labels[i].box or labels[i].source.part_id is None:
-                    labels[i].box = self.box(i)
             if any(labels[i].base is None for i in self.members(owner) if i != owner):
                 for i, base in self.bases(owner).items():
                     labels[i].base = base

@@ -13,7 +13,7 @@ from annotator.documents.models import Chunk, Document, Record
 from annotator.documents.patch import Key, Op, Set, subject_of
 from annotator.documents.runs import places_of
 from annotator.documents.state import State, read_state
-from annotator.formats.annotation import REMOVE, Annotation
+from annotator.formats.annotation import Annotation
 from annotator.geometry import Mesh
 from annotator.geometry.agreement import LEGEND, difference_colors
 from annotator.geometry.joint_measures import LEVELS, Mobility, MovingPart
@@ -25,6 +25,7 @@ from annotator.team.procedure import Comparison, Finding, Item, Procedure
 from . import checks
 from .annotations import annotation_in, frame_of
 from .filing import blank_copy, retire_number
+from .layout import boxed_in_exports
 from .models import Capture, Scan, Scene
 from .privacy import pass_marks_to_original
 from .records import FACES
@@ -106,7 +107,7 @@ class ScanProcedure(Procedure):
     def suggested_records(self, state: State) -> list[Key]:
         """The boxes that nobody has accepted."""
         annotation, ids = annotation_in(state), list(state.of_kind("label"))
-        return [("box", ids[i]) for i in labels_without_box(annotation)]
+        return [("box", ids[i]) for i in boxed_in_exports(annotation) if not annotation.labels[i].box]
 
     def prepare_erasing(self, document: Document) -> list[str]:
         scan, folders = document.scan, super().prepare_erasing(document)
@@ -140,16 +141,6 @@ class ScanProcedure(Procedure):
             "faces": len(annotation.face_labels),
             "labelled_faces": int((annotation.face_labels >= 0).sum()),
         }
-
-
-def labels_without_box(annotation: Annotation) -> list[int]:
-    """The painted objects and parts that get a suggested box in an export. Imported parts get none."""
-    labels = annotation.labels
-    painted = np.flatnonzero(annotation.face_counts()).tolist()
-    owners = {i: i if (parent := labels[i].parent) is None else parent for i in painted}
-    kept = [i for i in painted if labels[owners[i]].category != REMOVE]
-    boxed = {*(owners[i] for i in kept), *(i for i in kept if labels[i].source.part_id is None)}
-    return sorted(i for i in boxed if labels[i].box is None)
 
 
 def _objects_only_in_bin(live: QuerySet[Document]) -> Counter[str]:

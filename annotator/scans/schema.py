@@ -28,7 +28,7 @@ class ScanSchema(Schema):
         "alignment": RecordKind(records.AlignmentRecord),
         "source": RecordKind(records.SourceRecord),
     }
-    never_restored = ("mark", records.PRIVATE)
+    private = ("mark", records.PRIVATE)
 
     def arrays(self, document: Document) -> dict[str, ArraySpec]:
         shares = store.area_shares(_folder(document.id))

@@ -10,7 +10,7 @@ import pytest
 
 from tests.harness.installation import STORED, account, fill, missing_from
 from tests.harness.meshes import cuboid, ply_bytes
-from tests.harness.ops import paint
+from tests.harness.ops import mark_private, paint
 from tests.harness.server import Client, Server
 from tests.harness.services import lab_servers
 
@@ -89,3 +89,29 @@ def test_work_that_waited_for_review_in_0_1_0_still_does(tmp_path):
     with Server(tmp_path / "data") as server:
         queue = Client(server.url, None, "admin").get("work/?view=queue")["results"]
     assert [each["kind"] for each in queue] == ["manual"]
+
+
+def test_a_team_from_0_1_1_keeps_its_verdicts_and_its_exports_are_recalled(tmp_path):
+    shutil.unpack_archive(STORED / "0.1.1.tar.xz", tmp_path, filter="data")
+    with closing(sqlite3.connect(tmp_path / "data/joinery.sqlite3")) as database, database:
+        # As if the release had held the scan that was marked private after it was built
+        exported = """json_set(result, '$.exported', json('["scene_00001_00"]'))"""
+        database.execute(
+            f"UPDATE projects_job SET result = {exported}, project_id = 2 WHERE kind = 'release'"
+        )
+    with Server(tmp_path / "data") as server:
+        admin, second = (Client(server.url, None, name) for name in ("admin", "second"))
+        (release,), (export,) = (admin.get(f"jobs/?kind={kind}")["results"] for kind in ("release", "export"))
+        assert (release["archive"]["status"], export["archive"]["status"]) == ("withheld", "available")
+        people = {each["title"]: each["sent_back"] for each in admin.get("projects/2/dashboard/")["people"]}
+        assert people["first"] == 1
+
+        # The scan that a move left in the bin shares its files with the moved one.
+        assert admin.finished(admin.post("projects/2/empty-bin/"))["message"] == "Erased 1 document for good."
+        (moved,) = admin.get("scans/?search=moved")["results"]
+        source = admin.http.get(f"/api/scans/{moved['id']}/files/0/").raise_for_status().content
+        assert admin.upload({"id": 2}, {"again.ply": source})["result"]["passed_over"] == ["again.ply"]
+
+        (copy,) = second.get("work/?view=assigned")["results"]
+        second.edit(second.get(copy["path"]), *mark_private(0, 1))
+        assert admin.get(f"jobs/{export['id']}/")["archive"]["status"] == "deleted"

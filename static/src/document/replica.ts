@@ -62,10 +62,13 @@ export class Replica {
     if (id) this.submit({ undoes: id }, this.inverses.get(id) ?? []);
   }
 
-  /** Whether one of this person's later edits wrote over some of a patch. */
-  isOverwritten(id: string): boolean {
+  /** Whether one of this person's later edits, but for the `ignored`, wrote over some of a patch. */
+  isOverwritten(id: string, ignored: string[] = []): boolean {
     const { undoable } = this.history;
-    const later = undoable.slice(undoable.indexOf(id) + 1).flatMap((each) => this.inverses.get(each) ?? []);
+    const later = undoable
+      .slice(undoable.indexOf(id) + 1)
+      .filter((each) => !ignored.includes(each))
+      .flatMap((each) => this.inverses.get(each) ?? []);
     return (this.inverses.get(id) ?? []).some((own) => later.some((other) => opsOverlap(own, other)));
   }
 

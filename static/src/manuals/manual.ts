@@ -191,8 +191,12 @@ export class Manual {
 
   /** For the Undo button of a notice. */
   get undoer() {
-    const { history } = this.document.replica;
-    return { history, undo: (id?: string) => this.revert(history.undoable, id) };
+    const { replica } = this.document;
+    return {
+      history: replica.history,
+      undo: (id?: string) => this.revert(replica.history.undoable, id),
+      isOverwritten: (id: string) => replica.isOverwritten(id, this.chained.value),
+    };
   }
 
   /** The server's tools read what is saved, so this waits for that. */

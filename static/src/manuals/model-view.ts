@@ -30,6 +30,7 @@ export async function loadSurface(): Promise<Surface> {
   surface.place(UPRIGHT);
   surface.cullBackFaces(false);
   surface.uniforms.opacity.value = 0.74;
+  surface.uniforms.backShade.value = 1; // many models have each face twice, which would show as stripes
   return surface;
 }
 

@@ -4,6 +4,7 @@ import { Pencil, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { api } from "../api";
 import { context } from "../context";
+import { cacheKey } from "../scans/files";
 import { type Status, StatusBadge } from "../team/phases";
 import { Dialog, IconButton, Meter, withFields } from "../ui/controls";
 import { percent } from "../ui/format";
@@ -38,7 +39,7 @@ export function ListedRow({
   onEdit,
   children,
 }: Props & { look?: string; onEdit(): void }) {
-  const thumbnail = `/api/${path}thumbnail/?v=${encodeURIComponent(row.document + look)}`;
+  const thumbnail = `/api/${path}thumbnail/?v=${encodeURIComponent(cacheKey(row.document) + look)}`;
   return (
     <article class="scan">
       <img src={thumbnail} alt="" loading="lazy" width={136} height={85} />

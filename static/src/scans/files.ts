@@ -7,8 +7,13 @@ import type { Viewport } from "../viewport/viewport";
 
 type Named = { id: number; document: string };
 
+/** The number rises when an upgrade changes what is stored, such as a scan's colours. */
+export function cacheKey(document: string): string {
+  return `2-${document}`;
+}
+
 function fetchFile({ id, document }: Named, name: string): Promise<Response> {
-  return request("GET", `scans/${id}/${name}/?v=${document}`);
+  return request("GET", `scans/${id}/${name}/?v=${cacheKey(document)}`);
 }
 
 export async function fetchArrays<T>(scan: Named, name: string): Promise<T> {

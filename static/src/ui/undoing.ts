@@ -5,7 +5,7 @@ import type { Command } from "./shortcuts";
 import { toast } from "./toasts";
 
 /** A replica, or something that undoes more along with each patch. */
-export type Undoer = Pick<Replica, "history" | "undo"> & Partial<Pick<Replica, "isOverwritten">>;
+export type Undoer = Pick<Replica, "history" | "undo" | "isOverwritten">;
 
 /** `revert` undoes the top of one of the history's stacks. */
 export function undoCommands(
@@ -35,7 +35,7 @@ export function undoAction(replica: Undoer, patch: string | undefined) {
     run() {
       if (!patch || !replica.history.undoable.includes(patch)) return;
       // The server would skip what was overwritten, and no later undo could bring that back.
-      if (replica.isOverwritten?.(patch))
+      if (replica.isOverwritten(patch))
         toast("You have changed the same thing again since. Undo that first.");
       else replica.undo(patch);
     },
