@@ -87,7 +87,10 @@ def summarise(log: DocumentLog, entry: Entry, names: dict[UUID, str]) -> str:
     made = {(op.kind, op.id) for op in replaced if isinstance(op, Delete)}
     phrases = Counter[tuple[str, str]]()  # what stands before the count, and what is counted
     for op in effects:
-        if isinstance(op, Paint):
+        if subject_of(op) in schema.private:
+            if isinstance(op, Paint):
+                phrases["marked private" if op.label else "made public", "faces"] += sum(op.runs[1::2])
+        elif isinstance(op, Paint):
             verb = f"painted {names.get(op.label, '')} on" if op.label else "erased"
             phrases[verb, op.array.partition(".")[0]] += sum(op.runs[1::2])
         elif isinstance(op, Set | Delete):

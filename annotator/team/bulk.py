@@ -20,9 +20,7 @@ from .procedure import PROCEDURES, subject
 @dataclass
 class Tally:
     done: int = 0
-    refusals: list[str] = field(
-        default_factory=list
-    )  # also of single phases, in documents that count as done
+    refusals: list[str] = field(default_factory=list)
 
 
 def act_on_all(
@@ -36,34 +34,30 @@ def act_on_all(
     tally = Tally()
     for document in documents:
         try:
-            notices = _act(document, admin, action, phases, reason, assignee)
+            _act(document, admin, action, phases, reason, assignee)
             tally.done += 1
         except Refused as refusal:
-            notices = [str(refusal)]
-        tally.refusals += [f"{subject(document).name}: {notice}" for notice in notices]
+            tally.refusals.append(f"{subject(document).name}: {refusal}")
     return tally
 
 
 def _act(
     document: Document, admin: User, action: str, phases: list[str] | None, reason: str, assignee: User | None
-) -> list[str]:
+) -> None:
     own = phases and [name for name in phases if name in PROCEDURES[document.kind].phases]
     if own == []:
         raise Refused("It has no such phase.")
     if action == "copy":
         assert assignee
-        second_opinions.hand_out_copy(document, admin, assignee)
-        return []
+        return second_opinions.hand_out_copy(document, admin, assignee)
     if action == "withdraw":
-        second_opinions.withdraw_copy(document)
-        return []
+        return second_opinions.withdraw_copy(document)
     if action == "assign":
         outcome = workflow.assign(document, admin, own, assignee)
     else:
         outcome = workflow.act(document, admin, action, own, reason, unseen=True)
     if not outcome.changed:
         raise Refused(f"It has nothing to {action.replace('_', ' ')}.")
-    return outcome.notices
 
 
 def _approve_imported(job: Job, report: jobs.Report) -> str:
@@ -77,9 +71,8 @@ def _approve_imported(job: Job, report: jobs.Report) -> str:
     for done, document in enumerate(documents):
         report(done / len(documents), f"Approved {approved} of {len(documents)}")
         with suppress(Refused):  # it has been edited or judged meanwhile
-            approved += not workflow.approve(
-                document, job.author, None, document.revision, unseen=True
-            ).notices
+            workflow.approve(document, job.author, None, document.revision, unseen=True)
+            approved += 1
     changed = len(documents) - approved
     return f"Approved {approved}." + bool(changed) * f" Passed over {changed} that changed meanwhile."
 

@@ -243,13 +243,16 @@ def is_own_work(phase: Phase, user: User) -> bool:
 def _sparing_verdicts(
     document: Document, names: Names, unseen: bool, suits: Callable[[Phase], bool]
 ) -> Outcome:
-    """The phases to pass. A return is overruled only by naming the phase, with the document open."""
+    """The phases to pass. A return is overruled only by naming the phase, with the document open.
+
+    Unopened, a document with such a phase is passed over whole.
+    """
     phases, may_overrule = _chosen(document, names, suits), names is not None and not unseen
     if not (may_overrule and PROCEDURES[document.kind].gate in (names or ())):
         _require_not_rejected(document)
     returned = [phase for phase in phases if phase.status == Status.RETURNED and not may_overrule]
     notices = [f"{_title(phase)} was sent back, and has not been submitted again." for phase in returned]
-    if returned and len(returned) == len(phases):
+    if returned and (unseen or len(returned) == len(phases)):
         raise Refused(" ".join(notices))
     return Outcome([phase for phase in phases if phase not in returned], notices)
 

@@ -197,8 +197,11 @@ class Run:
                 assert (compared.status_code == 200) == (scan.blind != name)
         elif self.team.roles.get(name, "annotator") == "annotator":
             assert not self.review(self.people[name], scan, "approve")
-            self.admin.bulk("approve", scan.row)
-            scan.approve(PHASES, overrules=False)
+            done = self.admin.bulk("approve", scan.row)["done"]
+            if RETURNED in scan.phases.values():
+                assert not done
+            else:
+                scan.approve(PHASES, overrules=False)
         elif self.random.random() < 0.5:
             self.review(self.admin, scan, "approve")
             scan.approve(PHASES, overrules=False)

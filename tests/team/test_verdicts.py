@@ -56,6 +56,8 @@ def test_the_same_holds_for_a_manual(lab, review_of):
     manual = lab.admin.ok("get", f"manuals/{lab.admin.upload(TINY_MANUAL)['result']['manuals'][0]}/")
     review_of(manual).do(lab.verifier, "send_back", "parts", reason="A leg is missing.")
     assert lab.admin.bulk("approve", manual)["refusals"][0].endswith("has not been submitted again.")
+    assert review_of(manual).statuses == ["returned", "open", "open", "open"]
+    review_of(manual).do(lab.admin, "approve")
     assert review_of(manual).statuses == ["returned", "approved", "approved", "approved"]
 
 

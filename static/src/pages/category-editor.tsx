@@ -70,8 +70,8 @@ function renamingQuestion(
     title: merge ? `Merge ${old} into ${usage.new}?` : `Rename ${old} to ${usage.new}?`,
     consequences: [
       `It renames ${whereUsed(usage, noun)}, in every revision. Approvals stay, and releases are not changed.`,
-      `${noun === "part" ? "Objects" : "Parts"} that are called ${old} keep their name.`,
       merge && `${merge} Numbers that clash are changed. The two cannot be told apart again.`,
+      `${noun === "part" ? "Objects" : "Parts"} that are called ${old} keep their name.`,
     ],
     button: merge ? "Merge" : "Rename",
     run,

@@ -54,11 +54,13 @@ export function JobRow({
         {!errors.includes(job.message) && <p class="muted">{job.message || "Waiting to start"}</p>}
         {isActive(job) && <Meter share={job.progress} name={job.title} />}
         <Lines texts={errors} kind="problem" noun="problem" />
-        {left_out.length > 0 && (
-          <details class="muted" open={left_out.length <= MOST_UNFOLDED}>
-            <summary>Left out, not approved: {left_out.length}</summary>
+        {left_out.length > MOST_UNFOLDED ? (
+          <details class="muted">
+            <summary>What was left out</summary>
             {left_out.join(", ")}
           </details>
+        ) : (
+          left_out.length > 0 && <p class="muted">Left out: {left_out.join(", ")}</p>
         )}
         <Lines texts={notices} kind="notice" noun="notice" />
         {details}
