@@ -5,8 +5,8 @@ class JoineryConfig(AppConfig):
     name = "annotator"
 
     def ready(self) -> None:
-        from . import lookups
-        from .fixtures.demo import build_demo
+        from .core import lookups
+        from .demo.project import build_demo
         from .projects.jobs import KINDS, JobKind
 
         lookups.install()

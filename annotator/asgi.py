@@ -17,7 +17,7 @@ from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from channels.sessions import SessionMiddlewareStack  # noqa: E402
 from django.urls import path  # noqa: E402
 
-from .api.sockets import DocumentConsumer  # noqa: E402
+from api.documents.sockets import DocumentConsumer  # noqa: E402
 
 sockets = URLRouter([path("ws/documents/<uuid:pk>/", DocumentConsumer.as_asgi())])
 application = ProtocolTypeRouter(

@@ -14,6 +14,8 @@ from filelock import FileLock
 from platformdirs import user_data_dir
 
 PACKAGE_DIR = Path(__file__).parent
+# A wheel carries templates/ and fixtures/ inside the package. In a checkout they lie beside it.
+RESOURCES_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 DATA_DIR = Path(os.environ.get("JOINERY_DATA") or user_data_dir("joinery")).expanduser().resolve()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
@@ -66,7 +68,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "annotator.middleware.guard",
+    "annotator.hosting.middleware.guard",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -78,6 +80,7 @@ ROOT_URLCONF = "annotator.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [RESOURCES_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -170,7 +173,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "timed": {
-            "class": "annotator.logs.WithoutSecrets",
+            "class": "annotator.core.log_format.WithoutSecrets",
             "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
         }
     },
@@ -178,22 +181,22 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"level": "ERROR"},
-        "annotator": {"level": os.environ.get("JOINERY_LOG", "info").upper()},
+        **{name: {"level": os.environ.get("JOINERY_LOG", "info").upper()} for name in ("annotator", "api")},
     },
 }
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "annotator.api.authentication.TokenAuthentication",
-        "annotator.api.authentication.PageAuthentication",
+        "api.common.authentication.TokenAuthentication",
+        "api.common.authentication.PageAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotator.api.defaults.AlwaysJson",
-    "DEFAULT_PAGINATION_CLASS": "annotator.api.defaults.Pages",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "api.common.defaults.AlwaysJson",
+    "DEFAULT_PAGINATION_CLASS": "api.common.defaults.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "annotator.api.plumbing.handle_exception",
+    "EXCEPTION_HANDLER": "api.common.views.handle_exception",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
 SPECTACULAR_SETTINGS = {
@@ -207,5 +210,5 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
-    "POSTPROCESSING_HOOKS": ["annotator.api.structs.add_struct_schemas"],
+    "POSTPROCESSING_HOOKS": ["api.common.structs.add_struct_schemas"],
 }

@@ -1,7 +1,8 @@
 from django.contrib.auth import views as auth
 from django.urls import include, path, re_path, reverse_lazy
 
-from .api import phones
+from api.scans import phones
+
 from .hosting.health import health
 from .manuals import views as manuals
 from .projects import views as pages
@@ -37,6 +38,6 @@ urlpatterns = [
     ),
     path("link/<str:secret>/", pages.use_link, name="link"),
     re_path(r"^phone/(?P<secret>[^/]+)(?:/+(?P<call>upload|verify))?/?$", phones.answer),
-    path("api/", include("annotator.api.urls")),
+    path("api/", include("api.urls")),
 ]
 handler500 = "annotator.hosting.faults.server_error"

@@ -12,10 +12,10 @@ from tests.harness import ops
 from tests.harness.data import ROOM
 from tests.harness.meshes import ply_bytes
 from tests.harness.rescans import rescan
+from tests.harness.room import room
 from tests.harness.server import Server
 
 from .figures import Figure
-from .room import room
 
 
 def paced(work: Callable[[], object], goes_on: Callable[[], bool]) -> float:

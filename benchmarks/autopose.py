@@ -3,11 +3,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from annotator.formats.ikea import indices_in
-from annotator.formats.pdf import Pdf
+from annotator.formats.datasets.ikea import indices_in
+from annotator.formats.pages.pdf import Pdf
 from annotator.geometry import Mesh, Pose, poses_from_mask, refine_pose
-from annotator.geometry.mesh import joined
-from annotator.geometry.projection import iou, silhouette
+from annotator.geometry.mesh.triangles import joined
+from annotator.geometry.pose.projection import iou, silhouette
 from tests.harness.manuals import as_pose, turned_apart
 
 from .figures import Figure

@@ -1,30 +1,12 @@
-import json
 import time
 from collections.abc import Iterator
 
 import numpy as np
 
-from annotator.fixtures.kitchen import kitchen
-from annotator.geometry import Mesh, suggest_box
-from tests.harness.data import ROOM
+from annotator.geometry import suggest_box
+from tests.harness.box_cases import kitchen_cases, room_cases
 
 from .figures import Figure
-from .room import room
-
-Case = tuple[str, Mesh, np.ndarray, np.ndarray]  # a name, the scene, the object's faces and its true front
-
-
-def room_cases() -> Iterator[Case]:
-    mesh, objects = room()
-    for each in json.loads((ROOM / f"{ROOM.name}.annotations.json").read_text())["objects"]:
-        yield each["label"], mesh, objects == each["objectId"], np.array(each["obb"]["front"])
-
-
-def kitchen_cases() -> Iterator[Case]:
-    mesh, annotation = kitchen()
-    for i, label in enumerate(annotation.labels):
-        if label.box:
-            yield label.name, mesh, annotation.faces_of(annotation.members(i)), label.box.front
 
 
 def measure() -> Iterator[Figure]:

@@ -11,11 +11,11 @@ import psutil
 
 from tests.harness import ops
 from tests.harness.meshes import ply_bytes
+from tests.harness.room import room
 from tests.harness.server import Client, Server
 from tests.harness.waiting import until
 
 from .figures import Figure
-from .room import room
 
 BATCH, CLICKED, IN_USE, EDITS = 25, 30, 20, 50_000
 Json = dict[str, Any]

@@ -7,7 +7,7 @@ import open3d
 
 from annotator.formats.captures.folder import FolderFrames
 from annotator.geometry import Mesh
-from annotator.geometry.captures.fusion import FARTHEST, TRUNCATION, VOXEL
+from annotator.geometry.reconstruction.fusion import FARTHEST, TRUNCATION, VOXEL
 from annotator.scans.captures.reconstruction import Reconstruction
 from tests.harness.captures import folder_files, real_shots
 from tests.harness.meshes import bundle_of

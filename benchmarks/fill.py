@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from annotator.documents.runs import from_runs
-from annotator.geometry.projection import iou
+from annotator.geometry.pose.projection import iou
 from tests.harness.server import Client
 
 from .figures import Figure

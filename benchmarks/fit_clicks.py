@@ -10,15 +10,15 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial import KDTree
 
-from annotator.fixtures.kitchen import kitchen
+from annotator.demo.kitchen import kitchen
 from annotator.formats.annotation import Annotation
-from annotator.geometry import ClickSelector, click_model, hierarchy
-from annotator.geometry.click_model import Changes, Choice, Click
-from annotator.geometry.patches import group_sums
+from annotator.geometry import ClickSelector
+from annotator.geometry.segmentation import click_model, merge_trees
+from annotator.geometry.segmentation.click_model import Changes, Choice, Click
+from annotator.geometry.segmentation.superpixels import group_sums
+from tests.harness.clicking import clicking, means
 from tests.harness.rescans import rescan
-
-from .clicks import clicking, means
-from .room import object_numbers, room
+from tests.harness.room import object_numbers, room
 
 SHARPNESS = 0.08  # a change this much IoU below the best counts e times less
 RIDGE = 0.01
@@ -56,7 +56,7 @@ def pair_lessons(
     example: Example, fitted: np.ndarray, random: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, ...]]:
     """Pairs of neighbouring regions met while merging: their cues, whether they are apart, and weights."""
-    growth, truth = hierarchy.Growth(example.selector.model.graph, fitted), example.truth
+    growth, truth = merge_trees.Growth(example.selector.model.graph, fitted), example.truth
     totals, known = truth.sum(axis=0), np.isin(np.arange(truth.shape[1]), example.objects)
     while len((regions := growth.regions).pairs):
         if len(regions) < 8000 and random.random() < 0.3:
@@ -67,13 +67,13 @@ def pair_lessons(
             shares *= lengths / np.bincount(regions.pairs.ravel(), lengths.repeat(2))[smaller]
             used = pure[a] & pure[b] & (known[owners[smaller]] | (owners[smaller] == 0))
             used &= known[owners[a]] | known[owners[b]]
-            cues = hierarchy.pair_cues(regions.sums, regions.pairs, regions.borders)
+            cues = merge_trees.pair_cues(regions.sums, regions.pairs, regions.borders)
             yield cues[used], (owners[a] != owners[b])[used], np.sqrt(shares[used])
         truth = group_sums(growth.merge(fitted, random, 0.3), truth, np.ones(len(truth)))
 
 
 def fit_apart(examples: list[Example], random: np.random.Generator) -> np.ndarray:
-    fitted = hierarchy.APART
+    fitted = merge_trees.APART
     for _ in range(3):
         lessons = []
         for example in examples:

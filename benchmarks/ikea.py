@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from annotator.formats import ikea
 from annotator.formats.bundle import Bundle
-from annotator.formats.meshes import read_mesh
+from annotator.formats.datasets import ikea
+from annotator.formats.meshes.readers import read_mesh
 from annotator.geometry import Mesh
 from tests.harness.data import DATA
 from tests.harness.manuals import records_in

@@ -15,11 +15,11 @@ from websockets.asyncio.client import connect
 from annotator.documents.runs import to_runs
 from tests.harness import ops
 from tests.harness.meshes import ply_bytes
+from tests.harness.room import room
 from tests.harness.server import Client, Server
 from tests.harness.services import lab_servers
 
 from .figures import Figure
-from .room import room
 
 SECONDS, STROKES_A_SECOND, TO_A_SCAN = 60, 2, 5
 READ_GAP = 1  # as in static/src/document/sync.ts

@@ -18,10 +18,10 @@ from tests.harness import ops
 from tests.harness.browser import TWO_FRAMES, Workspace, chromium, new_page
 from tests.harness.data import ROOM
 from tests.harness.meshes import ply_bytes, sheet
+from tests.harness.room import room
 from tests.harness.server import Client, Server
 
 from .figures import Figure
-from .room import room
 
 LARGE = 3_000_000
 EDITS = 20_000

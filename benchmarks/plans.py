@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from annotator.geometry.plans import baselines, plan_hits
+from annotator.geometry.assembly.plans import baselines, plan_hits
 
 from .figures import Figure
 from .ikea import entries, parts_of

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from annotator.formats.ikea import indices_in
+from annotator.formats.datasets.ikea import indices_in
 from annotator.geometry import Pose, solve_pose
 
 from .figures import Figure

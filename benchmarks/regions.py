@@ -5,7 +5,7 @@ from uuid import uuid4
 import numpy as np
 
 from annotator.formats.packed import unpack_arrays
-from annotator.geometry.projection import iou
+from annotator.geometry.pose.projection import iou
 from tests.harness.server import Client
 
 from .figures import Figure

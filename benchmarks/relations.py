@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from annotator.geometry.relations import gaps, suggest_connections, suggest_twins
+from annotator.geometry.assembly.relations import gaps, suggest_connections, suggest_twins
 
 from .figures import Figure
 from .ikea import entries, parts_of

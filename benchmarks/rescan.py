@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from annotator.fixtures.kitchen import MOVED, OPENED, kitchen
+from annotator.demo.kitchen import MOVED, OPENED, kitchen
 from annotator.geometry import Mesh, transfer_labels
-from annotator.geometry.boxes import Z
-from annotator.geometry.mesh import transform_points, unit
-from annotator.geometry.registration import shift_by, turn_about
-from annotator.geometry.two_states import joint_from_states
+from annotator.geometry.articulation.two_states import joint_from_states
+from annotator.geometry.boxes.fitting import Z
+from annotator.geometry.mesh.triangles import transform_points, unit
+from annotator.geometry.registration.icp import shift_by, turn_about
 from tests.harness.articulated import MODELS, read_model
 from tests.harness.data import ROOM
 from tests.harness.rescans import remeshed, rescan, split_until
+from tests.harness.room import ious, room
 
 from .figures import Figure
-from .room import ious, room
 
 TRIALS, MOVED_IN_EACH = 4, 6
 

@@ -3,11 +3,11 @@ from collections.abc import Iterator
 import numpy as np
 import trimesh
 
-from annotator.fixtures.kitchen import kitchen
+from annotator.demo.kitchen import kitchen
 from annotator.geometry import Mesh, segment
+from tests.harness.room import ious, object_numbers, room
 
 from .figures import Figure, seconds
-from .room import ious, object_numbers, room
 
 
 def best_iou(mesh: Mesh, truth: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""Puts the built pages into the wheel, so that an installation needs no Node, and Open3D where it exists."""
+"""Adds to the wheel the built pages, the templates and the fixtures, and Open3D where it exists."""
 
 import os
 import shutil
@@ -29,6 +29,7 @@ class BuildPages(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":  # `./run` builds them
             return
+        build_data["force_include"] |= {name: f"annotator/{name}" for name in ("templates", "fixtures")}
         if has_open3d_wheel() and not os.environ.get("JOINERY_WITHOUT_OPEN3D"):
             build_data["dependencies"] += self.metadata.core.optional_dependencies["captures"]
         npm = shutil.which("npm")

@@ -15,7 +15,7 @@ import pypdfium2
 import pytest
 from msgspec.structs import asdict
 
-from annotator.formats.ikea import encode_mask
+from annotator.formats.datasets.ikea import encode_mask
 from annotator.geometry import Mesh
 from tests.harness.captures import drawn_shots, folder_files, phone_files
 from tests.harness.installation import CABINET, MESH

@@ -8,7 +8,7 @@ from uuid import UUID
 import numpy as np
 from django.db.models import QuerySet
 
-from annotator.prepared import prepared
+from annotator.core.prepared import prepared
 
 from .models import Chunk, Document
 from .runs import from_runs

@@ -8,7 +8,6 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 from uuid import UUID
 
 import msgspec
@@ -16,13 +15,12 @@ import numpy as np
 from django.db.models import Max
 
 from .entries import DocumentLog
+from .kinds import spec_of
 from .models import AuthorshipCheckpoint, Document, Entry
 from .patch import Key, Paint, Set
 from .runs import from_runs, to_runs
-from .schema import SCHEMAS, spec_of
-
-if TYPE_CHECKING:
-    from .state import State
+from .schema import SCHEMAS
+from .state import State
 
 CHECKPOINT_REVISIONS = 250
 CHECKPOINTS_KEPT = 8
@@ -39,7 +37,7 @@ class MachineMade:
     counts: dict[str, int]  # labelled "elements" and "records", and each again after "machine "
 
 
-def machine_made(document: Document, state: "State", suggested: Collection[Key] = ()) -> MachineMade:
+def machine_made(document: Document, state: State, suggested: Collection[Key] = ()) -> MachineMade:
     """`suggested` are records that the state lacks, and that an export makes up."""
     authorship = _authorship(document, state.revision)
     keys = [*(key for key in authorship.records if key in state.records), *suggested]

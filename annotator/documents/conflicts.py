@@ -1,41 +1,15 @@
 """What a patch must leave alone because it has been written since."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from itertools import chain
 from uuid import UUID
 
-import numpy as np
 from django.db.models import QuerySet
 
-from annotator.prepared import prepared
+from annotator.core.prepared import prepared
 
 from .entries import MOVE, DocumentLog, entries_under
 from .models import Entry
-from .patch import Delete, Key, Op, Paint, Set
-
-
-class Written:
-    """The record fields and the elements that some operations wrote."""
-
-    def __init__(self, ops: Iterable[Op] = ()) -> None:
-        self.fields: dict[Key, set[str]] = defaultdict(set)
-        runs: dict[str, list[np.ndarray]] = defaultdict(list)
-        for op in ops:
-            if isinstance(op, Paint):
-                runs[op.array].append(np.array(op.runs))
-            elif isinstance(op, Set | Delete):
-                self.fields[op.kind, op.id] |= set(op.fields if isinstance(op, Set) else ())
-        self._bounds = {}
-        for array, lists in runs.items():
-            starts, counts = np.concatenate(lists).reshape(-1, 2).T
-            self._bounds[array] = np.sort(starts), np.sort(starts + counts)
-
-    def elements(self, array: str, indices: np.ndarray) -> np.ndarray:
-        if array not in self._bounds:
-            return np.zeros(len(indices), bool)
-        starts, ends = self._bounds[array]
-        return np.searchsorted(starts, indices, "right") > np.searchsorted(ends, indices, "right")
+from .written import Written
 
 
 def written_by_others(log: DocumentLog, base: int, author: int | None, client: str) -> Written:

@@ -1,5 +1,6 @@
 """Applies a patch's operations to a document, inside the transaction of `log.commit`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
@@ -7,15 +8,15 @@ from uuid import UUID
 import msgspec
 import numpy as np
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 
 from .arrays import ArrayDraft, slots_elsewhere
-from .conflicts import Written
+from .kinds import ArraySpec, Kinds, label_kinds, spec_of
 from .models import Document, Record
 from .patch import Delete, Fields, Key, Op, Paint, Relabel, Set, in_order
 from .records import RecordDraft
 from .runs import by_value, from_runs, to_runs
-from .schema import ArraySpec, Schema, spec_of
+from .written import Written
 
 MAX_PASSES = 8  # how many times over one patch may paint an array
 MANY_OPS = 20  # from here on, one query a kind is cheaper than one a record
@@ -32,13 +33,15 @@ class Draft:
     def __init__(
         self,
         document: Document,
-        schema: Schema,
+        kinds: Kinds,
+        describe: Callable[[Key, Fields], str],  # names a record in a notice
         specs: dict[str, ArraySpec],
         written: Written,
         by_annotator: bool = False,  # not by an import, nor by the server itself
     ) -> None:
-        self.document, self.schema, self.by_annotator = document, schema, by_annotator
-        self.records = RecordDraft(document, schema)
+        self.document, self.by_annotator = document, by_annotator
+        self._kinds, self._describe = kinds, describe
+        self.records = RecordDraft(document, kinds)
         self.notices: list[str] = []
         self.held: list[Op] = []  # what was left out because it had been written since
         self._specs, self._written = dict(specs), written
@@ -46,14 +49,13 @@ class Draft:
         self._has_families = len(self._arrays) < len(specs)
         self._allowance = MAX_PASSES * max(sum(spec.length for spec in specs.values()), 100_000)
 
-    def apply(self, ops: list[Op]) -> Outcome:
-        for kind in self.schema.kinds if len(ops) > MANY_OPS else ():
+    def apply(self, ops: list[Op], settle: Callable[["Draft"], None]) -> Outcome:
+        """`settle` restores the workbench's rules between records before all is saved."""
+        for kind in self._kinds if len(ops) > MANY_OPS else ():
             self.records.preload(kind)
         for op in ops:
-            if isinstance(op, Set | Delete) and op.kind not in self.schema.kinds:
-                raise Refused(
-                    f'There is no record kind "{op.kind}". There are: {", ".join(self.schema.kinds)}.'
-                )
+            if isinstance(op, Set | Delete) and op.kind not in self._kinds:
+                raise Refused(f'There is no record kind "{op.kind}". There are: {", ".join(self._kinds)}.')
             if isinstance(op, Paint | Relabel):
                 self._open(op.array)
             match op:
@@ -68,7 +70,7 @@ class Draft:
                         op.array, self._arrays[op.array].find(self._label(op.source).slot or 0), op.target
                     )
         self._keep_labels_in_use()
-        self.schema.settle(self)
+        settle(self)
         return self._save()
 
     def resolve(self, label: UUID) -> Record:
@@ -82,7 +84,7 @@ class Draft:
         return row
 
     def _label(self, label: UUID) -> Record:
-        for kind in self.schema.label_kinds:
+        for kind in label_kinds(self._kinds):
             if row := self.records.get((kind, label)):
                 return row
         raise Refused(f"There is no label {label} in this document.")
@@ -95,9 +97,7 @@ class Draft:
 
     def _revive(self, key: Key, fields: Fields) -> None:
         if self.records.before(key) is None:
-            self.notices.append(
-                f"{self.schema.describe(key, fields)} had been deleted. Your edit brought it back."
-            )
+            self.notices.append(f"{self._describe(key, fields)} had been deleted. Your edit brought it back.")
         self.records.put(key, fields)
 
     def _set(self, op: Set) -> None:
@@ -119,13 +119,13 @@ class Draft:
 
     def _is_whole(self, op: Set) -> bool:
         required = (
-            field.name for field in msgspec.structs.fields(self.schema.kinds[op.kind].shape) if field.required
+            field.name for field in msgspec.structs.fields(self._kinds[op.kind].shape) if field.required
         )
         return all(name in op.fields for name in required)
 
     def _checked(self, kind: str, fields: Fields) -> Fields:
         given = {name: value for name, value in fields.items() if value is not None}
-        return msgspec.json.decode(msgspec.json.encode(msgspec.convert(given, self.schema.kinds[kind].shape)))
+        return msgspec.json.decode(msgspec.json.encode(msgspec.convert(given, self._kinds[kind].shape)))
 
     def _delete(self, op: Delete) -> None:
         row = self.records.get((op.kind, op.id))
@@ -161,9 +161,7 @@ class Draft:
                 if here or row.slot in self._slots_elsewhere:
                     self.records.put(key, row.fields)
                 if here:
-                    self.notices.append(
-                        f"{self.schema.describe(key, row.fields)} was kept: it is still in use."
-                    )
+                    self.notices.append(f"{self._describe(key, row.fields)} was kept: it is still in use.")
 
     @cached_property
     def _painted_arrays(self) -> list[str]:

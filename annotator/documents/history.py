@@ -7,10 +7,11 @@ from uuid import UUID
 from .entries import MOVE, RENAME, DocumentLog
 from .models import Document, Entry
 from .patch import Delete, Fields, Key, Op, Paint, Set, in_order, subject_of
+from .reading import read_state
 from .records import change
 from .runs import places_of, to_runs
 from .schema import SCHEMAS
-from .state import State, read_state
+from .state import State
 
 
 def record_changes(before: dict[Key, Fields], after: dict[Key, Fields]) -> list[Op]:

@@ -12,18 +12,19 @@ from django.db.models import Case, F, QuerySet, When
 from django.dispatch import Signal
 from django.utils import timezone
 
-from annotator.access import Role, has_role, require_role
-from annotator.errors import Refused
-from annotator.prepared import Update, prepared
-from annotator.words import counted
+from annotator.core.access import Role, has_role, require_role
+from annotator.core.errors import Refused
+from annotator.core.prepared import Update, prepared
+from annotator.core.text import counted
 
 from .authorship import CHECKPOINT_REVISIONS, add_checkpoint
-from .conflicts import Written, written_after, written_by_others
+from .conflicts import written_after, written_by_others
 from .draft import Draft
 from .entries import ADMINISTRATIVE, DocumentLog
 from .models import Document, Entry
 from .patch import Op, Paint, Patch, pack, subject_of
 from .schema import SCHEMAS, Schema
+from .written import Written
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import AbstractUser
@@ -107,9 +108,16 @@ def commit(document: Document, author: "AbstractUser | None", patch: Patch, impo
         refusal = author and document.why_read_only(author.pk)
         if refusal and any(subject_of(op) not in schema.private for op in ops):
             raise Refused(refusal)
-        draft = Draft(document, schema, specs, written, by_annotator=bool(author) and not imported)
+        draft = Draft(
+            document,
+            schema.kinds,
+            schema.describe,
+            specs,
+            written,
+            by_annotator=bool(author) and not imported,
+        )
         draft.notices += notices
-        outcome = draft.apply(ops)
+        outcome = draft.apply(ops, schema.settle)
         if undoes and draft.held:
             draft.notices.append(f"Undo skipped {_count(draft.held)} that had been edited since.")
 
@@ -146,7 +154,7 @@ def commit_shared(
 ) -> None:
     """Changes a parent's shared records for all its children. It is nobody's work, so no phase reopens."""
     with locked(root) as head:
-        outcome = Draft(root, schema, {}, Written()).apply(ops)
+        outcome = Draft(root, schema.kinds, schema.describe, {}, Written()).apply(ops, schema.settle)
         append_entry(root, head + 1, author, origin, outcome.effects, outcome.replaced)
 
 

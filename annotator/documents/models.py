@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from annotator.access import MemberQuerySet
+from annotator.core.access import MemberQuerySet
 
 
 class Document(models.Model):

@@ -19,9 +19,10 @@ from .history import ids_named_by, record_changes
 from .log import append_entry, commit_shared, locked
 from .models import Document, Record
 from .patch import Delete, Fields, Key, Op, Paint, Set, in_order, unpack, with_aliases
+from .reading import read_state
 from .runs import to_runs
 from .schema import SCHEMAS
-from .state import State, read_state
+from .state import State
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import AbstractUser

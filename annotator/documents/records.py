@@ -7,13 +7,13 @@ from uuid import UUID
 import numpy as np
 from django.db.models import Max, Q, QuerySet
 
-from annotator.errors import Refused
-from annotator.prepared import prepared
+from annotator.core.errors import Refused
+from annotator.core.prepared import prepared
 
 from .arrays import SLOT
+from .kinds import Kinds, label_kinds
 from .models import Document, Record
 from .patch import Delete, Fields, Key, Op, Set
-from .schema import Schema
 
 MAX_LABELS = int(np.iinfo(SLOT).max)
 
@@ -34,8 +34,8 @@ def _slots(document: UUID, slots: list[int]) -> QuerySet:
 
 
 class RecordDraft:
-    def __init__(self, document: Document, schema: Schema) -> None:
-        self._document, self._schema = document, schema
+    def __init__(self, document: Document, kinds: Kinds) -> None:
+        self._document, self._kinds = document, kinds
         self._rows: dict[Key, Record] = {}
         self._before: dict[Key, Fields | None] = {}  # None for a record that was deleted or did not exist
         self._old_successors: dict[Key, UUID | None] = {}
@@ -64,7 +64,7 @@ class RecordDraft:
     def ids_of_slots(self, slots: Iterable[int]) -> dict[int, UUID | None]:
         known: dict[Any, UUID | None] = {row.slot: row.uuid for row in self._rows.values() if row.slot}
         if missing := set(slots) - {0, *known}:
-            known |= _slots(self._owner(self._schema.label_kinds[0]), list(missing))
+            known |= _slots(self._owner(label_kinds(self._kinds)[0]), list(missing))
         return known | {0: None}
 
     def put(self, key: Key, fields: Fields) -> None:
@@ -92,13 +92,13 @@ class RecordDraft:
         return effects, replaced
 
     def _owner(self, kind: str) -> UUID:
-        return self._document.root_id if self._schema.kinds[kind].shared else self._document.id
+        return self._document.root_id if self._kinds[kind].shared else self._document.id
 
     def _stored(self, kind: str) -> QuerySet[Record]:
         return Record.objects.filter(document=self._owner(kind), kind=kind)
 
     def _labels(self) -> QuerySet[Record]:
-        kinds = self._schema.label_kinds
+        kinds = label_kinds(self._kinds)
         return Record.objects.filter(document=self._owner(kinds[0]), kind__in=kinds)
 
     def _load(self, rows: Iterable[Record]) -> None:
@@ -110,7 +110,7 @@ class RecordDraft:
     def _create(self, key: Key) -> Record:
         kind, uuid = key
         row = self._rows[key] = Record(document_id=self._owner(kind), kind=kind, uuid=uuid)
-        if self._schema.kinds[kind].paintable:
+        if self._kinds[kind].paintable:
             if self._last_slot is None:
                 self._last_slot = self._labels().aggregate(last=Max("slot", default=0))["last"]
             row.slot = self._last_slot = self._last_slot + 1

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 
 
 def to_runs(indices: np.ndarray) -> list[int]:

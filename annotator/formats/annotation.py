@@ -11,8 +11,8 @@ import msgspec
 import numpy as np
 
 from annotator.geometry import Box
-from annotator.geometry.contacts import chain
-from annotator.geometry.joints import Joint
+from annotator.geometry.articulation.contacts import chain
+from annotator.geometry.articulation.joints import Joint
 
 from .surface import Surface
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from .annotation import ScanData
 from .bundle import Bundle
+from .datasets.multiscan_reader import companions, read_multiscan
+from .datasets.scannet_reader import read_scannet, scannet_companions
 from .errors import FormatError
-from .meshes import READERS, UNKNOWN_TYPE, read_mesh, reader_for, suffix
-from .multiscan_reader import companions, read_multiscan
-from .scannet_reader import read_scannet, scannet_companions
+from .meshes.readers import READERS, UNKNOWN_TYPE, read_mesh, reader_for, suffix
 
 # Files that come with meshes, or with datasets, and are no mesh themselves.
 SIDE_FILES = {".mtl", ".bin", ".json", ".jsonl", ".csv", ".txt", ".md", ".mp4", ".zlib", ".sens"}

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from annotator.geometry.mesh import Mesh, unit
+from annotator.geometry.mesh.triangles import Mesh, unit
 
 from .errors import MAX_MATERIALS, FormatError, check_size
-from .textures import Texture
+from .meshes.textures import Texture
 
 WHITE = (255, 255, 255)
 GREY = (200, 200, 200)

@@ -1,14 +1,14 @@
 """Arrays in, arrays out, in metres and radians with Z up. No Django and no files."""
 
-from .boxes import Box, suggest_box
-from .clicks import ClickSelector
-from .joint_suggestions import suggest_joints
-from .joints import Joint
-from .mesh import Mesh
-from .pose import Pose, PoseError, solve_pose
-from .posing.search import poses_from_mask, refine_pose
-from .segments import segment
-from .transfer import transfer_labels
+from .articulation.joints import Joint
+from .articulation.suggestions import suggest_joints
+from .boxes.fitting import Box, suggest_box
+from .mesh.triangles import Mesh
+from .pose.keypoints import Pose, PoseError, solve_pose
+from .pose.search import poses_from_mask, refine_pose
+from .registration.transfer import transfer_labels
+from .segmentation.click_selector import ClickSelector
+from .segmentation.segments import segment
 
 __all__ = [
     "Box",

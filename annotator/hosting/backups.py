@@ -23,7 +23,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 from annotator.projects import jobs
 from annotator.projects.imports import has_its_files
 from annotator.projects.models import Job

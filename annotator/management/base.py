@@ -6,7 +6,7 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 from annotator.projects.models import Project
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 from annotator.formats.bundle import Bundle, Member, unzip
+from annotator.formats.datasets.predictions import Predictions
 from annotator.formats.errors import FormatError
-from annotator.formats.meshes import suffix
-from annotator.formats.predictions import Predictions
+from annotator.formats.meshes.readers import suffix
 from annotator.projects.predictions import require_some
 
 

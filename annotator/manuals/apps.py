@@ -13,13 +13,15 @@ class ManualsConfig(AppConfig):
         from annotator.projects.jobs import KINDS, JobKind
         from annotator.team.procedure import PROCEDURES
 
-        from . import autoposing, exports, importing, scoring
-        from .procedure import ManualProcedure
+        from .assist import pose_search
+        from .exports import datasets, scoring
+        from .imports import importer
+        from .review.procedure import ManualProcedure
         from .schema import ManualSchema
 
         PROCEDURES["manual"] = ManualProcedure()
         SCHEMAS["manual"] = ManualSchema()
-        WORKBENCHES["manual"] = Workbench(importing.import_manuals, importing.clean_up)
+        WORKBENCHES["manual"] = Workbench(importer.import_manuals, importer.clean_up)
         predictions.WORKBENCHES["manual"] = predictions.Workbench(scoring.score, scoring.checked)
-        KINDS[autoposing.KIND] = JobKind(autoposing.run, is_interactive=True)
-        FORMATS.update(exports.FORMATS)
+        KINDS[pose_search.KIND] = JobKind(pose_search.run, is_interactive=True)
+        FORMATS.update(datasets.FORMATS)

@@ -4,9 +4,9 @@ from functools import cached_property
 
 from django.db import models
 
-from annotator.access import MemberQuerySet
+from annotator.core.access import MemberQuerySet
 from annotator.documents.models import Document
-from annotator.formats.pdf import pixels
+from annotator.formats.pages.pdf import pixels
 from annotator.projects.models import Project
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from annotator.documents.runs import places_of
 from annotator.documents.state import State
-from annotator.formats.ikea import Tree, piece_name
+from annotator.formats.datasets.ikea import Tree, piece_name
 
 from .models import Manual, Page
 from .records import FACES, ONLY, OriginalRecord, PoseRecord, StepRecord, pixels_array, strokes_array

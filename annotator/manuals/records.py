@@ -9,7 +9,7 @@ from uuid import UUID
 
 import msgspec
 
-from annotator.formats.ikea import MAX_PARTS, Extrinsic, Intrinsic, Tree
+from annotator.formats.datasets.ikea import MAX_PARTS, Extrinsic, Intrinsic, Tree
 
 ONLY = UUID(int=0)
 FACES = "faces"  # a part for each face of the stored meshes; a face with none is not in the model

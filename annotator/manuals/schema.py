@@ -3,12 +3,13 @@
 from collections import Counter
 from uuid import UUID
 
+from annotator.core.errors import Refused
 from annotator.documents.draft import Draft
+from annotator.documents.kinds import ArraySpec, RecordKind
 from annotator.documents.models import Document
 from annotator.documents.patch import Fields, Key
-from annotator.documents.schema import ArraySpec, RecordKind, Schema
-from annotator.errors import Refused
-from annotator.formats.ikea import MAX_PARTS, MAX_STEPS
+from annotator.documents.schema import Schema
+from annotator.formats.datasets.ikea import MAX_PARTS, MAX_STEPS
 
 from . import records
 from .models import Manual

@@ -11,14 +11,14 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from PIL import Image
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 from annotator.formats.packed import pack_arrays, unpack_arrays
-from annotator.formats.pdf import Pdf
+from annotator.formats.pages.pdf import Pdf
 from annotator.geometry import Mesh
-from annotator.geometry.frames import frame_matrix
-from annotator.geometry.mesh import joined
-from annotator.geometry.raster import dollhouse
-from annotator.geometry.strokes import Strokes
+from annotator.geometry.drawings.strokes import Strokes
+from annotator.geometry.mesh.frames import frame_matrix
+from annotator.geometry.mesh.raster import dollhouse
+from annotator.geometry.mesh.triangles import joined
 from annotator.projects.storage import read_file, write_file
 
 from .models import Manual, Page

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from annotator.geometry import Mesh, poses_from_mask, projection, solve_pose
-from annotator.geometry.cells import find_cells
-from annotator.geometry.fill import fill_masks
-from annotator.geometry.relations import suggest_connections, suggest_twins
-from annotator.geometry.strokes import flatten
+from annotator.geometry import Mesh, poses_from_mask, solve_pose
+from annotator.geometry.assembly.relations import suggest_connections, suggest_twins
+from annotator.geometry.drawings.fill import fill_masks
+from annotator.geometry.drawings.regions import find_cells
+from annotator.geometry.drawings.strokes import flatten
+from annotator.geometry.pose import projection
 
 
 def warm_tools() -> None:

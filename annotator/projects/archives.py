@@ -19,7 +19,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 
 from .models import Archive, ArchivedDocument, Job
 from .storage import delete_folder

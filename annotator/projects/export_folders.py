@@ -18,7 +18,7 @@ from pathlib import Path, PurePosixPath
 from django.conf import settings
 from filelock import FileLock
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 
 LIST = ".joinery-export"  # in the format of sha256sum
 SCRATCH_PREFIX = ".joinery-unfinished-"

@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 
 from django.db.models import Count
 
+from annotator.core.errors import Refused
+from annotator.core.text import counted
 from annotator.documents.log import head_of
 from annotator.documents.models import Document
-from annotator.documents.state import State, read_state
-from annotator.errors import Refused
-from annotator.words import counted
+from annotator.documents.reading import read_state
+from annotator.documents.state import State
 
 from . import archives, jobs
 from .jobs import KINDS, JobKind, Report

@@ -13,13 +13,13 @@ from uuid import uuid4
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 
+from annotator.core.errors import Refused
+from annotator.core.text import counted
 from annotator.documents.models import Document
-from annotator.errors import Refused
 from annotator.formats.bundle import TOO_LARGE, Bundle, Member, clean_name, unzip
 from annotator.formats.discovery import Skipped
 from annotator.formats.errors import MAX_BYTES, FormatError
-from annotator.formats.meshes import suffix
-from annotator.words import counted
+from annotator.formats.meshes.readers import suffix
 
 from . import jobs
 from .models import Job, Project, User

@@ -19,7 +19,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django_tasks import task
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 
 from .models import Job
 from .storage import delete_folder

@@ -6,7 +6,7 @@ from uuid import uuid4
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
-from annotator.access import MemberQuerySet, Role
+from annotator.core.access import MemberQuerySet, Role
 
 
 class User(AbstractUser):

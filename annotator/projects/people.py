@@ -1,16 +1,16 @@
 """Making projects, and letting people into them."""
 
 from datetime import timedelta
-from importlib.resources import files
 from typing import Any
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from annotator.access import MemberQuerySet, Role, has_role
-from annotator.errors import Refused
+from annotator.core.access import MemberQuerySet, Role, has_role
+from annotator.core.errors import Refused
 
 from .models import Link, Membership, Project, User, lock_project
 from .vocabulary import import_csv
@@ -20,14 +20,14 @@ SIGN_IN_LIFE = timedelta(hours=24)
 
 
 @transaction.atomic
-def create_project(name: str, description: str = "", admin: User | None = None, **settings: Any) -> Project:
+def create_project(name: str, description: str = "", admin: User | None = None, **fields: Any) -> Project:
     try:
-        project = Project.objects.create(name=name, description=description, **settings)
+        project = Project.objects.create(name=name, description=description, **fields)
     except IntegrityError as error:
         raise Refused(f'There is a project "{name}" already.') from error
     if admin:
         project.memberships.create(user=admin, role=Role.ADMIN)
-    import_csv(project, "vocabulary.csv", (files("annotator") / "fixtures/vocabulary.csv").read_bytes())
+    import_csv(project, "vocabulary.csv", (settings.RESOURCES_DIR / "fixtures/vocabulary.csv").read_bytes())
     return project
 
 

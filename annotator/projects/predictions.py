@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import msgspec
 from django.core.files.storage import default_storage
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
+from annotator.core.text import counted
+from annotator.formats.datasets.predictions import Predictions
 from annotator.formats.errors import FormatError
-from annotator.formats.predictions import Predictions
-from annotator.words import counted
 
 from . import jobs
 from .exports import Export

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from annotator.access import Role
+from annotator.core.access import Role
 from annotator.formats.errors import FormatError
 from annotator.formats.spreadsheets import read_table
 

@@ -8,7 +8,7 @@ from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotator.prepared import prepared
+from annotator.core.prepared import prepared
 
 from .models import User
 

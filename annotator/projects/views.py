@@ -10,8 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
-from annotator.access import Role, has_role
-from annotator.errors import Refused
+from annotator.core.access import Role, has_role
+from annotator.core.errors import Refused
 
 from .models import Project, User
 from .people import find_link, redeem

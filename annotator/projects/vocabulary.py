@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import F
 from django.forms import model_to_dict
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 from annotator.formats.annotation import MAX_CATEGORY, REMOVE
 from annotator.formats.errors import FormatError
 from annotator.formats.spreadsheets import Row, read_table, write_table

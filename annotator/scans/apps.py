@@ -13,12 +13,13 @@ class ScansConfig(AppConfig):
         from annotator.projects.jobs import KINDS, JobKind
         from annotator.team.procedure import PROCEDURES
 
-        from . import exports, motion_exports, points, scoring, uploads
         from .assist import tasks
         from .captures import exports as capture_exports
         from .captures import processing
         from .categories import rename
-        from .procedure import ScanProcedure
+        from .exports import multiscan, points, scoring, simulators
+        from .imports import uploads
+        from .review.procedure import ScanProcedure
         from .schema import ScanSchema
 
         PROCEDURES["scan"] = ScanProcedure()
@@ -28,4 +29,4 @@ class ScansConfig(AppConfig):
         KINDS[tasks.KIND] = JobKind(tasks.run, is_interactive=True)
         KINDS[processing.KIND] = JobKind(processing.run_job, processing.clean_up)
         predictions.WORKBENCHES["scan"] = predictions.Workbench(scoring.score, scoring.checked)
-        FORMATS.update(exports.FORMATS | capture_exports.FORMATS | motion_exports.FORMATS | points.FORMATS)
+        FORMATS.update(multiscan.FORMATS | capture_exports.FORMATS | simulators.FORMATS | points.FORMATS)

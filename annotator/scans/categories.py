@@ -16,6 +16,8 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 from django.utils import timezone
 
+from annotator.core.errors import Refused
+from annotator.core.text import counted
 from annotator.documents.arrays import slots_in
 from annotator.documents.draft import Draft
 from annotator.documents.entries import RENAME, DocumentLog
@@ -24,11 +26,9 @@ from annotator.documents.models import Document, Record
 from annotator.documents.patch import Fields, Op, Set
 from annotator.documents.schema import SCHEMAS
 from annotator.documents.state import State
-from annotator.errors import Refused
 from annotator.formats.annotation import REMOVE
 from annotator.projects import jobs, vocabulary
 from annotator.projects.models import Job, Project, Renaming, User
-from annotator.words import counted
 
 
 @dataclass

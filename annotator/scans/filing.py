@@ -8,14 +8,14 @@ import msgspec
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q
 
+from annotator.core.errors import Refused
 from annotator.documents.log import commit, head_of
 from annotator.documents.models import Document
 from annotator.documents.moving import Labels, move
 from annotator.documents.patch import Key, Op, Patch, Set
-from annotator.errors import Refused
 from annotator.formats.annotation import Alignment, Annotation
 from annotator.projects.models import Project, User, lock_project
-from annotator.team.workflow import stir
+from annotator.team.workflow import note_activity
 
 from .annotations import alignment_op, annotation_ops, frame_of
 from .models import Scan, Scene
@@ -114,7 +114,7 @@ def move_scan(scan: Scan, scene: Scene | None, author: User, new_name: str = "")
     scan.save(update_fields=["scene", "number"])
     move(scan.document, scene.document, author, _same_names)
     Document.objects.filter(pk=scene.document_id, split="").update(split=former.document.split)
-    stir(scan.document)
+    note_activity(scan.document)
 
 
 def retire_number(scan: Scan) -> None:

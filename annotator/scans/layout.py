@@ -12,9 +12,9 @@ from annotator.documents.runs import places_of
 from annotator.documents.state import State
 from annotator.formats.annotation import REMOVE, Annotation
 from annotator.geometry import Box, Mesh, suggest_box
-from annotator.geometry.boxes import Fit, refit_box
-from annotator.geometry.contacts import Contacts, chain, choose_bases, find_contacts
-from annotator.geometry.joints import Kind
+from annotator.geometry.articulation.contacts import Contacts, chain, choose_bases, find_contacts
+from annotator.geometry.articulation.joints import Kind
+from annotator.geometry.boxes.fitting import Fit, refit_box
 from annotator.projects.models import Category, Project
 
 from .annotations import annotation_in, frame_in, stamps_of

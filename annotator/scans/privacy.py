@@ -7,8 +7,9 @@ import numpy as np
 from annotator.documents.log import commit, head_of
 from annotator.documents.models import Document
 from annotator.documents.patch import Op, Paint, Patch, Set
+from annotator.documents.reading import read_state
 from annotator.documents.runs import to_runs
-from annotator.documents.state import State, read_state
+from annotator.documents.state import State
 
 from .models import Scan
 from .records import PRIVATE, PRIVATE_MARK

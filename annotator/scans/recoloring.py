@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 
 from annotator.formats.bundle import Bundle, Member
 from annotator.formats.errors import FormatError
-from annotator.formats.meshes import read_mesh, suffix
+from annotator.formats.meshes.readers import read_mesh, suffix
 from annotator.projects.storage import list_folder
 
 from . import store

@@ -11,10 +11,10 @@ import msgspec
 import numpy as np
 
 from annotator.formats.annotation import MAX_CATEGORY, MAX_NUMBER, REMOVE, Source
-from annotator.formats.multiscan_reader import Matrix, Number, Vector
+from annotator.formats.datasets.multiscan_reader import Matrix, Number, Vector
 from annotator.geometry import Box
-from annotator.geometry.frames import Up, frame_matrix
-from annotator.geometry.joints import End, Joint, Kind
+from annotator.geometry.articulation.joints import End, Joint, Kind
+from annotator.geometry.mesh.frames import Up, frame_matrix
 
 ONLY = UUID(int=0)
 FACES = "faces"  # the label array

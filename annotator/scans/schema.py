@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from functools import lru_cache
 from uuid import UUID
 
+from annotator.core.errors import Refused
 from annotator.documents.draft import Draft
+from annotator.documents.kinds import ArraySpec, RecordKind
 from annotator.documents.models import Document
 from annotator.documents.patch import Fields, Key
-from annotator.documents.schema import ArraySpec, RecordKind, Schema
+from annotator.documents.schema import Schema
 from annotator.documents.state import State
-from annotator.errors import Refused
 from annotator.formats.annotation import MAX_NUMBER, REMOVE
 
 from . import records, store

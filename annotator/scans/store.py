@@ -7,13 +7,13 @@ import numpy as np
 from django.core.files.storage import default_storage
 from PIL import Image
 
-from annotator.formats.image_metadata import without_metadata
+from annotator.formats.meshes.image_metadata import without_metadata
+from annotator.formats.meshes.textures import Texture
 from annotator.formats.packed import pack_arrays, pack_segments, unpack_arrays
 from annotator.formats.surface import Material, Surface
-from annotator.formats.textures import Texture
 from annotator.geometry import Mesh
-from annotator.geometry.frames import Up, frame_matrix
-from annotator.geometry.raster import dollhouse
+from annotator.geometry.mesh.frames import Up, frame_matrix
+from annotator.geometry.mesh.raster import dollhouse
 from annotator.projects.storage import read_file, write_file
 
 THUMBNAIL = (320, 200)

@@ -5,10 +5,10 @@ import io
 import numpy as np
 
 from annotator.formats.bundle import Bundle, Member
-from annotator.formats.ply import read_ply, write_ply
+from annotator.formats.meshes.ply import read_ply, write_ply
 from annotator.geometry import ClickSelector, Mesh, segment, suggest_box, suggest_joints
-from annotator.geometry.raster import dollhouse
-from annotator.geometry.regions import crease_angles, flood
+from annotator.geometry.mesh.raster import dollhouse
+from annotator.geometry.segmentation.flood_fill import crease_angles, flood
 
 
 def _toy() -> Mesh:

@@ -8,14 +8,14 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotator.core.errors import Refused
+from annotator.core.text import counted
 from annotator.documents.erasing import erase
 from annotator.documents.log import locked
 from annotator.documents.models import Document
-from annotator.errors import Refused
 from annotator.projects import archives, jobs
 from annotator.projects.models import Job, Project, User, lock_project
 from annotator.projects.storage import delete_folder
-from annotator.words import counted
 
 from .procedure import PROCEDURES, subject, workable
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from django.db.models import Exists, OuterRef
 
+from annotator.core.errors import Refused
 from annotator.documents.entries import ADMINISTRATIVE
 from annotator.documents.models import Document, Entry
-from annotator.errors import Refused
 from annotator.projects import jobs
 from annotator.projects.models import Job, User
 

@@ -9,7 +9,8 @@ from annotator.documents.authorship import machine_made
 from annotator.documents.history import touched_since
 from annotator.documents.log import head_of
 from annotator.documents.models import Document
-from annotator.documents.state import State, read_state
+from annotator.documents.reading import read_state
+from annotator.documents.state import State
 
 from .models import DONE, Phase
 from .procedure import PROCEDURES, Finding, Item, limits_of

@@ -4,20 +4,20 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 
-from annotator.access import Role, has_role
+from annotator.core.access import Role, has_role
+from annotator.core.errors import Refused
 from annotator.documents.models import Document
-from annotator.errors import Refused
 from annotator.projects.models import User
 
 from .models import Comment
-from .workflow import stir
+from .workflow import note_activity
 
 
 def add(document: Document, author: User, text: str, parent_id: int | None, spot: Any = None) -> Comment:
     if parent_id is not None and not document.comments.filter(pk=parent_id, parent=None).exists():
         raise Refused("There is no such comment to reply to.")
     comment = document.comments.create(author=author, text=text, parent_id=parent_id, spot=spot)
-    stir(document)
+    note_activity(document)
     return comment
 
 
@@ -28,7 +28,7 @@ def change(comment: Comment, user: User, **fields: Any) -> None:
     for name, value in fields.items():
         setattr(comment, name, value)
     comment.save(update_fields=list(fields))
-    stir(comment.document)
+    note_activity(comment.document)
 
 
 def delete(comment: Comment, user: User) -> None:
@@ -37,4 +37,4 @@ def delete(comment: Comment, user: User) -> None:
     if authors != {user.pk} and not has_role(user, Role.ADMIN, comment):
         raise PermissionDenied("Only an admin can delete what others have written. Resolve it instead.")
     comment.delete()
-    stir(comment.document)
+    note_activity(comment.document)

@@ -1,6 +1,6 @@
 from django.db import models
 
-from annotator.access import MemberQuerySet
+from annotator.core.access import MemberQuerySet
 from annotator.documents.models import Document
 from annotator.projects.models import Job, Project, User
 

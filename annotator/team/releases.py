@@ -9,9 +9,9 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.db import transaction
 
+from annotator.core.errors import Refused
 from annotator.documents.authorship import machine_made
-from annotator.documents.state import read_state
-from annotator.errors import Refused
+from annotator.documents.reading import read_state
 from annotator.projects import archives, jobs
 from annotator.projects.exports import Export, Files, export_for
 from annotator.projects.models import Job, Project, User, lock_project

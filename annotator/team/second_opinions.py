@@ -6,10 +6,10 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from annotator.access import Role, has_role, require_role
+from annotator.core.access import Role, has_role, require_role
+from annotator.core.errors import Refused
 from annotator.documents.log import head_of, locked
 from annotator.documents.models import Document
-from annotator.errors import Refused
 from annotator.projects.models import User, lock_project
 
 from .models import TO_DO, Phase

@@ -8,12 +8,12 @@ from django.db.models import Case, F, QuerySet, When
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
-from annotator.access import Role, has_role
+from annotator.core.access import Role, has_role
+from annotator.core.prepared import Update, prepared
 from annotator.documents.log import applying
 from annotator.documents.models import Document, Entry
 from annotator.documents.patch import Op, Paint
 from annotator.documents.schema import SCHEMAS
-from annotator.prepared import Update, prepared
 from annotator.projects import archives
 from annotator.projects.models import Membership
 

@@ -9,10 +9,10 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.dispatch import Signal
 from django.utils import timezone
 
-from annotator.access import Role, has_role, require_role
+from annotator.core.access import Role, has_role, require_role
+from annotator.core.errors import Refused
 from annotator.documents.log import locked
 from annotator.documents.models import Document
-from annotator.errors import Refused
 from annotator.projects.models import Membership, Project, User, lock_project
 
 from .checks import inspect
@@ -21,7 +21,7 @@ from .procedure import PROCEDURES, subject, workable
 
 Status = Phase.Status
 Names = Collection[str] | None  # None means all the phases that the action suits
-stirred = Signal()  # a document's phases, waivers or comments have changed; sent with `document`
+activity_noted = Signal()  # a document's phases, waivers or comments have changed; sent with `document`
 
 
 @dataclass
@@ -30,9 +30,9 @@ class Outcome:
     notices: list[str] = field(default_factory=list)  # what was passed over, and why
 
 
-def stir(document: Document) -> None:
+def note_activity(document: Document) -> None:
     Document.objects.filter(pk=document.pk).update(activity=F("activity") + 1)
-    transaction.on_commit(partial(stirred.send_robust, Document, document=document))
+    transaction.on_commit(partial(activity_noted.send_robust, Document, document=document))
 
 
 def refresh_status(document: Document, head: int | None = None) -> None:
@@ -58,7 +58,7 @@ def refresh_status(document: Document, head: int | None = None) -> None:
     left_behind = document.phases.filter(status__in=TO_DO, assignee__is_superuser=False)
     left_behind.exclude(assignee__in=members).update(assignee=None)
     document.save(update_fields=["status", "approved_revision", "blind_user", "waiting_since"])
-    stir(document)
+    note_activity(document)
 
 
 def assign(document: Document, admin: User, names: Names, assignee: User | None) -> Outcome:
@@ -76,7 +76,7 @@ def assign(document: Document, admin: User, names: Names, assignee: User | None)
         if not phases:
             raise Refused("Nothing is left to do there. Reopen a phase, or send it back, to assign it.")
         Phase.objects.filter(pk__in=[phase.pk for phase in phases]).update(assignee=assignee)
-        stir(document)
+        note_activity(document)
     return Outcome(phases)
 
 
@@ -97,7 +97,7 @@ def take_next(project: Project, user: User) -> Document:
             "The free scans wait for an admin to accept their quality." if waiting else "Nothing is free."
         )
     document.phases.filter(status__in=TO_DO).exclude(name__in=gates).update(assignee=user)
-    stir(document)
+    note_activity(document)
     return document
 
 
@@ -232,7 +232,7 @@ def waive(document: Document, user: User, finding: str, reason: str) -> None:
         Waiver.objects.update_or_create(document=document, finding=finding, defaults=given)
     else:
         raise Refused("There is no such finding that can be waived.")
-    stir(document)
+    note_activity(document)
 
 
 def is_own_work(phase: Phase, user: User) -> bool:

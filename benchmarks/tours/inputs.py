@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pypdfium2
 
-from annotator.fixtures.kitchen import kitchen
-from annotator.formats import ikea
+from annotator.demo.kitchen import kitchen
 from annotator.formats.annotation import Annotation, Label
 from annotator.formats.bundle import Bundle
+from annotator.formats.datasets import ikea
 from annotator.formats.discovery import find_scans
 from annotator.geometry import Mesh
-from annotator.geometry.mesh import joined
-from annotator.geometry.registration import shift_by
+from annotator.geometry.mesh.triangles import joined
+from annotator.geometry.registration.icp import shift_by
 from tests.harness.captures import folder_files, real_shots
 from tests.harness.data import ROOM
 from tests.harness.rescans import remeshed

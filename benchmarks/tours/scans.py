@@ -5,7 +5,7 @@ from playwright.sync_api import Browser
 
 from annotator.documents.runs import to_runs
 from annotator.formats.annotation import Alignment
-from annotator.formats.multiscan import write_untextured
+from annotator.formats.datasets.multiscan import write_untextured
 from annotator.formats.surface import Surface
 from tests.harness.meshes import ply_bytes
 from tests.harness.ops import label, paint

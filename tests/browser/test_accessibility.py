@@ -38,12 +38,12 @@ def test_pages_and_workspaces(admin, project, open_page):
         check(path)
     for workspace in (Workspace(page, admin, scan), ManualWorkspace(page, admin, manual)):
         workspace.open()
-        for holder in (".top-bar", ".desk"):
+        for holder in (".top-bar", ".review-drawer"):
             for tab in page.locator(holder).get_by_role("tab").all():
                 tab.click()
                 check(tab.inner_text())
             workspace.press("Shift+V")
-            page.locator(".desk").wait_for(state="visible" if holder == ".top-bar" else "detached")
+            page.locator(".review-drawer").wait_for(state="visible" if holder == ".top-bar" else "detached")
         page.get_by_role("button", name="Shortcuts").click()
         check("shortcuts")
     assert found == {}

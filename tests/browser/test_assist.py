@@ -3,7 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotator.documents.runs import to_runs
-from annotator.geometry.registration import shift_by, turn_about
+from annotator.geometry.registration.icp import shift_by, turn_about
 from tests.harness.browser import Workspace
 from tests.harness.kitchens import coarse_files, coarse_kitchen, iou
 from tests.harness.meshes import ply_bytes

@@ -3,7 +3,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from annotator.fixtures.demo import kitchen_files
+from annotator.demo.project import kitchen_files
 from tests.harness.browser import LAB_HOST, Workspace
 from tests.harness.data import DATA, ROOM
 from tests.harness.exports import MultiScan, unzipped

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from scipy.ndimage import distance_transform_edt
 
-from annotator.fixtures.stool import DRAWINGS
+from annotator.demo.stool import DRAWINGS
 from tests.harness.fuzzing import EFFORT
 from tests.harness.manual_browser import TABS, ManualWorkspace
 from tests.harness.manuals import main_data, stool

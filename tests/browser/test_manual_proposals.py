@@ -5,13 +5,13 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
-from annotator.fixtures.stool import DRAWINGS
-from annotator.formats import ikea
+from annotator.demo.stool import DRAWINGS
 from annotator.formats.bundle import Bundle
-from annotator.formats.meshes import read_mesh
+from annotator.formats.datasets import ikea
+from annotator.formats.meshes.readers import read_mesh
 from annotator.geometry import Pose
-from annotator.geometry.mesh import joined
-from annotator.geometry.projection import iou, silhouette
+from annotator.geometry.mesh.triangles import joined
+from annotator.geometry.pose.projection import iou, silhouette
 from tests.harness.data import DATA, needs_data
 from tests.harness.exports import unzipped
 from tests.harness.manuals import as_pose, decoded, main_data, painted, stool

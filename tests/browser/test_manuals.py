@@ -7,11 +7,11 @@ import pytest
 from playwright.sync_api import expect
 from scipy.ndimage import binary_fill_holes
 
-from annotator.fixtures.stool import DRAWINGS
-from annotator.formats import ikea
+from annotator.demo.stool import DRAWINGS
+from annotator.formats.datasets import ikea
 from annotator.geometry import Pose
-from annotator.geometry.mesh import transform_points
-from annotator.geometry.projection import iou
+from annotator.geometry.mesh.triangles import transform_points
+from annotator.geometry.pose.projection import iou
 from tests.harness.data import DATA, needs_data
 from tests.harness.exports import unzipped
 from tests.harness.manuals import (

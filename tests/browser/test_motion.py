@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from annotator.documents.runs import to_runs
 from annotator.formats.annotation import Annotation, Label
-from annotator.geometry.mesh import transform_points
+from annotator.geometry.mesh.triangles import transform_points
 from tests.harness.articulated import read_model
 from tests.harness.data import needs_data
 from tests.harness.furniture import QUARTER, painting_ops, sideboard

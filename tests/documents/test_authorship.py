@@ -4,7 +4,7 @@ import random
 
 from annotator.documents import authorship, log
 from annotator.documents.models import Document
-from annotator.documents.state import read_state
+from annotator.documents.reading import read_state
 from tests.harness.ops import change, label, paint
 
 

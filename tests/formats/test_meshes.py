@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from annotator.formats import obj
 from annotator.formats.bundle import Bundle
 from annotator.formats.errors import FormatError
-from annotator.formats.meshes import READERS, read_mesh, suffix
+from annotator.formats.meshes import obj
+from annotator.formats.meshes.readers import READERS, read_mesh, suffix
 from tests.harness.data import DATA, needs_data
 from tests.harness.meshes import bundle_of, cuboid, ply_bytes
 

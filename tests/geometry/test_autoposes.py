@@ -5,14 +5,14 @@ from functools import cache
 import numpy as np
 import pytest
 
-from annotator.fixtures.stool import DRAWINGS, manual_pdf, part
-from annotator.formats.ikea import indices_in
-from annotator.formats.pdf import Pdf
+from annotator.demo.stool import DRAWINGS, manual_pdf, part
+from annotator.formats.datasets.ikea import indices_in
+from annotator.formats.pages.pdf import Pdf
 from annotator.geometry import Mesh, Pose, PoseError, poses_from_mask, refine_pose
-from annotator.geometry.mesh import joined
-from annotator.geometry.posing.search import Search
-from annotator.geometry.posing.together import Member, pose_together
-from annotator.geometry.projection import iou, silhouette
+from annotator.geometry.mesh.triangles import joined
+from annotator.geometry.pose.projection import iou, silhouette
+from annotator.geometry.pose.search import Search
+from annotator.geometry.pose.whole_step import Member, pose_together
 from tests.harness.manuals import turned_apart
 
 

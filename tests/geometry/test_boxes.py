@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotator.geometry import Mesh, suggest_box
-from annotator.geometry.boxes import Z, refit_box
-from benchmarks.boxes import room_cases
+from annotator.geometry.boxes.fitting import Z, refit_box
+from tests.harness.box_cases import room_cases
 from tests.harness.data import needs_data
 from tests.harness.furniture import FRONT, sideboard, turn
 from tests.harness.meshes import cuboid, join, sheet

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from annotator.geometry import Mesh
-from annotator.geometry.captures import atlas
-from annotator.geometry.captures.cameras import Camera, key_frames, tracked
-from annotator.geometry.captures.simplifying import simplified
-from annotator.geometry.captures.standing import standing_frame
-from annotator.geometry.captures.views import choose_views
+from annotator.geometry.reconstruction import atlas
+from annotator.geometry.reconstruction.cameras import Camera, key_frames, tracked
+from annotator.geometry.reconstruction.simplification import simplified
+from annotator.geometry.reconstruction.upright import standing_frame
+from annotator.geometry.reconstruction.view_selection import choose_views
 from tests.harness.captures import BOX, drawn_shots
 from tests.harness.meshes import cuboid, join, sheet
 

@@ -6,17 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotator.formats.bundle import Bundle
-from annotator.formats.meshes import read_mesh
+from annotator.formats.meshes.readers import read_mesh
 from annotator.geometry import ClickSelector, Mesh, segment
-from annotator.geometry.alignment import Survey
-from annotator.geometry.frames import frame_matrix
-from annotator.geometry.repeats import find_repeats
-from annotator.geometry.structure import find_structure
-from benchmarks.clicks import anywhere, clicking
-from benchmarks.room import room
+from annotator.geometry.mesh.frames import frame_matrix
+from annotator.geometry.registration.alignment import SampledScan
+from annotator.geometry.registration.repeats import find_repeats
+from annotator.geometry.segmentation.structure import find_structure
+from tests.harness.clicking import anywhere, clicking
 from tests.harness.data import DATA, needs_data
 from tests.harness.kitchens import coarse_kitchen, face_near, iou
 from tests.harness.meshes import cuboid, join, sheet
+from tests.harness.room import room
 
 
 @cache
@@ -61,8 +61,10 @@ def test_a_choice_does_not_depend_on_what_was_asked_before():
 @needs_data
 def test_a_real_lamp_finds_its_twin_in_other_light_and_shoes_find_nothing():
     mesh, objects = room()
-    survey, real = Survey(mesh), ClickSelector(mesh)
-    (twin, *_), others = (find_repeats(survey, real, (objects == each) * 1, objects == 0) for each in (9, 19))
+    sampled, real = SampledScan(mesh), ClickSelector(mesh)
+    (twin, *_), others = (
+        find_repeats(sampled, real, (objects == each) * 1, objects == 0) for each in (9, 19)
+    )
     assert np.linalg.norm(mesh.centroids[twin.faces].mean(axis=0) - (2.17, 1.79, 0.38)) < 0.1
     assert others == []
 

@@ -6,17 +6,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotator.geometry import Joint, Mesh, suggest_joints
-from annotator.geometry.boxes import Z
-from annotator.geometry.contacts import chain, choose_bases, find_contacts
-from annotator.geometry.joint_copies import copy_joint
-from annotator.geometry.mesh import transform_points
-from annotator.geometry.panels import Setting
-from annotator.geometry.rays import cast
-from annotator.geometry.sweeps import find_hits
-from benchmarks.joints import as_scanned, kitchen_cases, model_cases
+from annotator.geometry.articulation.contacts import chain, choose_bases, find_contacts
+from annotator.geometry.articulation.copies import copy_joint
+from annotator.geometry.articulation.panels import Setting
+from annotator.geometry.articulation.sweeps import find_hits
+from annotator.geometry.boxes.fitting import Z
+from annotator.geometry.mesh.rays import cast
+from annotator.geometry.mesh.triangles import transform_points
 from tests.harness.articulated import is_right
 from tests.harness.data import needs_data
 from tests.harness.furniture import QUARTER, Furniture, sideboard, turn
+from tests.harness.joint_cases import as_scanned, kitchen_cases, model_cases
 from tests.harness.meshes import cuboid
 
 angles = st.floats(0, 2 * np.pi)

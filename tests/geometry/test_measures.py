@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotator.geometry import Joint
-from annotator.geometry.joint_measures import Mobility, MovingPart, axis_distance, endpoint_error
-from annotator.geometry.measures import Detections, Hits, consistency, ious_by_key, overlap
-from annotator.geometry.plans import geocluster, leaves, plan_hits
+from annotator.geometry.assembly.plans import geocluster, leaves, plan_hits
+from annotator.geometry.metrics.instances import Detections, Hits, consistency, ious_by_key, overlap
+from annotator.geometry.metrics.mobility import Mobility, MovingPart, axis_distance, endpoint_error
 from tests.harness.furniture import turn
 from tests.harness.meshes import cuboid
 

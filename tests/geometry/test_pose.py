@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from annotator.fixtures.stool import part
+from annotator.demo.stool import part
 from annotator.geometry import Mesh, Pose, PoseError, solve_pose
-from annotator.geometry.mesh import joined
-from annotator.geometry.pose import likely_wrong_pair
-from annotator.geometry.relations import suggest_connections, suggest_twins
+from annotator.geometry.assembly.relations import suggest_connections, suggest_twins
+from annotator.geometry.mesh.triangles import joined
+from annotator.geometry.pose.keypoints import likely_wrong_pair
 
 SIZE = (794, 1123)
 

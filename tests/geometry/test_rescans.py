@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 from annotator.formats.bundle import Bundle
-from annotator.formats.meshes import read_mesh
+from annotator.formats.meshes.readers import read_mesh
 from annotator.geometry import Joint, transfer_labels
-from annotator.geometry.alignment import Survey, align, pose_from_pairs
-from annotator.geometry.boxes import Z
-from annotator.geometry.frames import frame_matrix
-from annotator.geometry.mesh import transform_points
-from annotator.geometry.registration import shift_by, turn_about
-from annotator.geometry.transfer import Kinship, carry
-from annotator.geometry.two_states import joint_from_states
+from annotator.geometry.articulation.two_states import joint_from_states
+from annotator.geometry.boxes.fitting import Z
+from annotator.geometry.mesh.frames import frame_matrix
+from annotator.geometry.mesh.triangles import transform_points
+from annotator.geometry.registration.alignment import SampledScan, align, pose_from_pairs
+from annotator.geometry.registration.icp import shift_by, turn_about
+from annotator.geometry.registration.transfer import LabelRelations, carry
 from tests.harness.data import DATA, needs_data
 from tests.harness.kitchens import coarse_kitchen, full_names, iou
 from tests.harness.meshes import cuboid, join
@@ -25,7 +25,7 @@ ELSEWHERE = shift_by([40, -7, 1.5]) @ turn_about(np.zeros(3), Z, 2.4)
 @cache
 def first_survey():
     mesh, _, annotation = coarse_kitchen()
-    return Survey(mesh, annotation.face_labels + 1)
+    return SampledScan(mesh, annotation.face_labels + 1)
 
 
 def number(name):
@@ -48,7 +48,7 @@ def test_labels_follow_what_moved_and_keep_their_own_numbers():
 def test_scans_that_overlap_in_part_are_aligned():
     first, second = coarse_kitchen()[0], coarse_kitchen(rescan=True)[0]
     left, right = first.subset(first.centroids[:, 0] < 2.7), second.subset(second.centroids[:, 0] > 1)
-    fit = align(Survey(left), Survey(right.transformed(ELSEWHERE)))
+    fit = align(SampledScan(left), SampledScan(right.transformed(ELSEWHERE)))
     assert fit.same_room
     assert error(fit.matrix, ELSEWHERE) < 0.01
     assert 0.4 < fit.overlap < 0.7
@@ -56,7 +56,7 @@ def test_scans_that_overlap_in_part_are_aligned():
 
 def test_three_rough_pairs_align_a_scan_that_lies_on_its_side():
     pose = ELSEWHERE @ turn_about(np.zeros(3), np.array([1.0, 0, 0]), 1.2)
-    target = Survey(coarse_kitchen(rescan=True)[0].transformed(pose))
+    target = SampledScan(coarse_kitchen(rescan=True)[0].transformed(pose))
     points = np.array([[0, 0, 0], [3.7, 0.2, 0], [2, 3.2, 2]])
     picked = transform_points(pose, points) + np.random.default_rng(0).normal(0, 0.04, (3, 3))
     assert error(align(first_survey(), target, np.stack([points, picked], axis=1)).matrix, pose) < 0.01
@@ -78,7 +78,7 @@ def test_two_real_rooms_are_told_apart():
         read_mesh(Bundle.of_folder(DATA / "scans"), name).mesh.transformed(frame_matrix("+y", 1))
         for name in ("quest_office_small.ply", "quest_living_room.ply")
     ]
-    assert not align(*map(Survey, meshes)).same_room
+    assert not align(*map(SampledScan, meshes)).same_room
 
 
 def test_what_is_gone_is_listed_and_what_is_new_stays_unlabelled():
@@ -86,7 +86,7 @@ def test_what_is_gone_is_listed_and_what_is_new_stays_unlabelled():
     crate = split_until(cuboid((2.9, 0.8, 0), (3.3, 1.2, 0.4)), 0.05)
     kept = (names != "chair.3") & (mesh.centroids[:, 0] > 0.7)
     target = join(mesh.subset(kept), crate)
-    result = carry(first_survey(), Survey(target), np.eye(4))
+    result = carry(first_survey(), SampledScan(target), np.eye(4))
     statuses = {
         name: result.fates[number(name)].status for name in ("chair.3", "window.1", "chair.2", "wall.2")
     }
@@ -100,7 +100,7 @@ def test_an_object_that_was_carried_across_the_room_is_found():
     chair = number("chair.2")
     move = shift_by([1.3, -0.9, 0]) @ turn_about(np.array([1.55, 1.72, 0]), Z, 2.0)
     second = rescan(mesh, annotation.face_labels + 1, {chair: move}, seed=1, cell=0.03)
-    result = carry(first_survey(), Survey(second.mesh), second.matrix)
+    result = carry(first_survey(), SampledScan(second.mesh), second.matrix)
     assert [label for label, fate in result.fates.items() if fate.status == "moved"] == [chair]
     assert iou(second.mesh, result.labels == chair, second.labels == chair) > 0.95
 
@@ -109,13 +109,13 @@ def test_an_object_that_was_carried_across_the_room_is_found():
 def test_an_opened_door_and_drawer_get_their_joints_and_both_states(joints_known):
     labels, truth = coarse_kitchen()[2].labels, coarse_kitchen(rescan=True)[2].labels
     parts = {i + 1: each for i, each in enumerate(labels) if each.parent is not None}
-    kinship = Kinship(
+    relations = LabelRelations(
         {i: each.parent + 1 for i, each in parts.items()},
         {i: each.base + 1 for i, each in parts.items() if each.base is not None},
         {i: each.joint for i, each in parts.items() if each.joint and joints_known},
     )
-    target = Survey(coarse_kitchen(rescan=True)[0].transformed(ELSEWHERE))
-    fates = carry(first_survey(), target, ELSEWHERE, kinship).fates
+    target = SampledScan(coarse_kitchen(rescan=True)[0].transformed(ELSEWHERE))
+    fates = carry(first_survey(), target, ELSEWHERE, relations).fates
     opened = [number("cabinet.1:drawer.3"), number("wall_cabinet.1:door.1")]
     assert sorted(i for i in parts if fates[i].status == "moved") == opened
     for part in opened:

@@ -1,9 +1,9 @@
 import numpy as np
 
-from annotator.geometry.boxes import Z
-from annotator.geometry.registration import turn_about
-from annotator.geometry.structure import find_structure
-from annotator.geometry.tidying import adopt_loose_scraps, fill_scraps, smooth_borders
+from annotator.geometry.boxes.fitting import Z
+from annotator.geometry.registration.icp import turn_about
+from annotator.geometry.segmentation.structure import find_structure
+from annotator.geometry.segmentation.tidying import adopt_loose_scraps, fill_scraps, smooth_borders
 from tests.harness.kitchens import coarse_kitchen, iou
 from tests.harness.meshes import cuboid, join, sheet
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import trimesh
 
-from annotator.fixtures.kitchen import kitchen
+from annotator.demo.kitchen import kitchen
 from annotator.formats.bundle import Bundle
-from annotator.formats.meshes import read_mesh
+from annotator.formats.meshes.readers import read_mesh
 from annotator.geometry import Mesh, segment
-from annotator.geometry.frames import frame_matrix, guess_frame
-from annotator.geometry.regions import crease_angles, flood, largest_patches
-from annotator.geometry.topology import components
+from annotator.geometry.mesh.frames import frame_matrix, guess_frame
+from annotator.geometry.mesh.topology import components
+from annotator.geometry.segmentation.flood_fill import crease_angles, flood, largest_patches
 from tests.harness.data import DATA, needs_data
 from tests.harness.meshes import cuboid, join, sheet
 

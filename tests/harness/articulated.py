@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from annotator.formats.bundle import Bundle
-from annotator.formats.meshes import read_mesh
+from annotator.formats.meshes.readers import read_mesh
 from annotator.geometry import Joint
 
 from .data import DATA

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 from playwright.sync_api import expect, sync_playwright
 
-from annotator.geometry.mesh import unit
+from annotator.geometry.mesh.triangles import unit
 
 from .server import PATIENCE, label_names
 

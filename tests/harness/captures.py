@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from annotator.geometry.mesh import transform_points, unit
+from annotator.geometry.mesh.triangles import transform_points, unit
 
 from .data import DATA
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from annotator.formats.annotation import Alignment, Annotation, Label
-from annotator.formats.multiscan import write_scan
+from annotator.formats.datasets.multiscan import write_scan
 from annotator.formats.surface import Surface
 from annotator.geometry import Joint
-from annotator.geometry.boxes import Z, box_around
+from annotator.geometry.boxes.fitting import Z, box_around
 
 from .meshes import cuboid, join
 

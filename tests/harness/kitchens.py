@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from annotator.fixtures.demo import kitchen_files
-from annotator.fixtures.kitchen import kitchen
+from annotator.demo.kitchen import kitchen
+from annotator.demo.project import kitchen_files
 
 VOXEL = 0.04
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from playwright.sync_api import expect
 
-from annotator.geometry.projection import iou
+from annotator.geometry.pose.projection import iou
 
 from .browser import Workspace
 from .manuals import painted, records_in

@@ -9,10 +9,10 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from annotator.documents.runs import from_runs
-from annotator.formats import ikea
+from annotator.formats.datasets import ikea
 from annotator.geometry import Pose
-from annotator.geometry.mesh import transform_points
-from annotator.geometry.sampling import sample
+from annotator.geometry.mesh.surface_sampling import sample
+from annotator.geometry.mesh.triangles import transform_points
 
 TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n"
 
@@ -30,7 +30,7 @@ TINY_MANUAL = {"tiny.svg": svg_page(outline("M20 20H80V80H20Z")), "tiny.obj": TE
 
 @cache
 def stool(annotated):
-    from annotator.fixtures.stool import stool_dataset, stool_files
+    from annotator.demo.stool import stool_dataset, stool_files
 
     return stool_dataset() if annotated else stool_files()
 

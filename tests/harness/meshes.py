@@ -5,9 +5,9 @@ from itertools import count
 import numpy as np
 
 from annotator.formats.bundle import Bundle, Member
-from annotator.formats.ply import write_ply
+from annotator.formats.meshes.ply import write_ply
 from annotator.geometry import Mesh
-from annotator.geometry.mesh import joined
+from annotator.geometry.mesh.triangles import joined
 
 _numbers = count()
 

@@ -38,7 +38,7 @@ CONTROLS = """() => [...document.querySelectorAll("button:enabled, input:enabled
     const { x, y, width, height } = control.getBoundingClientRect();
     const at = [x + width / 2, y + height / 2];
     const isReached = control.contains(document.elementFromPoint(...at));
-    const isSkipped = control.matches("[type=file], :is(.top-bar, .desk) *");
+    const isSkipped = control.matches("[type=file], :is(.top-bar, .review-drawer) *");
     return isReached && !isSkipped ? [[at, control.ariaLabel ?? control.textContent]] : [];
 })"""
 PAGE_AS_OPS = """() => {

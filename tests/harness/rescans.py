@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotator.geometry import Mesh
-from annotator.geometry.boxes import Z
-from annotator.geometry.patches import group_sums
-from annotator.geometry.registration import shift_by, turn_about
+from annotator.geometry.boxes.fitting import Z
+from annotator.geometry.registration.icp import shift_by, turn_about
+from annotator.geometry.segmentation.superpixels import group_sums
 
 
 @dataclass

@@ -10,8 +10,8 @@ from django.core.management import call_command
 from PIL import Image
 from pycocotools.coco import COCO
 
-from annotator.formats import ikea
-from annotator.formats.svg import write_pdf
+from annotator.formats.datasets import ikea
+from annotator.formats.pages.svg import write_pdf
 from tests.harness.data import DATA, needs_data
 from tests.harness.exports import export
 from tests.harness.manuals import decoded, main_data, records_in, stool

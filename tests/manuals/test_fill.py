@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from annotator.geometry.fill import fill_masks
-from annotator.geometry.strokes import LINE, MOVE, flatten
+from annotator.geometry.drawings.fill import fill_masks
+from annotator.geometry.drawings.strokes import LINE, MOVE, flatten
 
 
 def filled(*pieces, seeds=()):

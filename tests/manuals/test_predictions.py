@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from annotator.documents.models import Document
-from annotator.formats import ikea
+from annotator.formats.datasets import ikea
 from annotator.team.second_opinions import hand_out_copy
 from tests.harness.exports import export
 from tests.harness.manuals import decoded, main_data, records_in, stool

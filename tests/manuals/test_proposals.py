@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from annotator.demo.stool import DRAWINGS
 from annotator.documents.runs import from_runs
-from annotator.fixtures.stool import DRAWINGS
-from annotator.geometry.projection import iou
+from annotator.geometry.pose.projection import iou
 from tests.harness.manuals import TETRAHEDRON, outline, records_in, stool, svg_page
 from tests.harness.ops import change, uid
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from annotator.formats import svg
-from annotator.formats.pdf import Pdf
+from annotator.formats.pages import svg
+from annotator.formats.pages.pdf import Pdf
 from tests.harness.manuals import svg_page
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 from annotator.projects.export_folders import LIST, SCRATCH_PREFIX, write_folder
 
 FIRST = {"scene_00000_00/photo.jpg": b"face", "scene_00001_00/a/b.ply": b"old", "splits.csv": b"1"}

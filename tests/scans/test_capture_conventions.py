@@ -13,7 +13,7 @@ from annotator.formats.captures.folder import FolderFrames
 from annotator.formats.captures.phone import PhoneFrames
 from annotator.formats.captures.video import Video
 from annotator.formats.errors import FormatError
-from annotator.geometry.captures.conventions import Disagreement
+from annotator.geometry.reconstruction.conventions import Disagreement
 from annotator.scans.captures.reconstruction import Reconstruction
 from tests.harness.captures import PHONE_ID, Shots, drawn_shots, folder_files, phone_files, real_shots
 from tests.harness.data import needs_data

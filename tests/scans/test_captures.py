@@ -12,7 +12,7 @@ from django.core.management import CommandError, call_command
 from PIL import Image
 
 from annotator.formats.captures.phone import PhoneFrames
-from annotator.geometry.mesh import transform_points
+from annotator.geometry.mesh.triangles import transform_points
 from annotator.scans import store
 from annotator.scans.captures import reconstruction
 from annotator.scans.models import Capture, Scan

@@ -7,7 +7,7 @@ import pytest
 import trimesh
 from PIL import Image
 
-from annotator.formats.meshes import read_mesh
+from annotator.formats.meshes.readers import read_mesh
 from annotator.formats.spreadsheets import read_table
 from annotator.formats.surface import Material
 from annotator.scans import store

@@ -9,7 +9,7 @@ import trimesh
 import yourdfpy
 from scipy.spatial import KDTree
 
-from annotator.geometry.mesh import transform_points
+from annotator.geometry.mesh.triangles import transform_points
 from annotator.scans import store
 from annotator.scans.models import Scan
 from tests.harness.exports import MultiScan, export, export_job

@@ -6,8 +6,8 @@ import pytest
 import trimesh
 from PIL import Image
 
-from annotator.fixtures.demo import kitchen_files
-from annotator.formats.meshes import read_mesh
+from annotator.demo.project import kitchen_files
+from annotator.formats.meshes.readers import read_mesh
 from annotator.geometry import Mesh
 from tests.harness.data import ROOM, needs_data
 from tests.harness.exports import MultiScan, export

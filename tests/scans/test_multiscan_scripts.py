@@ -6,8 +6,8 @@ import io
 import numpy as np
 import pytest
 
-from annotator.formats.multiscan import OBJECT_CLASSES
-from annotator.scans.classes import Classes
+from annotator.formats.datasets.multiscan import OBJECT_CLASSES
+from annotator.scans.exports.classes import Classes
 from tests.harness.exports import MultiScan, export, export_job
 from tests.harness.meshes import cuboid, join, ply_bytes, sheet
 from tests.harness.ops import label, paint, set_joint

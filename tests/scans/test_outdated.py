@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from annotator.documents.runs import to_runs
-from annotator.geometry.panels import Setting
-from annotator.geometry.sweeps import find_hits
+from annotator.geometry.articulation.panels import Setting
+from annotator.geometry.articulation.sweeps import find_hits
 from tests.harness.exports import export
 from tests.harness.furniture import Furniture, multiscan_files, painting_ops
 from tests.harness.kitchens import coarse_files, coarse_kitchen, iou

@@ -6,7 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotator.documents.models import Document
-from annotator.geometry.mesh import transform_points
+from annotator.geometry.mesh.triangles import transform_points
 from annotator.team.second_opinions import hand_out_copy
 from tests.harness.exports import export
 from tests.harness.furniture import Furniture, multiscan_files, painting_ops, sideboard, turn

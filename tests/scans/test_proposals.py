@@ -5,9 +5,9 @@ import pytest
 
 from annotator.documents.models import Document
 from annotator.documents.runs import from_runs, to_runs
-from annotator.geometry.boxes import Z
-from annotator.geometry.mesh import transform_points
-from annotator.geometry.registration import shift_by, turn_about
+from annotator.geometry.boxes.fitting import Z
+from annotator.geometry.mesh.triangles import transform_points
+from annotator.geometry.registration.icp import shift_by, turn_about
 from annotator.team.second_opinions import hand_out_copy
 from tests.harness.exports import export
 from tests.harness.kitchens import coarse_files, coarse_kitchen, face_near, iou

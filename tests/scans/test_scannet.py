@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from annotator.formats.scannet_classes import NYU40, scannet_label
+from annotator.formats.datasets.scannet_classes import NYU40, scannet_label
 from tests.harness.exports import export, export_job
 from tests.harness.meshes import cuboid, join, ply_bytes, sheet
 from tests.harness.ops import label, paint

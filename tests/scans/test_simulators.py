@@ -14,19 +14,19 @@ from PIL import Image
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from annotator.errors import Refused
-from annotator.fixtures.kitchen import kitchen
+from annotator.core.errors import Refused
+from annotator.demo.kitchen import kitchen
 from annotator.formats.annotation import Annotation, Label
-from annotator.formats.gltf_writer import write_glb
-from annotator.formats.mjcf import write_mjcfs
-from annotator.formats.rig import rigs
+from annotator.formats.meshes.textures import Texture
+from annotator.formats.simulators.gltf_writer import write_glb
+from annotator.formats.simulators.mjcf import write_mjcfs
+from annotator.formats.simulators.rig import rigs
+from annotator.formats.simulators.urdf import write_urdfs
 from annotator.formats.surface import Material, Surface
-from annotator.formats.textures import Texture
-from annotator.formats.urdf import write_urdfs
 from annotator.geometry import Joint
-from annotator.geometry.boxes import Z
-from annotator.geometry.contacts import chain
-from annotator.geometry.mesh import transform_points
+from annotator.geometry.articulation.contacts import chain
+from annotator.geometry.boxes.fitting import Z
+from annotator.geometry.mesh.triangles import transform_points
 from tests.harness.furniture import QUARTER, Furniture, multiscan_files, sideboard, turn
 from tests.harness.meshes import join, sheet
 from tests.harness.simulators import assert_moves_freely, exported, mujoco_points, name_of, save

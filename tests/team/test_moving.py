@@ -4,7 +4,7 @@ import pytest
 
 from annotator.documents.authorship import machine_made
 from annotator.documents.models import Document
-from annotator.documents.state import read_state
+from annotator.documents.reading import read_state
 from tests.harness.exports import MultiScan, export
 from tests.harness.meshes import ply_bytes, sheet
 from tests.harness.ops import change, label, paint, uid

@@ -9,7 +9,7 @@ from django.utils import timezone
 from PIL import Image
 
 from annotator.documents.models import Chunk, Document, Entry
-from annotator.formats.meshes import read_mesh
+from annotator.formats.meshes.readers import read_mesh
 from annotator.projects import archives
 from annotator.projects.models import Archive, Job, Project
 from tests.harness.captures import drawn_shots, folder_files

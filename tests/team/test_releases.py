@@ -1,7 +1,7 @@
 import hashlib
 import json
 
-from annotator.fixtures.demo import kitchen_files
+from annotator.demo.project import kitchen_files
 from tests.harness.exports import export, unzipped
 from tests.harness.meshes import ply_bytes, sheet
 from tests.harness.ops import paint

@@ -1,6 +1,6 @@
 import pytest
 
-from annotator.fixtures.demo import kitchen_files
+from annotator.demo.project import kitchen_files
 from tests.harness.exports import MultiScan, export
 from tests.harness.meshes import ply_bytes, sheet
 from tests.harness.ops import change, label, merge, paint, uid

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from ..bundle import Bundle
-from ..scannet import MESH
+from ..datasets.scannet import MESH
 from .folder import FRAME_FILE, FolderFrames
 from .frames import Frames
 from .phone import CAMERAS, CONFIDENCE, DEPTH, ENDINGS, VIDEO, PhoneFrames

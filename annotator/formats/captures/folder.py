@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from PIL import Image
 
-from annotator.geometry.captures.cameras import Camera
+from annotator.geometry.reconstruction.cameras import Camera
 
 from ..bundle import Bundle
 from ..errors import FormatError

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from annotator.geometry.captures.cameras import Camera
-from annotator.geometry.captures.conventions import OUTLIERS, Reading, find_reading
+from annotator.geometry.reconstruction.cameras import Camera
+from annotator.geometry.reconstruction.conventions import OUTLIERS, Reading, find_reading
 
 from ..errors import FormatError
 

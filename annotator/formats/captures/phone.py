@@ -10,13 +10,13 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 
-from annotator.geometry.captures.cameras import Camera
-from annotator.geometry.captures.surplus import match_poses
-from annotator.words import counted
+from annotator.core.text import counted
+from annotator.geometry.reconstruction.cameras import Camera
+from annotator.geometry.reconstruction.surplus_poses import match_poses
 
 from ..bundle import Bundle
+from ..datasets.multiscan_reader import read_json
 from ..errors import MAX_STREAM_BYTES, FormatError
-from ..multiscan_reader import read_json
 from .frames import (
     MAX_DEPTH_SIDE,
     MAX_PHOTO_SIDE,

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 from annotator.hosting.backups import back_up
 from annotator.management.base import JoineryCommand
 from annotator.projects.models import Project

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from annotator.core.text import counted
 from annotator.management.base import JoineryCommand, project_named
 from annotator.projects.export_folders import write_folder
 from annotator.projects.exports import FORMATS, Export, NothingApproved
-from annotator.words import counted
 
 
 class Command(JoineryCommand):

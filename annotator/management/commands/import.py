@@ -8,19 +8,19 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
+from annotator.core.text import counted
 from annotator.formats.bundle import Bundle, unzip
 from annotator.formats.discovery import Skipped
 from annotator.formats.errors import FormatError
-from annotator.formats.meshes import suffix
+from annotator.formats.meshes.readers import suffix
 from annotator.management.base import JoineryCommand
 from annotator.projects import imports
 from annotator.projects.imports import Intake, Source
 from annotator.projects.models import Project
 from annotator.projects.people import create_project
 from annotator.scans.filing import create_scene
-from annotator.scans.importing import DETAILS
+from annotator.scans.imports.importer import DETAILS
 from annotator.scans.models import Scan
-from annotator.words import counted
 
 
 class Command(JoineryCommand):

@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from annotator.fixtures.demo import start_demo
+from annotator.demo.project import start_demo
 from annotator.hosting.children import Child
 from annotator.hosting.supervisor import supervise
 from annotator.hosting.web import listen, web_server

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from annotator.documents.patch import Set
-from annotator.geometry.alignment import align
-from annotator.geometry.mesh import transform_points
-from annotator.geometry.transfer import carry
+from annotator.geometry.mesh.triangles import transform_points
+from annotator.geometry.registration.alignment import align
+from annotator.geometry.registration.transfer import carry
 
 from ..annotations import alignment_in
 from ..models import Scan
@@ -41,7 +41,7 @@ class Identities:
         self._unread, self._sources = others[:MOST_SOURCES], list[Subject]()
         self._carried: dict[int, np.ndarray | None] = {}
         self._taken = set(np.flatnonzero(subject.painted).tolist())
-        self._taken |= {subject.kinship.owners.get(each, each) for each in self._taken}
+        self._taken |= {subject.relations.owners.get(each, each) for each in self._taken}
 
     def claim(
         self, category: str, faces: np.ndarray, owner: int | None = None, any_category: bool = False
@@ -51,7 +51,7 @@ class Identities:
         awaited = [
             label
             for label in subject.labels
-            if label not in self._taken and subject.kinship.owners.get(label) == owner
+            if label not in self._taken and subject.relations.owners.get(label) == owner
         ]
         alike = [label for label in awaited if subject.labels[label].category == category]
         found = self.match(faces, alike)
@@ -90,9 +90,9 @@ class Identities:
 
     def _is_lost(self, label: int) -> bool:
         """Whether another scan has it, and it may have gone anywhere: what is built in stays where it was."""
-        known, owners = self._faces_of(label), self.subject.kinship.owners
+        known, owners = self._faces_of(label), self.subject.relations.owners
         for source, members in self._painted_in(label):
-            stays = label not in owners and members[0] in source.kinship.fixed
+            stays = label not in owners and members[0] in source.relations.fixed
             stays |= self.subject.labels[label].category == "wall"
             return known is None or not (known.any() or stays)
         return False
@@ -125,12 +125,12 @@ def _carried_labels(source: Subject, target: Subject) -> np.ndarray | None:
     try:
         if stored.reference == source.scan.export_id and stored.to_reference is not None:
             # Someone has accepted this alignment, and may have had to pick it by hand.
-            points = target.survey.sparse.few(20).points
+            points = target.sampled.sparse.few(20).points
             to_source = source.frame.matrix() @ stored.to_reference @ target.to_stored
             pairs = np.stack([transform_points(to_source, points), points], axis=1)
-        fit = align(source.survey, target.survey, pairs)
+        fit = align(source.sampled, target.sampled, pairs)
     except ValueError:  # one of the two has too little surface to align
         return None
     if not fit.same_room and pairs is None:
         return None
-    return carry(source.survey, target.survey, fit.matrix, source.kinship).labels
+    return carry(source.sampled, target.sampled, fit.matrix, source.relations).labels

@@ -5,14 +5,14 @@ from uuid import UUID
 
 import numpy as np
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
+from annotator.core.text import counted
 from annotator.formats.annotation import REMOVE
 from annotator.geometry import ClickSelector
-from annotator.geometry.patches import face_tones
-from annotator.geometry.repeats import Repeat, find_repeats
-from annotator.geometry.structure import find_structure
-from annotator.geometry.tidying import adopt_loose_scraps, fill_scraps, smooth_borders
-from annotator.words import counted
+from annotator.geometry.registration.repeats import Repeat, find_repeats
+from annotator.geometry.segmentation.structure import find_structure
+from annotator.geometry.segmentation.superpixels import face_tones
+from annotator.geometry.segmentation.tidying import adopt_loose_scraps, fill_scraps, smooth_borders
 
 from .. import store
 from .identities import Identities, Identity
@@ -76,8 +76,8 @@ def tidying(subject: Subject, locked: list[UUID]) -> Proposal:
 
 
 def repeats(subject: Subject, identities: Identities, label: UUID) -> Proposal:
-    first, owners = subject.number_of(label), subject.kinship.owners
-    members, name = subject.kinship.riders(first), subject.name_of(first)
+    first, owners = subject.number_of(label), subject.relations.owners
+    members, name = subject.relations.riders(first), subject.name_of(first)
     if not subject.painted[members].any():
         raise Refused(f"Paint {name} first, so that there is something to look for.")
     # A part is also looked for on objects that are painted as a whole.
@@ -88,7 +88,7 @@ def repeats(subject: Subject, identities: Identities, label: UUID) -> Proposal:
     model = subject.face_labels * np.isin(subject.face_labels, members)
     segments = store.load_segments(subject.scan.folder, 0)
     found = find_repeats(
-        subject.survey, ClickSelector(subject.mesh, segments, subject.colors), model, free, first in owners
+        subject.sampled, ClickSelector(subject.mesh, segments, subject.colors), model, free, first in owners
     )
     copied = [n for n in members if n == first or subject.painted[n]]
     items = [_repeated(subject, identities, copied, each) for each in found]
@@ -98,7 +98,7 @@ def repeats(subject: Subject, identities: Identities, label: UUID) -> Proposal:
 
 def _repeated(subject: Subject, identities: Identities, members: list[int], repeat: Repeat) -> ProposedItem:
     """`members` has each label after the one that it rides on."""
-    first, owner = members[0], subject.kinship.owners.get(members[0])
+    first, owner = members[0], subject.relations.owners.get(members[0])
     is_sure = (
         repeat.match >= SURE_REPEAT
         and not repeat.is_loose
@@ -126,7 +126,7 @@ def _repeated(subject: Subject, identities: Identities, members: list[int], repe
         if is_mirrored:
             box = box and replace(box, axes=box.axes * [[-1], [1], [1]])
             joint = replace(joint, axis=-joint.axis) if joint and joint.kind == "rotation" else joint
-        rides_on = subject.kinship.bases.get(member)
+        rides_on = subject.relations.bases.get(member)
         base = subject.id_of(copies[rides_on]) if rides_on in members else None
         unchecked = subject.is_unchecked(member)
         item.records += subject.records(copies[member], box, joint, model.mobility, base, unchecked)

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from annotator.core.text import counted
 from annotator.formats.annotation import REMOVE, parse_name
-from annotator.formats.predictions import Instance, ScanPrediction
+from annotator.formats.datasets.predictions import Instance, ScanPrediction
 from annotator.geometry import Joint
 from annotator.projects.predictions import kept
-from annotator.words import counted
 
-from ..points import STATIC, Classes
+from ..exports.points import STATIC, Classes
 from .identities import Identities
 from .proposal import Proposal, ProposedItem, Subject, area_text
 
@@ -67,7 +67,7 @@ class _Draft:
         """It is cut from the object that it mostly lies on."""
         subject, faces = self.subject, self._faces(instance)
         owner = int(np.bincount(self.labels[faces], subject.mesh.areas[faces], 1).argmax())
-        if not owner or owner in subject.kinship.owners or subject.labels[owner].category == REMOVE:
+        if not owner or owner in subject.relations.owners or subject.labels[owner].category == REMOVE:
             return
         if len(faces := self._free(faces, owner)):
             identity = self.identities.claim(category, faces, owner, any_category=True)
@@ -82,7 +82,7 @@ class _Draft:
     def finished(self) -> list[ProposedItem]:
         subject = self.subject
         changed = np.flatnonzero(self.labels != subject.face_labels)
-        owners = np.array([subject.kinship.owners.get(each, each) for each in range(len(subject.ids) + 1)])[
+        owners = np.array([subject.relations.owners.get(each, each) for each in range(len(subject.ids) + 1)])[
             self.labels[changed]
         ]
         for owner, item in self.items.items():

@@ -8,15 +8,15 @@ from uuid import UUID, uuid4
 import msgspec
 import numpy as np
 
+from annotator.core.errors import Refused
 from annotator.documents.patch import Runs, Set
+from annotator.documents.reading import read_state
 from annotator.documents.runs import by_value, from_runs, to_runs
-from annotator.documents.state import read_state
-from annotator.errors import Refused
 from annotator.formats.annotation import Annotation, Label
 from annotator.geometry import Box, Mesh
-from annotator.geometry.alignment import Survey
-from annotator.geometry.joints import Joint
-from annotator.geometry.transfer import Kinship
+from annotator.geometry.articulation.joints import Joint
+from annotator.geometry.registration.alignment import SampledScan
+from annotator.geometry.registration.transfer import LabelRelations
 
 from .. import store
 from ..annotations import annotation_in, frame_in, plain, stamps_of
@@ -89,15 +89,15 @@ class Subject:
         return store.load_surface(self.scan.folder).face_colors()
 
     @cached_property
-    def survey(self) -> Survey:
-        return Survey(self.mesh, self.face_labels, self.colors)
+    def sampled(self) -> SampledScan:
+        return SampledScan(self.mesh, self.face_labels, self.colors)
 
     @cached_property
-    def kinship(self) -> Kinship:
+    def relations(self) -> LabelRelations:
         parts = {number: each for number, each in self.labels.items() if each.parent is not None}
         owners = {number: (each.parent or 0) + 1 for number, each in parts.items()}
         bases = {number: each.base + 1 for number, each in parts.items() if each.base is not None}
-        return Kinship(
+        return LabelRelations(
             owners,
             {part: base for part, base in bases.items() if owners.get(base) == owners[part]},
             {number: each.joint for number, each in parts.items() if each.joint},
@@ -113,7 +113,7 @@ class Subject:
         return self.ids.index(label) + 1
 
     def name_of(self, number: int) -> str:
-        owner, name = self.kinship.owners.get(number), self.labels[number].name
+        owner, name = self.relations.owners.get(number), self.labels[number].name
         return f"{self.labels[owner].name}:{name}" if owner else name
 
     def is_unchecked(self, number: int) -> bool:
@@ -128,7 +128,7 @@ class Subject:
         ]
         number, label = len(self.ids) + 1, Label(category, max(alike, default=0) + 1, parent)
         if owner:
-            self.kinship.owners[number] = owner
+            self.relations.owners[number] = owner
         self.labels[number] = label
         self.ids.append(uuid4())
         fields = {

@@ -5,13 +5,13 @@ from uuid import UUID
 
 import numpy as np
 
-from annotator.disk_cache import DiskCache
+from annotator.core.disk_cache import DiskCache
+from annotator.core.errors import Refused
 from annotator.documents.models import Document
-from annotator.documents.state import read_state
-from annotator.errors import Refused
+from annotator.documents.reading import read_state
 from annotator.geometry import ClickSelector
-from annotator.geometry.clicks import Click
-from annotator.geometry.frames import Up, frame_matrix
+from annotator.geometry.mesh.frames import Up, frame_matrix
+from annotator.geometry.segmentation.click_selector import Click
 
 from .. import store
 from ..annotations import frame_of

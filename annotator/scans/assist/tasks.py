@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 from django.db.models import QuerySet
 
+from annotator.core.errors import Refused
 from annotator.documents.entries import standing
-from annotator.errors import Refused
-from annotator.formats.multiscan_reader import Vector
+from annotator.formats.datasets.multiscan_reader import Vector
 from annotator.projects import jobs
 from annotator.projects.models import Job, User
 from annotator.projects.storage import write_file

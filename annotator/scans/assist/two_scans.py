@@ -6,13 +6,13 @@ from uuid import UUID
 
 import numpy as np
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 from annotator.formats.annotation import REMOVE, Alignment
-from annotator.geometry.alignment import Fit, align
-from annotator.geometry.joints import Joint
-from annotator.geometry.mesh import transform_points
-from annotator.geometry.transfer import Fate, Transfer, carry
-from annotator.geometry.two_states import JointFit, joint_from_states
+from annotator.geometry.articulation.joints import Joint
+from annotator.geometry.articulation.two_states import JointFit, joint_from_states
+from annotator.geometry.mesh.triangles import transform_points
+from annotator.geometry.registration.alignment import Fit, align
+from annotator.geometry.registration.transfer import Fate, Transfer, carry
 from annotator.projects.jobs import Report
 
 from ..annotations import alignment_in, alignment_op
@@ -35,10 +35,10 @@ def rescan(target: Subject, source: Subject, pairs: np.ndarray | None, report: R
         return target.proposal(summary, [], overlay)
 
     transfer = carry(
-        source.survey, target.survey, fit.matrix, source.kinship,
+        source.sampled, target.sampled, fit.matrix, source.relations,
         lambda share: report(0.45 + 0.5 * share, "Following each object"),
     )  # fmt: skip
-    objects = [label for label in transfer.fates if label not in source.kinship.owners]
+    objects = [label for label in transfer.fates if label not in source.relations.owners]
     # Debris belongs to one scan, not to the room.
     objects = [
         label
@@ -64,7 +64,7 @@ def joint_between(
 ) -> Proposal:
     part, theirs = target.number_of(label), source.number_of(label)
     name = target.name_of(part)
-    if part not in target.kinship.owners:
+    if part not in target.relations.owners:
         raise Refused(f"{name} is an object. Choose the part of it that moves.")
     for subject, number in ((target, part), (source, theirs)):
         if not subject.painted[number]:
@@ -77,16 +77,16 @@ def joint_between(
         )
     report(0.5, "Fitting the joint")
     # Its object may have moved too, and the joint is against that.
-    owner = source.kinship.owners[theirs]
+    owner = source.relations.owners[theirs]
     fates = carry(
-        source.survey, target.survey, fit.matrix, replace(source.kinship, joints={}), only=owner
+        source.sampled, target.sampled, fit.matrix, replace(source.relations, joints={}), only=owner
     ).fates
-    pose = fates[source.kinship.carrier(theirs)].pose if owner in fates else fit.matrix
+    pose = fates[source.relations.carrier(theirs)].pose if owner in fates else fit.matrix
     first, second = (
-        subject.mesh.subset(np.isin(subject.face_labels, subject.kinship.riders(number)))
+        subject.mesh.subset(np.isin(subject.face_labels, subject.relations.riders(number)))
         for subject, number in ((source, theirs), (target, part))
     )
-    on_base = target.face_labels == target.kinship.carrier(part)
+    on_base = target.face_labels == target.relations.carrier(part)
     try:
         found = joint_from_states(
             first.transformed(pose), second, target.mesh.subset(on_base) if on_base.any() else None
@@ -105,7 +105,7 @@ def joint_between(
 
 def _align(source: Subject, target: Subject, pairs: np.ndarray | None) -> Fit:
     try:
-        return align(source.survey, target.survey, pairs)
+        return align(source.sampled, target.sampled, pairs)
     except ValueError as error:
         raise Refused(f"The scans cannot be aligned: {error}.") from error
 
@@ -124,7 +124,7 @@ def _alignment(target: Subject, source: Subject, fit: Fit) -> list[ProposedItem]
     item = ProposedItem("Alignment", notes=[f"To {reference}, for align.json"], replaces=True)
     item.records = [alignment_op(Alignment(own.to_capture, reference, matrix))]
     if own.to_reference is not None:
-        corners = transform_points(target.to_stored, target.survey.sparse.few(100).points)
+        corners = transform_points(target.to_stored, target.sampled.sparse.few(100).points)
         gap = np.abs(transform_points(matrix, corners) - transform_points(own.to_reference, corners)).max()
         if own.reference == reference and gap * source.frame.metres_per_unit < 0.005:
             return []
@@ -134,7 +134,7 @@ def _alignment(target: Subject, source: Subject, fit: Fit) -> list[ProposedItem]
 
 
 def _carried(target: Subject, source: Subject, transfer: Transfer, label: int) -> ProposedItem:
-    fate, family = transfer.fates[label], source.kinship.riders(label)
+    fate, family = transfer.fates[label], source.relations.riders(label)
     item = ProposedItem(source.name_of(label), label=source.id_of(label))
     faces = np.flatnonzero(np.isin(transfer.labels, family))
     if fate.status in ("missing", "unseen") or len(faces) == 0:

@@ -4,10 +4,10 @@ from contextlib import suppress
 from itertools import chain
 
 from annotator.formats.errors import FormatError
-from annotator.geometry.captures.conventions import Disagreement
+from annotator.geometry.reconstruction.conventions import Disagreement
 from annotator.projects.exports import Export, Files, Format
 
-from ..exports import multiscan
+from ..exports.multiscan import multiscan
 from ..privacy import private_faces
 from .store import open_frames
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import F
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 from annotator.formats.annotation import ScanData
 from annotator.formats.bundle import Bundle
 from annotator.formats.discovery import Candidate
@@ -15,7 +15,7 @@ from annotator.projects import jobs
 from annotator.projects.models import Job, User
 from annotator.projects.storage import delete_folder, write_file
 
-from ..importing import Importer
+from ..imports.importer import Importer
 from ..models import Capture, Scan
 from .reconstruction import Reconstruction
 from .store import open_frames, preview_name

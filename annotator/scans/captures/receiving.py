@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 from annotator.formats.captures.phone import ENDINGS, METADATA
 from annotator.projects import jobs
 from annotator.projects.models import Job, Project

@@ -8,18 +8,18 @@ from importlib.util import find_spec
 import numpy as np
 from PIL import Image
 
-from annotator.errors import Refused
+from annotator.core.errors import Refused
 from annotator.formats.annotation import Alignment, ScanData
 from annotator.formats.captures.frames import Frames
+from annotator.formats.meshes.textures import Texture
 from annotator.formats.surface import Material, Surface
-from annotator.formats.textures import Texture
 from annotator.geometry import Mesh
-from annotator.geometry.captures.cameras import Camera, key_frames, tracked
-from annotator.geometry.captures.conventions import Disagreement
-from annotator.geometry.captures.fusion import FARTHEST, VOXEL, TooLarge, Volume
-from annotator.geometry.captures.simplifying import simplified
-from annotator.geometry.captures.standing import standing_frame
-from annotator.geometry.raster import dollhouse
+from annotator.geometry.mesh.raster import dollhouse
+from annotator.geometry.reconstruction.cameras import Camera, key_frames, tracked
+from annotator.geometry.reconstruction.conventions import Disagreement
+from annotator.geometry.reconstruction.fusion import FARTHEST, VOXEL, TooLarge, Volume
+from annotator.geometry.reconstruction.simplification import simplified
+from annotator.geometry.reconstruction.upright import standing_frame
 
 # For each use of the frames: the metres between those that are taken, and the most that are.
 SKETCHED, FUSED, PHOTOGRAPHED = (0.1, 300), (0.02, 3000), (0.1, 400)
@@ -114,8 +114,8 @@ class Reconstruction:
         return mesh
 
     def _textured(self, mesh: Mesh, frame: np.ndarray) -> Surface:
-        from annotator.geometry.captures.atlas import Atlas  # OpenCV and SciPy are slow to import
-        from annotator.geometry.captures.views import choose_views
+        from annotator.geometry.reconstruction.atlas import Atlas  # OpenCV and SciPy are slow to import
+        from annotator.geometry.reconstruction.view_selection import choose_views
 
         numbers = self._chosen(*PHOTOGRAPHED)
         cameras = [_moved(self.frames.photo_camera(number), frame) for number in numbers]

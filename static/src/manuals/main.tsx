@@ -2,7 +2,7 @@ import { effect, untracked } from "@preact/signals";
 import { LoaderCircle } from "lucide-preact";
 import { context } from "../context";
 import { sendAbandoned } from "../document/connection";
-import { Desk } from "../team/desk";
+import { TeamState } from "../team/team-state";
 import { show } from "../ui/app";
 import { counted } from "../ui/format";
 import { opening } from "../ui/opening";
@@ -35,10 +35,10 @@ interface Props {
   workspace: Workspace;
   tabs: Tabs<Tab>;
   commands: Commands;
-  desk: Desk;
+  team: TeamState;
 }
 
-function commandGroups({ workspace, tabs, commands, desk }: Props) {
+function commandGroups({ workspace, tabs, commands, team }: Props) {
   const tab = tabs.current;
   const tools = tab.tools.map((tool) =>
     toolCommand(
@@ -52,7 +52,7 @@ function commandGroups({ workspace, tabs, commands, desk }: Props) {
     [tab.name]: tab.commands,
     Tabs: tabs.commands,
     General: Object.values(commands),
-    Review: Object.values(desk.commands),
+    Review: Object.values(team.commands),
   };
 }
 
@@ -64,7 +64,7 @@ function Page(props: Props) {
       <WorkspaceBar
         about={context.manual}
         list="manuals/"
-        desk={props.desk}
+        team={props.team}
         tabs={tabs.commands}
         buttons={[
           ...(context.manual.hasPredictions ? [commands.predictions] : []),
@@ -114,7 +114,7 @@ await opening(context.manual.name, async () => {
   const tabs = new Tabs(
     [partsTab, stepsTab, strokesTab, masksTab, poseTab].map((make) => make(workspace, commands)),
   );
-  const props = { workspace, tabs, commands, desk: new Desk(reviewing(workspace, tabs)) };
+  const props = { workspace, tabs, commands, team: new TeamState(reviewing(workspace, tabs)) };
   effect(() => void (model.styling.value = tabs.current.styling));
   effect(() => void (page.layers.value = tabs.current.layers()));
   effect(() => {

@@ -186,7 +186,7 @@ export class ModelView {
   }
 
   partAt(at: Point): Part | undefined {
-    return this.manual.partAt(this.viewport.sight.faceAt(at.x, at.y));
+    return this.manual.partAt(this.viewport.visibleFaces.faceAt(at.x, at.y));
   }
 
   /** A click does something, and a drag moves the view. */
@@ -205,10 +205,10 @@ export class ModelView {
 
   /** The point under the pointer, or with `snaps` a visible corner near it: the sharper, the sooner. */
   pointAt(at: Point, snaps: boolean): Xyz | undefined {
-    const { sight, surface } = this.viewport;
+    const { visibleFaces, surface } = this.viewport;
     const faces = new Set<number>();
     for (let y = -SNAP_PIXELS; snaps && y <= SNAP_PIXELS; y++)
-      for (let x = -SNAP_PIXELS; x <= SNAP_PIXELS; x++) faces.add(sight.faceAt(at.x + x, at.y + y));
+      for (let x = -SNAP_PIXELS; x <= SNAP_PIXELS; x++) faces.add(visibleFaces.faceAt(at.x + x, at.y + y));
     faces.delete(-1);
     const corners = new Map<string, { point: Vector3; distance: number; normals: Vector3[] }>();
     for (const face of faces) {

@@ -1,5 +1,5 @@
 import { inWindow, onCanvas } from "../team/canvas-points";
-import type { Reviewable } from "../team/desk";
+import type { Reviewable } from "../team/team-state";
 import type { Tabs } from "../ui/tabs";
 import type { Tab, Workspace } from "./workspace";
 

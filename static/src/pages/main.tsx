@@ -3,18 +3,18 @@ import { context } from "../context";
 import { sendAbandoned } from "../document/connection";
 import { show, ThemeButton } from "../ui/app";
 import { Empty, IconButton } from "../ui/controls";
-import { AccountPage } from "./account";
-import { CapturesPage } from "./captures";
-import { DashboardPage } from "./dashboard";
-import { ExportPage } from "./export";
-import { ManualsPage } from "./manuals";
-import { ModelsPage } from "./models";
-import { PeoplePage } from "./people";
-import { ProjectsPage } from "./projects";
-import { ScansPage } from "./scans";
-import { SettingsPage } from "./settings";
-import { VocabularyPage } from "./vocabulary";
-import { WorkPage } from "./work";
+import { ExportPage } from "./datasets/export";
+import { ModelsPage } from "./datasets/models";
+import { AccountPage } from "./home/account";
+import { ProjectsPage } from "./home/projects";
+import { CapturesPage } from "./imports/captures";
+import { ManualsPage } from "./manuals/manuals";
+import { PeoplePage } from "./people/people";
+import { ScansPage } from "./scans/scans";
+import { SettingsPage } from "./settings/settings";
+import { VocabularyPage } from "./vocabulary/vocabulary";
+import { DashboardPage } from "./work/dashboard";
+import { WorkPage } from "./work/work";
 
 const PAGES = {
   projects: ProjectsPage,

@@ -1,6 +1,6 @@
 import { context } from "../context";
 import { sendAbandoned } from "../document/connection";
-import { Desk } from "../team/desk";
+import { TeamState } from "../team/team-state";
 import { show } from "../ui/app";
 import { opening } from "../ui/opening";
 import { ShortcutSheet } from "../ui/shortcut-sheet";
@@ -21,12 +21,12 @@ import { Workspace } from "./workspace";
 
 const TABS = [assisted(labelsTab), boxesTab, motionTab, rescanTab];
 
-function commandGroups({ commands, tabs, desk }: TabbedPanel) {
+function commandGroups({ commands, tabs, team }: TabbedPanel) {
   return {
     ...tabs.current.groups,
     Tabs: tabs.commands,
     ...commands.shared,
-    Review: Object.values(desk.commands),
+    Review: Object.values(team.commands),
   };
 }
 
@@ -51,7 +51,7 @@ await opening(context.scan.name, async () => {
   const workspace = await Workspace.open();
   const commands = commandsOf(workspace);
   const tabs = new Tabs(TABS.map((make) => make({ workspace, commands })));
-  const panel = { workspace, commands, tabs, desk: new Desk(reviewing(workspace, tabs)) };
+  const panel = { workspace, commands, tabs, team: new TeamState(reviewing(workspace, tabs)) };
   listenForShortcuts(() => Object.values(commandGroups(panel)).flat());
   show(
     <div class="workspace">

@@ -1,6 +1,6 @@
 import { Box3, Vector3 } from "three";
 import { inWindow, onCanvas } from "../team/canvas-points";
-import type { Reviewable } from "../team/desk";
+import type { Reviewable } from "../team/team-state";
 import type { Tabs } from "../ui/tabs";
 import type { Pose } from "../viewport/camera-rig";
 import type { Tab } from "./tab";

@@ -1,5 +1,5 @@
 import type { ComponentType } from "preact";
-import type { Desk } from "../team/desk";
+import type { TeamState } from "../team/team-state";
 import type { Sheet } from "../ui/shortcut-sheet";
 import type { Command } from "../ui/shortcuts";
 import type { Phase, Tabs } from "../ui/tabs";
@@ -28,4 +28,4 @@ export interface Tab extends Phase {
   present?(object: Label): void;
 }
 
-export type TabbedPanel = Panel & { tabs: Tabs<Tab>; desk: Desk };
+export type TabbedPanel = Panel & { tabs: Tabs<Tab>; team: TeamState };

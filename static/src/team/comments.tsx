@@ -6,17 +6,17 @@ import { Confirm, type Question } from "../ui/confirm";
 import { CommandButton, IconButton } from "../ui/controls";
 import { when } from "../ui/format";
 import { toast, toastError } from "../ui/toasts";
-import type { Comment, Desk } from "./desk";
 import { ReasonForm } from "./reason-form";
+import type { Comment, TeamState } from "./team-state";
 
-export function Comments({ desk }: { desk: Desk }) {
-  const spot = desk.newSpot.value;
-  const threads = desk.threads.toSorted((a, b) => Number(a.resolved) - Number(b.resolved));
+export function Comments({ team }: { team: TeamState }) {
+  const spot = team.newSpot.value;
+  const threads = team.threads.toSorted((a, b) => Number(a.resolved) - Number(b.resolved));
   return (
     <>
       <div class="actions">
         <CommandButton
-          command={desk.commands.comment}
+          command={team.commands.comment}
           text={spot === "aiming" ? "Click the spot…" : "Pin a comment"}
         />
       </div>
@@ -26,72 +26,72 @@ export function Comments({ desk }: { desk: Desk }) {
           name={spot ? "Comment on this spot" : "Comment on the whole"}
           button="Comment"
           takesFocus={spot !== null}
-          draft={desk.draft("comment")}
-          onSubmit={(text) => desk.say(text, null, spot)}
-          onCancel={spot ? () => (desk.newSpot.value = null) : undefined}
+          draft={team.draft("comment")}
+          onSubmit={(text) => team.say(text, null, spot)}
+          onCancel={spot ? () => (team.newSpot.value = null) : undefined}
         />
       )}
       {threads.map((thread) => (
-        <Thread key={thread.id} desk={desk} thread={thread} />
+        <Thread key={thread.id} team={team} thread={thread} />
       ))}
     </>
   );
 }
 
-function Thread({ desk, thread }: { desk: Desk; thread: Comment }) {
-  const isOpen = desk.openThread.value === thread.id;
-  const replies = desk.comments.value.filter(({ parent }) => parent === thread.id);
+function Thread({ team, thread }: { team: TeamState; thread: Comment }) {
+  const isOpen = team.openThread.value === thread.id;
+  const replies = team.comments.value.filter(({ parent }) => parent === thread.id);
   return (
-    <section class={`desk-card thread ${thread.resolved ? "resolved" : ""}`} aria-current={isOpen}>
+    <section class={`review-card thread ${thread.resolved ? "resolved" : ""}`} aria-current={isOpen}>
       <header>
-        <button type="button" class="link" onClick={() => desk.showThread(thread)}>
-          {thread.spot && <MapPin />} Comment {desk.threads.indexOf(thread) + 1}
+        <button type="button" class="link" onClick={() => team.showThread(thread)}>
+          {thread.spot && <MapPin />} Comment {team.threads.indexOf(thread) + 1}
           {thread.resolved && ", resolved"}
         </button>
         <IconButton
           icon={thread.resolved ? RotateCcw : Check}
           name={thread.resolved ? "Reopen" : "Resolve"}
-          onClick={() => desk.changeComment(thread, { resolved: !thread.resolved }).catch(toastError)}
+          onClick={() => team.changeComment(thread, { resolved: !thread.resolved }).catch(toastError)}
         />
       </header>
-      <Remark desk={desk} comment={thread} replies={replies} />
+      <Remark team={team} comment={thread} replies={replies} />
       {replies.map((reply) => (
-        <Remark key={reply.id} desk={desk} comment={reply} replies={[]} />
+        <Remark key={reply.id} team={team} comment={reply} replies={[]} />
       ))}
       {isOpen && (
         <ReasonForm
           name="Reply"
           button="Reply"
           takesFocus={false}
-          draft={desk.draft(`reply.${thread.id}`)}
-          onSubmit={(text) => desk.say(text, thread.id, null)}
+          draft={team.draft(`reply.${thread.id}`)}
+          onSubmit={(text) => team.say(text, thread.id, null)}
         />
       )}
     </section>
   );
 }
 
-function Remark({ desk, comment, replies }: { desk: Desk; comment: Comment; replies: Comment[] }) {
+function Remark({ team, comment, replies }: { team: TeamState; comment: Comment; replies: Comment[] }) {
   const { id, author, text, created_at, parent, spot } = comment;
-  const draft = desk.draft(`edit.${id}`);
+  const draft = team.draft(`edit.${id}`);
   const [isEditing, question] = [useSignal(draft.peek() !== ""), useSignal<Question | null>(null)];
   const isMine = (each: Comment) => each.author === context.user.username;
   const edit = (words: string | null) => ([isEditing.value, draft.value] = [words !== null, words ?? ""]);
   const remove = async () => {
     if (isMine(comment) && !replies.length) {
-      await desk.deleteComment(comment);
-      const run = () => desk.say(text, parent, spot).catch(toastError);
+      await team.deleteComment(comment);
+      const run = () => team.say(text, parent, spot).catch(toastError);
       return toast("Deleted your comment.", { action: { name: "Undo", run } });
     }
     question.value = {
       title: `Delete the comment by ${author}?`,
       consequences: [replies.length ? "Its replies go with it, for good." : "It cannot be brought back."],
       button: "Delete",
-      run: () => desk.deleteComment(comment),
+      run: () => team.deleteComment(comment),
     };
   };
   if (isEditing.value) {
-    const save = (words: string) => desk.changeComment(comment, { text: words }).then(() => edit(null));
+    const save = (words: string) => team.changeComment(comment, { text: words }).then(() => edit(null));
     return (
       <ReasonForm
         name="Your comment"
@@ -117,22 +117,22 @@ function Remark({ desk, comment, replies }: { desk: Desk; comment: Comment; repl
 }
 
 /** The unresolved comments on the canvas, and the click that places a new one. */
-export function Pins({ desk }: { desk: Desk }) {
-  const spot = desk.newSpot.value;
+export function Pins({ team }: { team: TeamState }) {
+  const spot = team.newSpot.value;
   const isAiming = spot === "aiming";
   useEffect(() => {
     const cancel = (event: KeyboardEvent) =>
-      event.key === "Escape" && isAiming && (desk.newSpot.value = null);
+      event.key === "Escape" && isAiming && (team.newSpot.value = null);
     addEventListener("keydown", cancel);
     return () => removeEventListener("keydown", cancel);
   }, [isAiming]);
   const place = (event: MouseEvent) => {
-    const found = desk.workspace.spotAt({ x: event.clientX, y: event.clientY });
-    desk.newSpot.value = found ?? null;
+    const found = team.workspace.spotAt({ x: event.clientX, y: event.clientY });
+    team.newSpot.value = found ?? null;
     if (!found) toast("There is nothing there to pin a comment to.");
   };
   const pin = (at: typeof spot, text: string, onClick?: () => void) => {
-    const point = at && at !== "aiming" && desk.workspace.locate(at);
+    const point = at && at !== "aiming" && team.workspace.locate(at);
     return (
       point && (
         <button
@@ -150,8 +150,8 @@ export function Pins({ desk }: { desk: Desk }) {
   };
   return (
     <>
-      {desk.threads.map(
-        (thread, i) => !thread.resolved && pin(thread.spot, String(i + 1), () => desk.showThread(thread)),
+      {team.threads.map(
+        (thread, i) => !thread.resolved && pin(thread.spot, String(i + 1), () => team.showThread(thread)),
       )}
       {pin(spot, "+")}
       {isAiming && (

@@ -5,16 +5,16 @@ import { context } from "../context";
 import { CommandButton, keepFocus } from "../ui/controls";
 import { useInView } from "../ui/scrolling";
 import { Comments, Pins } from "./comments";
-import { type Desk, SECTIONS, type Stop } from "./desk";
 import { History, ReadOnlyBanner } from "./history";
 import { PhaseList } from "./phase-list";
 import { StatusBadge } from "./phases";
+import { SECTIONS, type Stop, type TeamState } from "./team-state";
 
-export function TeamButtons({ desk }: { desk: Desk }) {
-  const status = desk.review.value?.status;
-  const unresolved = desk.threads.filter(({ resolved }) => !resolved).length;
+export function TeamButtons({ team }: { team: TeamState }) {
+  const status = team.review.value?.status;
+  const unresolved = team.threads.filter(({ resolved }) => !resolved).length;
   const people = new Map(
-    desk.workspace.document.people.value.map(({ name, selection }) => [name, selection]),
+    team.workspace.document.people.value.map(({ name, selection }) => [name, selection]),
   );
   return (
     <>
@@ -38,53 +38,53 @@ export function TeamButtons({ desk }: { desk: Desk }) {
           aria-label={`Open comments: ${unresolved}`}
           data-tip="Open comments"
           onMouseDown={keepFocus}
-          onClick={() => desk.open("Comments")}
+          onClick={() => team.open("Comments")}
         >
           <MessageSquare /> {unresolved}
         </button>
       )}
       {status && status !== "open" && <StatusBadge status={status} />}
       <CommandButton
-        command={desk.commands.toggle}
-        text={desk.mainAction === "submit" ? "Submit" : "Review"}
+        command={team.commands.toggle}
+        text={team.mainAction === "submit" ? "Submit" : "Review"}
       />
     </>
   );
 }
 
-export function Drawer({ desk }: { desk: Desk }) {
-  const Content = { Phases: PhaseList, Walk, Comments, History, Guidelines }[desk.section.value];
+export function Drawer({ team }: { team: TeamState }) {
+  const Content = { Phases: PhaseList, Walk, Comments, History, Guidelines }[team.section.value];
   return (
     <>
-      {desk.isOpen.value && (
-        <aside class="desk" aria-label="Review">
+      {team.isOpen.value && (
+        <aside class="review-drawer" aria-label="Review">
           <div class="tabs" role="tablist" aria-label="Review">
             {SECTIONS.map((section) => (
               <button
                 type="button"
                 role="tab"
                 key={section}
-                aria-selected={section === desk.section.value}
+                aria-selected={section === team.section.value}
                 onMouseDown={keepFocus}
-                onClick={() => desk.open(section)}
+                onClick={() => team.open(section)}
               >
                 {section}
               </button>
             ))}
           </div>
-          <div class="desk-content">
-            <Content desk={desk} />
+          <div class="review-content">
+            <Content team={team} />
           </div>
         </aside>
       )}
-      <Pins desk={desk} />
-      <ReadOnlyBanner desk={desk} />
+      <Pins team={team} />
+      <ReadOnlyBanner team={team} />
     </>
   );
 }
 
-function Walk({ desk }: { desk: Desk }) {
-  const all = desk.checks.value?.walk;
+function Walk({ team }: { team: TeamState }) {
+  const all = team.checks.value?.walk;
   const isSecondReview = all?.some(({ changed }) => changed !== null);
   return (
     <>
@@ -97,31 +97,31 @@ function Walk({ desk }: { desk: Desk }) {
           type="button"
           role="switch"
           class="switch"
-          aria-checked={desk.onlyChanged.value}
+          aria-checked={team.onlyChanged.value}
           onMouseDown={keepFocus}
-          onClick={() => (desk.onlyChanged.value = !desk.onlyChanged.value)}
+          onClick={() => (team.onlyChanged.value = !team.onlyChanged.value)}
         >
           Only what changed since the last review
         </button>
       )}
-      {!desk.stops.length && (
+      {!team.stops.length && (
         <p>{!all ? "Checking…" : all.length ? "Nothing has changed." : "Nothing is annotated yet."}</p>
       )}
       <ul class="walk">
-        {desk.stops.map((stop) => (
-          <WalkRow key={stop.id} desk={desk} stop={stop} />
+        {team.stops.map((stop) => (
+          <WalkRow key={stop.id} team={team} stop={stop} />
         ))}
       </ul>
     </>
   );
 }
 
-function WalkRow({ desk, stop }: { desk: Desk; stop: Stop }) {
-  const isCurrent = desk.stopId.value === stop.id;
+function WalkRow({ team, stop }: { team: TeamState; stop: Stop }) {
+  const isCurrent = team.stopId.value === stop.id;
   const row = useInView<HTMLLIElement>(isCurrent);
   return (
     <li ref={row} aria-current={isCurrent}>
-      <button type="button" onMouseDown={keepFocus} onClick={() => desk.showStop(stop)}>
+      <button type="button" onMouseDown={keepFocus} onClick={() => team.showStop(stop)}>
         <strong>{stop.name}</strong>
         {stop.reasons.slice(0, isCurrent ? undefined : 2).map((reason) => (
           <small key={reason}>{reason}</small>
@@ -131,9 +131,9 @@ function WalkRow({ desk, stop }: { desk: Desk; stop: Stop }) {
   );
 }
 
-function Guidelines({ desk }: { desk: Desk }) {
+function Guidelines({ team }: { team: TeamState }) {
   const { id, role } = context.project;
-  const text = desk.review.value?.guidelines;
+  const text = team.review.value?.guidelines;
   return (
     <>
       <p class={text ? "typed" : "muted"}>{text || "This project has no guidelines yet."}</p>

@@ -7,8 +7,8 @@ import { when } from "../ui/format";
 import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
 import { announce } from "../ui/undoing";
-import type { Desk } from "./desk";
 import { StatusBadge } from "./phases";
+import type { TeamState } from "./team-state";
 
 interface Line {
   revision: number;
@@ -25,23 +25,23 @@ function addressOf(revision?: number): string {
 }
 
 /** As an ordinary edit, so that it can be undone. */
-async function restore(desk: Desk, revision: number): Promise<void> {
-  const { sync, replica } = desk.workspace.document;
+async function restore(team: TeamState, revision: number): Promise<void> {
+  const { sync, replica } = team.workspace.document;
   await sync.flush();
-  const { ops } = await api<{ ops: Op[] }>("GET", `${desk.path}restoring/?revision=${revision}`);
+  const { ops } = await api<{ ops: Op[] }>("GET", `${team.path}restoring/?revision=${revision}`);
   if (!ops.length) return toast("It is the same as it was then.");
   announce(replica, `Restored revision ${revision}.`, replica.edit(ops));
 }
 
-export function History({ desk }: { desk: Desk }) {
-  const { replica, sync, shownRevision } = desk.workspace.document;
+export function History({ team }: { team: TeamState }) {
+  const { replica, sync, shownRevision } = team.workspace.document;
   const size = useSignal(50);
-  const [page, reload] = useLoaded<Page<Line>>(`${desk.path}history/?page_size=${size.value}`);
+  const [page, reload] = useLoaded<Page<Line>>(`${team.path}history/?page_size=${size.value}`);
   const saved = replica.version.value >= 0 && !sync.unsaved.value && replica.revision;
   useEffect(() => void (saved && page && reload()), [saved]);
   // Other scans of the scene count revisions too, so the approved one need not be in this list.
   const approved = page?.results.find(
-    ({ revision }) => revision <= (desk.review.value?.approved_revision ?? 0),
+    ({ revision }) => revision <= (team.review.value?.approved_revision ?? 0),
   );
   return (
     <ul class="history">
@@ -61,7 +61,7 @@ export function History({ desk }: { desk: Desk }) {
               type="button"
               class="link"
               aria-label={`Restore revision ${revision}`}
-              onClick={() => restore(desk, revision).catch(toastError)}
+              onClick={() => restore(team, revision).catch(toastError)}
             >
               Restore
             </button>
@@ -80,15 +80,15 @@ export function History({ desk }: { desk: Desk }) {
 }
 
 /** Over what cannot be edited. Restoring an earlier revision goes by way of the latest. */
-export function ReadOnlyBanner({ desk }: { desk: Desk }) {
-  const { shownRevision } = desk.workspace.document;
+export function ReadOnlyBanner({ team }: { team: TeamState }) {
+  const { shownRevision } = team.workspace.document;
   useEffect(() => {
     const wanted = sessionStorage.getItem(RESTORE);
     sessionStorage.removeItem(RESTORE);
-    if (wanted) restore(desk, Number(wanted)).catch(toastError);
-    if (shownRevision) desk.open("History");
+    if (wanted) restore(team, Number(wanted)).catch(toastError);
+    if (shownRevision) team.open("History");
   }, []);
-  const refusal = desk.review.value?.edit_refusal;
+  const refusal = team.review.value?.edit_refusal;
   if (refusal && !shownRevision)
     return (
       <div class="banner past" role="status">

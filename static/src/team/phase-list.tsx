@@ -3,14 +3,14 @@ import { CircleAlert, CircleSlash, LoaderCircle, TriangleAlert } from "lucide-pr
 import { context } from "../context";
 import { keyName } from "../ui/shortcuts";
 import { toastError } from "../ui/toasts";
-import type { Action, Desk, Finding } from "./desk";
 import { isDone, isToDo, type Phase, StatusBadge } from "./phases";
 import { ReasonForm } from "./reason-form";
+import type { Action, Finding, TeamState } from "./team-state";
 
 const SHOWN_AT_FIRST = 5;
 
-export function PhaseList({ desk }: { desk: Desk }) {
-  const main = desk.mainAction;
+export function PhaseList({ team }: { team: TeamState }) {
+  const main = team.mainAction;
   return (
     <>
       <div class="actions">
@@ -20,44 +20,44 @@ export function PhaseList({ desk }: { desk: Desk }) {
             class="button primary"
             data-tip="All phases"
             data-keys={keyName("Ctrl+Enter")}
-            onClick={() => desk.act(main)}
+            onClick={() => team.act(main)}
           >
             {main === "submit" ? "Submit all" : "Approve all"}
           </button>
         )}
-        {desk.isChecking.value && (
+        {team.isChecking.value && (
           <span class="muted push" role="status">
             <LoaderCircle class="spin" /> Checking
           </span>
         )}
       </div>
-      {desk.review.value?.phases.map((phase) => (
-        <PhaseCard key={phase.name} desk={desk} phase={phase} />
+      {team.review.value?.phases.map((phase) => (
+        <PhaseCard key={phase.name} team={team} phase={phase} />
       ))}
     </>
   );
 }
 
-function PhaseCard({ desk, phase }: { desk: Desk; phase: Phase }) {
-  const draft = desk.draft(`reason.${phase.name}`);
+function PhaseCard({ team, phase }: { team: TeamState; phase: Phase }) {
+  const draft = team.draft(`reason.${phase.name}`);
   const [returning, showsAll] = [useSignal(draft.peek() !== ""), useSignal(false)];
   // An approved phase can gain findings: a new object has no confirmed front.
-  const findings = (desk.checks.value?.findings ?? []).filter(
+  const findings = (team.checks.value?.findings ?? []).filter(
     (each) => each.phase === phase.name && phase.status !== "skipped" && !(isDone(phase) && each.waiver),
   );
   const isMine = phase.assignee === context.user.username;
-  const verifies = desk.mayVerify && (!isMine || context.project.role === "admin");
+  const verifies = team.mayVerify && (!isMine || context.project.role === "admin");
   const button = (text: string, action: Action, kind = "") => (
-    <button type="button" class={`button ${kind}`} onClick={() => desk.act(action, [phase.name])}>
+    <button type="button" class={`button ${kind}`} onClick={() => team.act(action, [phase.name])}>
       {text}
     </button>
   );
   const sendBack = async (reason: string) => {
-    if (!(await desk.act("send_back", [phase.name], reason))) throw new Error("It was not sent back.");
+    if (!(await team.act("send_back", [phase.name], reason))) throw new Error("It was not sent back.");
     returning.value = false;
   };
   return (
-    <section class="desk-card" aria-label={phase.title}>
+    <section class="review-card" aria-label={phase.title}>
       <header>
         <strong>{phase.title}</strong>
         <StatusBadge status={phase.is_gate && phase.status === "returned" ? "rejected" : phase.status} />
@@ -70,7 +70,7 @@ function PhaseCard({ desk, phase }: { desk: Desk; phase: Phase }) {
       )}
       <ul>
         {findings.slice(0, showsAll.value ? undefined : SHOWN_AT_FIRST).map((finding) => (
-          <FindingRow key={finding.key} desk={desk} finding={finding} mayWaive={isToDo(phase)} />
+          <FindingRow key={finding.key} team={team} finding={finding} mayWaive={isToDo(phase)} />
         ))}
       </ul>
       {findings.length > SHOWN_AT_FIRST && !showsAll.value && (
@@ -90,7 +90,7 @@ function PhaseCard({ desk, phase }: { desk: Desk; phase: Phase }) {
         <div class="actions">
           {!phase.is_gate && isToDo(phase) && (isMine || !phase.assignee) && button("Submit", "submit")}
           {verifies && !isDone(phase) && button(phase.is_gate ? "Accept" : "Approve", "approve")}
-          {desk.mayVerify &&
+          {team.mayVerify &&
             (phase.is_gate
               ? phase.status !== "returned"
               : ["submitted", "approved"].includes(phase.status)) && (
@@ -99,7 +99,7 @@ function PhaseCard({ desk, phase }: { desk: Desk; phase: Phase }) {
               </button>
             )}
           {isMine && phase.status === "submitted" && button("Take back", "reopen", "plain")}
-          {desk.mayVerify && isDone(phase) && button("Reopen", "reopen", "plain")}
+          {team.mayVerify && isDone(phase) && button("Reopen", "reopen", "plain")}
           {verifies && !phase.is_gate && !isDone(phase) && button("Not applicable", "skip", "plain")}
         </div>
       )}
@@ -107,14 +107,14 @@ function PhaseCard({ desk, phase }: { desk: Desk; phase: Phase }) {
   );
 }
 
-function FindingRow({ desk, finding, mayWaive }: { desk: Desk; finding: Finding; mayWaive: boolean }) {
+function FindingRow({ team, finding, mayWaive }: { team: TeamState; finding: Finding; mayWaive: boolean }) {
   const waiving = useSignal(false);
   const Icon = finding.blocks ? CircleAlert : finding.waiver ? CircleSlash : TriangleAlert;
-  const waive = (reason: string) => desk.waive(finding, reason).then(() => (waiving.value = false));
+  const waive = (reason: string) => team.waive(finding, reason).then(() => (waiving.value = false));
   return (
     <li class={`finding ${finding.blocks ? "blocks" : finding.waiver ? "waived" : ""}`}>
       <Icon />
-      <button type="button" onClick={() => desk.workspace.goTo(finding)}>
+      <button type="button" onClick={() => team.workspace.goTo(finding)}>
         {finding.text}
         {finding.waiver && <small>Waived by {finding.waiver}</small>}
       </button>

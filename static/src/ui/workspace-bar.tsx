@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { context } from "../context";
-import type { Desk } from "../team/desk";
 import { Drawer, TeamButtons } from "../team/drawer";
+import type { TeamState } from "../team/team-state";
 import { ThemeButton } from "./app";
 import { CommandButtons } from "./controls";
 import type { Command } from "./shortcuts";
@@ -11,14 +11,14 @@ interface TopBarProps {
   about: { name: string; exportId: string };
   /** The project's page that lists it. */
   list?: string;
-  desk: Desk;
+  team: TeamState;
   tabs: Command[];
   buttons: Command[];
   children?: ComponentChildren;
 }
 
 /** The bar above a workspace, and the team's drawer beside it. */
-export function WorkspaceBar({ about, list = "", desk, tabs, buttons, children }: TopBarProps) {
+export function WorkspaceBar({ about, list = "", team, tabs, buttons, children }: TopBarProps) {
   const { project } = context;
   return (
     <>
@@ -40,9 +40,9 @@ export function WorkspaceBar({ about, list = "", desk, tabs, buttons, children }
           <CommandButtons commands={buttons} />
           <ThemeButton />
         </div>
-        <TeamButtons desk={desk} />
+        <TeamButtons team={team} />
       </header>
-      <Drawer desk={desk} />
+      <Drawer team={team} />
     </>
   );
 }

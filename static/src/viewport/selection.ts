@@ -1,6 +1,6 @@
 /** From shapes on the screen to faces. */
 
-import type { Sight } from "./sight";
+import type { VisibleFaces } from "./visible-faces";
 
 export interface Point {
   x: number;
@@ -17,7 +17,7 @@ const DEPTH_REACH = 2.5;
  * With `hugging`, it leaves out those far before or behind the surface that the line runs over.
  */
 export function sweep(
-  sight: Sight,
+  visibleFaces: VisibleFaces,
   from: Point,
   to: Point,
   radius: number,
@@ -30,20 +30,20 @@ export function sweep(
   const nears = new Float64Array(steps + 1).fill(Number.NEGATIVE_INFINITY);
   const fars = new Float64Array(steps + 1).fill(Number.POSITIVE_INFINITY);
   for (let step = 0; hugging && step <= steps; step++) {
-    const face = sight.faceAt(from.x + (dx * step) / steps, from.y + (dy * step) / steps);
+    const face = visibleFaces.faceAt(from.x + (dx * step) / steps, from.y + (dy * step) / steps);
     if (face < 0) continue;
-    const [near, far] = sight.depthsOf(face);
-    const reach = DEPTH_REACH * Math.max(radius, 6) * sight.pixelSize * far;
+    const [near, far] = visibleFaces.depthsOf(face);
+    const reach = DEPTH_REACH * Math.max(radius, 6) * visibleFaces.pixelSize * far;
     [nears[step], fars[step]] = [near - reach, far + reach];
   }
 
-  const { owners, width, height } = sight;
+  const { owners, width, height } = visibleFaces;
   const reach = Math.max(radius, 0.75); // always the pixel under the pointer
   const top = Math.max(Math.floor(Math.min(from.y, to.y) - reach), 0);
   const bottom = Math.min(Math.ceil(Math.max(from.y, to.y) + reach), height - 1);
   let step = 0;
   const visitNear = (face: number) => {
-    if (sight.reaches(face, nears[step], fars[step])) visit(face);
+    if (visibleFaces.reaches(face, nears[step], fars[step])) visit(face);
   };
   const visitSmall = hugging ? visitNear : visit;
   for (let row = top; row <= bottom; row++) {
@@ -60,11 +60,15 @@ export function sweep(
       step = Math.round(along * steps);
       const pixel = row * width + column;
       const owner = owners[pixel];
-      if (owner && owner !== taken && (!hugging || sight.reaches(owner - 1, nears[step], fars[step]))) {
+      if (
+        owner &&
+        owner !== taken &&
+        (!hugging || visibleFaces.reaches(owner - 1, nears[step], fars[step]))
+      ) {
         visit(owner - 1);
         taken = owner;
       }
-      sight.eachSmallAt(pixel, visitSmall);
+      visibleFaces.eachSmallAt(pixel, visitSmall);
     }
   }
 }
@@ -74,22 +78,32 @@ function clamp(value: number): number {
 }
 
 /** Visits the faces that show mostly inside the mask's non-zero pixels; if none does, all that it touches. */
-export function visibleIn(sight: Sight, mask: ArrayLike<number>, faceCount: number, visit: Visit): void {
+export function visibleIn(
+  visibleFaces: VisibleFaces,
+  mask: ArrayLike<number>,
+  faceCount: number,
+  visit: Visit,
+): void {
   const balance = new Int32Array(faceCount + 1);
-  const { owners } = sight;
+  const { owners } = visibleFaces;
   for (let pixel = 0; pixel < owners.length; pixel++) balance[owners[pixel]] += mask[pixel] ? 1 : -1;
   const mostlyInside = balance.some((votes, owner) => owner > 0 && votes > 0);
   for (let pixel = 0; pixel < owners.length; pixel++) {
     if (!mask[pixel]) continue;
     if (owners[pixel] && (balance[owners[pixel]] >= 0 || !mostlyInside)) visit(owners[pixel] - 1);
-    sight.eachSmallAt(pixel, visit);
+    visibleFaces.eachSmallAt(pixel, visit);
   }
 }
 
 /** Visits the faces whose centre is inside the mask, whatever is in front of them. */
-export function allIn(sight: Sight, mask: ArrayLike<number>, faceCount: number, visit: Visit): void {
+export function allIn(
+  visibleFaces: VisibleFaces,
+  mask: ArrayLike<number>,
+  faceCount: number,
+  visit: Visit,
+): void {
   for (let face = 0; face < faceCount; face++) {
-    const pixel = sight.pixelOf(face);
+    const pixel = visibleFaces.pixelOf(face);
     if (pixel >= 0 && mask[pixel]) visit(face);
   }
 }

@@ -13,8 +13,8 @@ import {
 } from "three";
 import { CameraRig, type Pose } from "./camera-rig";
 import type { Point } from "./selection";
-import { Sight } from "./sight";
 import type { Surface } from "./surface";
+import { VisibleFaces } from "./visible-faces";
 
 export interface Hit {
   face: number;
@@ -40,7 +40,7 @@ export class Viewport {
   private readonly renderer: WebGLRenderer;
   private readonly idTarget = new WebGLRenderTarget();
   private readonly probeTarget = new WebGLRenderTarget(PROBE_PIXELS, PROBE_PIXELS);
-  private current?: Sight;
+  private current?: VisibleFaces;
   private frame = 0;
   private resting?: ReturnType<typeof setTimeout>;
   private gpuIsEmpty = true;
@@ -94,7 +94,7 @@ export class Viewport {
     this.redraw();
     clearTimeout(this.resting);
     const prepare = () => {
-      if (this.sight.prepareSome()) this.onRest();
+      if (this.visibleFaces.prepareSome()) this.onRest();
       else this.resting = setTimeout(prepare);
     };
     this.resting = setTimeout(prepare, REST_MS);
@@ -104,8 +104,8 @@ export class Viewport {
     return !this.current;
   }
 
-  get sight(): Sight {
-    this.current ??= new Sight(
+  get visibleFaces(): VisibleFaces {
+    this.current ??= new VisibleFaces(
       this.surface,
       this.rig.camera,
       this.drawIds(this.rig.camera, this.idTarget),
@@ -134,7 +134,7 @@ export class Viewport {
   }
 
   pick(at: Point): Hit | undefined {
-    const face = this.sight.faceAt(at.x, at.y);
+    const face = this.visibleFaces.faceAt(at.x, at.y);
     if (face < 0) return undefined;
     const centroid = this.surface.centroid(face);
     const plane = new Plane().setFromNormalAndCoplanarPoint(this.surface.normal(face), centroid);

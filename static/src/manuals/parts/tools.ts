@@ -15,7 +15,10 @@ export function partTools({ manual, model }: Workspace, painter: PartPainter): P
   const flood = askingTool(
     painter,
     (at) => {
-      const body = { face: model.viewport.sight.faceAt(at.x, at.y), degrees: painter.creaseDegrees.value };
+      const body = {
+        face: model.viewport.visibleFaces.faceAt(at.x, at.y),
+        degrees: painter.creaseDegrees.value,
+      };
       const ask = {
         key: JSON.stringify([body, manual.facesKey.value]),
         path: `${PATH}flood/`,

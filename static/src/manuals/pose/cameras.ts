@@ -51,10 +51,10 @@ function placed(
 
 export function nudged(camera: Camera, centre: Vector3, { shift, angle, scale }: Nudge): Camera {
   const [matrix, [x, y]] = [matrixOf(camera), project(camera, centre.toArray())];
-  const sight = centre.clone().applyMatrix4(matrix);
-  const turn = new Quaternion().setFromAxisAngle(sight.clone().normalize(), angle);
+  const lineOfSight = centre.clone().applyMatrix4(matrix);
+  const turn = new Quaternion().setFromAxisAngle(lineOfSight.clone().normalize(), angle);
   turn.multiply(new Quaternion().setFromRotationMatrix(matrix));
-  return placed(camera.intrinsic, turn, centre, [x + shift[0], y + shift[1]], sight.z / scale);
+  return placed(camera.intrinsic, turn, centre, [x + shift[0], y + shift[1]], lineOfSight.z / scale);
 }
 
 /** Draws a piece of this `diagonal` in a box of the page, turned as a view shows it. */

@@ -150,7 +150,7 @@ export class SmartSelect {
   /** Previews a first click. On labelled faces it does so only where a part is being cut from its object. */
   private hover(at: Pointer): void {
     const { scan, viewport, display } = this.painter;
-    const face = viewport.sight.faceAt(at.x, at.y);
+    const face = viewport.visibleFaces.faceAt(at.x, at.y);
     const label = face < 0 ? undefined : scan.labelAt(face);
     const isOffered = !label || (label === scan.active?.owner && !display.isLocked(label));
     if (this.isChoosing || face < 0 || !isOffered || !this.isReady.value) {

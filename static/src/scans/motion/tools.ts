@@ -238,7 +238,7 @@ export class MotionTools extends HandleTools<keyof typeof MOTION_TOOLS> {
   }
 
   private labelAt({ x, y }: Pointer): Label | undefined {
-    const face = this.viewport.sight.faceAt(x, y);
+    const face = this.viewport.visibleFaces.faceAt(x, y);
     return face < 0 ? undefined : this.editor.workspace.scan.labelAt(face);
   }
 

@@ -2,7 +2,7 @@
 
 import { Vector3 } from "three";
 import { context } from "../../context";
-import type { Desk } from "../../team/desk";
+import type { TeamState } from "../../team/team-state";
 import { CommandButton, Dialog, Meter, Select } from "../../ui/controls";
 import { percent } from "../../ui/format";
 import { SaveStatus } from "../../ui/saving";
@@ -15,12 +15,12 @@ export function TopBar({
   workspace: { scan },
   commands: { general },
   tabs,
-  desk,
-}: TabbedPanel & { desk: Desk }) {
+  team,
+}: TabbedPanel & { team: TeamState }) {
   return (
     <WorkspaceBar
       about={context.scan}
-      desk={desk}
+      team={team}
       tabs={tabs.commands}
       buttons={[general.undo, general.redo, general.help]}
     >
@@ -47,7 +47,7 @@ export function StatusBar({ workspace, commands, tabs }: TabbedPanel) {
 function Hint({ workspace: { scan, input, display }, tab }: { workspace: Workspace; tab: Tab }) {
   const at = input.pointer.value;
   const { viewport } = display;
-  const face = at && !viewport.isMoving ? viewport.sight.faceAt(at.x, at.y) : -1;
+  const face = at && !viewport.isMoving ? viewport.visibleFaces.faceAt(at.x, at.y) : -1;
   return (
     <>
       <span class="hint clip">{tab.hint()}</span>

@@ -23,7 +23,7 @@ function asking(painter: Painter, questionAt: (at: Pointer) => Question | undefi
 export function floodFill(painter: Painter): Tool {
   return asking(painter, (at) => {
     const body = {
-      face: painter.viewport.sight.faceAt(at.x, at.y),
+      face: painter.viewport.visibleFaces.faceAt(at.x, at.y),
       degrees: painter.creaseDegrees.value,
       flat: painter.staysFlat.value,
     };

@@ -41,7 +41,7 @@ export function triangleBrush(painter: Painter, erases: boolean): Tool {
     (at) => erases || at.shift,
     (stroke) => (from, to) =>
       sweep(
-        painter.viewport.sight.prepare(),
+        painter.viewport.visibleFaces.prepare(),
         from,
         to,
         painter.brushRadius.value,
@@ -63,7 +63,8 @@ export function segmentBrush(painter: Painter): Tool {
         taken.add(segment);
         segments?.eachFace(segment, level, stroke.add);
       };
-      return (from, to) => sweep(painter.viewport.sight, from, to, painter.segmentRadius.value, true, take);
+      return (from, to) =>
+        sweep(painter.viewport.visibleFaces, from, to, painter.segmentRadius.value, true, take);
     },
   );
 }

@@ -17,7 +17,12 @@ function outlining(painter: Painter, extend: (outline: Point[], to: Point) => Po
           const mask = maskOf(extend(outline.value, at), viewport.width, viewport.height);
           const { count } = viewport.surface.triangles;
           outline.value = [];
-          (painter.through.value ? allIn : visibleIn)(viewport.sight.prepare(), mask, count, stroke.add);
+          (painter.through.value ? allIn : visibleIn)(
+            viewport.visibleFaces.prepare(),
+            mask,
+            count,
+            stroke.add,
+          );
           stroke.commit();
         },
       };

@@ -1,0 +1,1 @@
+"""The generators of the demo project."""

@@ -1,0 +1,35 @@
+"""How a workbench describes its kinds of record and its label arrays."""
+
+import re
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+
+@dataclass(frozen=True)
+class RecordKind:
+    shape: type[msgspec.Struct]  # its __post_init__ may raise ValueError to refuse a value
+    shared: bool = False  # kept in the parent document
+    paintable: bool = False  # label arrays hold it
+    noun: str = ""  # for people, where the kind's own name would not do
+
+
+@dataclass(frozen=True)
+class ArraySpec:
+    length: int
+    weights: np.ndarray | None = None  # each element's share of the document's progress
+    label_kind: str | None = None  # the only kind that it may hold, where a schema has several
+
+
+def spec_of(specs: dict[str, ArraySpec], array: str) -> ArraySpec | None:
+    """A spec named "x/" stands for every array "x/<id>", which exists from when it is first painted."""
+    return specs.get(re.sub(r"/[0-9a-f-]{36}\Z", "/", array)) if not array.endswith("/") else None
+
+
+Kinds = dict[str, RecordKind]
+
+
+def label_kinds(kinds: Kinds) -> list[str]:
+    """They count slots together, so either all are shared or none is."""
+    return [name for name, kind in kinds.items() if kind.paintable]

@@ -1,0 +1,1 @@
+"""The layouts of MultiScan, ScanNet and IKEA-Manual, and of models' predictions."""

@@ -1,0 +1,1 @@
+"""A manual's pages, as PDF or SVG."""

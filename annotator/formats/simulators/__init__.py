@@ -1,0 +1,1 @@
+"""Articulated models for simulators and viewers."""

@@ -1,0 +1,1 @@
+"""How parts touch and move: joints, their suggestion, and their collisions."""

@@ -1,0 +1,1 @@
+"""Oriented bounding boxes, with a front and an up."""

@@ -1,1 +1,0 @@
-"""From depth frames and photos with known cameras to an upright, textured mesh."""

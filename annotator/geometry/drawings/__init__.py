@@ -1,0 +1,1 @@
+"""A manual's line drawings: strokes, regions, masks and step numbers."""

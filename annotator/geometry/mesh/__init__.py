@@ -1,0 +1,1 @@
+"""Triangle meshes: their topology, frames, samples, rays and pictures."""

@@ -1,0 +1,77 @@
+"""Works out which way is up in a mesh, what its unit is, and whether it lies far from the origin."""
+
+from typing import Literal
+
+import numpy as np
+
+from .triangles import Mesh
+
+Up = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
+# The rows are the stored directions that become X, Y and Z.
+TURNS: dict[Up, tuple[tuple[int, int, int], ...]] = {
+    "+z": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
+    "-z": ((1, 0, 0), (0, -1, 0), (0, 0, -1)),
+    "+y": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
+    "-y": ((1, 0, 0), (0, 0, 1), (0, -1, 0)),
+    "+x": ((0, 0, -1), (0, 1, 0), (1, 0, 0)),
+    "-x": ((0, 0, 1), (0, 1, 0), (-1, 0, 0)),
+}
+USUAL: dict[Up, float] = {"+z": 0.42, "+y": 0.4}
+SAMPLES = 60_000
+FAR = 1000.0  # metres from the origin, where single precision has steps of a tenth of a millimetre
+
+
+def frame_matrix(up: Up, metres_per_unit: float) -> np.ndarray:
+    """From stored coordinates to metres with Z up."""
+    matrix = np.eye(4)
+    matrix[:3, :3] = np.array(TURNS[up]) * metres_per_unit
+    return matrix
+
+
+def local_origin(mesh: Mesh) -> np.ndarray:
+    """What to subtract so that single precision can hold the mesh: its middle in whole metres, or zero."""
+    middle = np.median(mesh.centroids[:: 1 + len(mesh.faces) // 10_000], axis=0).round() + 0.0
+    return middle if np.abs(middle).max() > FAR else np.zeros(3)
+
+
+def guess_frame(mesh: Mesh, declared_up: Up | None = None) -> tuple[Up, float]:
+    """The up axis and the metres per unit. A file format's declared axis yields only to strong evidence."""
+    marks = np.linspace(0, mesh.areas.sum(), SAMPLES + 2)[1:-1]
+    faces = np.searchsorted(np.cumsum(mesh.areas), marks)
+    points, normals = mesh.centroids[faces], mesh.normals[faces]
+    extents = np.ptp(np.quantile(mesh.vertices[mesh.faces[faces].ravel()], [0.005, 0.995], axis=0), axis=0)
+    scale = _metres_per_unit(extents, declared_up is not None)
+
+    clutter = np.abs(normals).max(axis=1) < 0.9
+    is_room = extents.min() * scale > 1.5  # of anything smaller, only the usual axes tell
+    scores: dict[Up, float] = {}
+    for up, turn in TURNS.items():
+        direction = np.array(turn[2])
+        height = float(extents @ np.abs(direction))
+        scores[up] = is_room and _uprightness(
+            points @ direction * scale, normals @ direction, clutter, height * scale
+        )
+        scores[up] += USUAL.get(up, 0) + (up == declared_up)
+    return max(scores, key=lambda up: scores[up]), scale
+
+
+def _metres_per_unit(extents: np.ndarray, declared: bool) -> float:
+    shortest, middle, longest = np.sort(extents)
+    # A building in metres is wide but low; a room in centimetres is over 100 every way.
+    if longest < (200 if declared else 40) or (shortest < 25 and 40 <= middle <= longest < 200):
+        return 1.0
+    return 0.01 if longest < 1200 or 150 < shortest < 450 <= middle / 2 else 0.001
+
+
+def _uprightness(heights: np.ndarray, facing: np.ndarray, clutter: np.ndarray, room_height: float) -> float:
+    """How much the surface looks like a room, when `facing` is each sample's upward share of its normal."""
+    upward, downward = facing > 0.94, facing < -0.94
+    level_or_plumb = np.mean(upward | downward | (np.abs(facing) < 0.17))
+    above = heights - np.quantile(heights, 0.01)
+    floor = np.mean(upward & (above < 0.15))
+    # Scanners see the tops of furniture, not its undersides; and furniture stands low.
+    between = (above > 0.25) & (above < min(1.3, room_height - 0.3))
+    tops = np.mean(upward & between) - np.mean(downward & between)
+    low = 0.5 - np.mean(above[clutter]) / room_height if clutter.any() else 0
+    odd_height = min(max(2.2 - room_height, room_height - 3, 0), 3)
+    return float(4 * level_or_plumb + 5 * min(floor, 0.1) + 2 * tops + 1.5 * low - 0.2 * odd_height)

@@ -1,0 +1,1 @@
+"""How well two annotations agree."""

@@ -1,0 +1,1 @@
+"""What a simulator needs besides the visible surface."""

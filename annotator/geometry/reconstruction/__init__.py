@@ -1,0 +1,1 @@
+"""From posed RGB-D frames to a textured mesh."""

@@ -1,0 +1,1 @@
+"""Aligning two scans, or two copies of a thing, and carrying labels across."""

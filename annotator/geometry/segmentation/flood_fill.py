@@ -1,0 +1,134 @@
+"""Connected regions of a surface: flood fill up to a crease, and the largest patches of a selection."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from ..mesh.topology import components
+from ..mesh.triangles import Mesh, unit
+
+CREASE_WIDTH = 0.04  # a scanner rounds a sharp edge over about this many metres
+
+
+@dataclass(frozen=True)
+class Patch:
+    area: float
+    face: int  # one near its middle
+    radius: float
+
+
+def crease_angles(mesh: Mesh) -> np.ndarray:
+    """How far the surface turns across each entry of `mesh.neighbours`, in radians.
+
+    Between large faces that is the angle of their normals. Between small ones it is the turn over
+    CREASE_WIDTH, from smoothed normals, so that a rounded edge counts and noise does not.
+    """
+    return _crease_angles(*mesh.neighbours, mesh.centroids, mesh.normals, mesh.areas)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _crease_angles(
+    starts: np.ndarray, neighbours: np.ndarray, centroids: np.ndarray, normals: np.ndarray, areas: np.ndarray
+) -> np.ndarray:
+    small = areas < CREASE_WIDTH**2 / 2
+    for _ in range(6):
+        smoothed = normals.copy()
+        for f in range(len(areas)):
+            if not small[f]:
+                continue
+            x, y, z = normals[f, 0] * areas[f], normals[f, 1] * areas[f], normals[f, 2] * areas[f]
+            for g in neighbours[starts[f] : starts[f + 1]]:
+                x, y, z = (
+                    x + normals[g, 0] * areas[g],
+                    y + normals[g, 1] * areas[g],
+                    z + normals[g, 2] * areas[g],
+                )
+            length = np.sqrt(x * x + y * y + z * z) + 1e-30
+            smoothed[f, 0], smoothed[f, 1], smoothed[f, 2] = x / length, y / length, z / length
+        normals = smoothed
+
+    # A face's turn is its steepest, so that a fill cannot cross a rounded edge at a slant.
+    angles = np.empty(len(neighbours), np.float32)
+    steepest = np.zeros(len(areas), np.float32)
+    for f in range(len(areas)):
+        for i in range(starts[f], starts[f + 1]):
+            g, chord, gap = neighbours[i], 0.0, 0.0
+            for k in range(3):
+                chord += (normals[f, k] - normals[g, k]) ** 2
+                gap += (centroids[f, k] - centroids[g, k]) ** 2
+            angles[i] = 2 * np.arcsin(min(np.sqrt(chord) / 2, 1.0))
+            if small[f] and small[g]:
+                step = max(np.sqrt(gap), np.sqrt(areas[f] + areas[g]) / 2, 1e-9)
+                steepest[f] = max(steepest[f], angles[i] * max(CREASE_WIDTH / step, 1.0))
+    for i in range(len(neighbours)):
+        angles[i] = min(max(angles[i], steepest[neighbours[i]]), np.pi)
+    return angles
+
+
+def flood(mesh: Mesh, creases: np.ndarray, seed: int, angle: float, flat: bool = False) -> np.ndarray:
+    """A bool per face: those reached from the seed without crossing a crease of more than `angle`.
+
+    One gentle slope is enough for a fill to get around a crease, and real scans have many. A `flat` fill
+    therefore also stops where the surface has turned by `angle` from the seed.
+    """
+    starts, neighbours = mesh.neighbours
+    if flat:
+        around = neighbours[starts[seed] : starts[seed + 1]]
+        around = around[mesh.normals[around] @ mesh.normals[seed] > np.cos(angle)]
+        facing = unit(mesh.normals[[seed, *around]].sum(axis=0)).astype(np.float32)
+        turned = mesh.normals @ facing < np.cos(angle) - 1e-5
+        creases = np.where(turned[neighbours] & (mesh.areas > 0)[neighbours], np.float32(4), creases)
+    return _flood(starts, neighbours, creases, mesh.centroids, mesh.normals, seed, angle + 1e-5)
+
+
+@njit(cache=True, nogil=True)
+def _flood(
+    starts: np.ndarray,
+    neighbours: np.ndarray,
+    creases: np.ndarray,
+    centroids: np.ndarray,
+    normals: np.ndarray,
+    seed: int,
+    angle: float,
+) -> np.ndarray:
+    reached = np.zeros(len(normals), np.bool_)
+    queue, source = np.empty(len(normals), np.int32), np.empty(len(normals), np.int32)
+    reached[seed], queue[0], source[seed], count = True, seed, seed, 1
+    for rim in (False, True):
+        # The rim pass takes the near half of each rounded edge, and the bumps that the first pass left.
+        source[queue[:count]] = queue[:count]
+        at = 0
+        while at < count:
+            f = queue[at]
+            at += 1
+            for i in range(starts[f], starts[f + 1]):
+                g = neighbours[i]
+                if reached[g]:
+                    continue
+                if rim:
+                    gap = alike = 0.0
+                    for k in range(3):
+                        gap += (centroids[g, k] - centroids[source[f], k]) ** 2
+                        alike += normals[g, k] * normals[source[f], k]
+                    joins = gap < (1.5 * CREASE_WIDTH) ** 2 and alike > np.cos(min(angle, np.pi / 4))
+                else:
+                    joins = creases[i] <= angle
+                if joins:
+                    reached[g], source[g], queue[count] = True, source[f], g
+                    count += 1
+    return reached
+
+
+def largest_patches(mesh: Mesh, selected: np.ndarray, most: int) -> list[Patch]:
+    inner = mesh.pairs[selected[mesh.pairs[:, 0]] & selected[mesh.pairs[:, 1]]]
+    pieces = components(inner, len(mesh.faces))
+    areas = np.bincount(pieces, mesh.areas * selected)
+    patches = []
+    for piece in np.argsort(-areas)[: min(most, np.count_nonzero(areas))]:
+        faces = np.flatnonzero(pieces == piece)
+        weights = mesh.areas[faces] / areas[piece]
+        distances = np.linalg.norm(mesh.centroids[faces] - weights @ mesh.centroids[faces], axis=1)
+        radius = max(float(np.sqrt(weights @ distances**2)) * 1.5, float(np.sqrt(areas[piece])) / 2)
+        patches.append(Patch(float(areas[piece]), int(faces[distances.argmin()]), radius))
+    return patches

@@ -1,0 +1,1 @@
+"""What the machine proposes for a manual."""

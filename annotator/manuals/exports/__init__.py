@@ -1,0 +1,1 @@
+"""Manuals as datasets, and predictions scored against them."""

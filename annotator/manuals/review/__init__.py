@@ -1,0 +1,1 @@
+"""How manuals are checked and reviewed."""

@@ -1,0 +1,1 @@
+"""Scans as datasets, and predictions scored against them."""

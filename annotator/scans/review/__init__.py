@@ -1,0 +1,1 @@
+"""How scans are checked and reviewed."""

@@ -1,0 +1,1 @@
+"""The edit log, over REST and the WebSocket."""

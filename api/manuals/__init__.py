@@ -1,0 +1,1 @@
+"""Manuals and their tools."""

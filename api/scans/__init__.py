@@ -1,0 +1,1 @@
+"""Scans, their tools and their captures."""

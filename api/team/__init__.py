@@ -1,0 +1,1 @@
+"""Handing work out, reviewing it, and the bin."""

@@ -1,0 +1,214 @@
+/** The dialogs that change a vocabulary. What reaches into the scans says first what it will touch. */
+
+import { useSignal } from "@preact/signals";
+import { api } from "../../api";
+import { context } from "../../context";
+import { finished, type Job } from "../../jobs";
+import { MOBILITIES } from "../../scans/naming";
+import { Confirm, type Question } from "../../ui/confirm";
+import { Dialog, withFields } from "../../ui/controls";
+import { counted } from "../../ui/format";
+import { toast, toastError } from "../../ui/toasts";
+
+export interface Category {
+  id?: number;
+  name: string;
+  mobility: string;
+  parts: string[];
+  motions: Record<string, string>;
+  synonyms: string[];
+  benchmark_class: string;
+}
+
+export const BLANK: Category = {
+  name: "",
+  mobility: "movable",
+  parts: [],
+  motions: {},
+  synonyms: [],
+  benchmark_class: "",
+};
+
+export function partsOf({ parts, motions }: Category): string {
+  return parts.map((part) => (motions[part] ? `${part}:${motions[part]}` : part)).join(", ");
+}
+
+interface Usage {
+  new: string;
+  labels: number;
+  scans: number;
+  approved: number;
+}
+
+function projectPath(rest: string): string {
+  return `projects/${context.project.id}/${rest}`;
+}
+
+function usageOf(old: string, ofParts: boolean, typed = old): Promise<Usage> {
+  const query = new URLSearchParams({ old, new: typed, of_parts: String(ofParts) });
+  return api("GET", projectPath(`rename-category/?${query}`));
+}
+
+function whereUsed({ labels, scans, approved }: Usage, noun: string): string {
+  return `${counted(labels, noun)} in ${counted(scans, "scan")}${approved ? ` (${approved} approved)` : ""}`;
+}
+
+async function rename(old: string, to: string, ofParts: boolean): Promise<void> {
+  const job = await api<Job>("POST", projectPath("rename-category/"), { old, new: to, of_parts: ofParts });
+  toast((await finished(job)).message);
+}
+
+/** `merge` says what else follows, where the new name is in use. */
+function renamingQuestion(
+  old: string,
+  usage: Usage,
+  noun: string,
+  merge: string | false,
+  run: Question["run"],
+): Question {
+  return {
+    title: merge ? `Merge ${old} into ${usage.new}?` : `Rename ${old} to ${usage.new}?`,
+    consequences: [
+      `It renames ${whereUsed(usage, noun)}, in every revision. Approvals stay, and releases are not changed.`,
+      merge && `${merge} Numbers that clash are changed. The two cannot be told apart again.`,
+      `${noun === "part" ? "Objects" : "Parts"} that are called ${old} keep their name.`,
+    ],
+    button: merge ? "Merge" : "Rename",
+    run,
+  };
+}
+
+export function CategoryEditor(props: { category: Category; all: Category[]; onClose(): void }) {
+  const { category, all, onClose } = props;
+  const question = useSignal<Question | null>(null);
+  const mobility = useSignal(category.mobility);
+  const shown: Record<string, string> = {
+    mobility: category.mobility,
+    parts: partsOf(category),
+    synonyms: category.synonyms.join(", "),
+    benchmark_class: category.benchmark_class,
+  };
+  const save = async ({ name, ...fields }: Record<string, string>) => {
+    const changed = Object.entries(fields)
+      .filter(([key, text]) => text !== shown[key])
+      // A comma at the end makes "glass door" one name, not two.
+      .map(([key, text]) => [key, key === "parts" || key === "synonyms" ? `${text},` : text]);
+    const body = { ...Object.fromEntries(changed), name: category.name || name, is_new: !category.id };
+    const saveFields = () => api("POST", projectPath("vocabulary/"), body);
+    const usage = category.id && name !== category.name && (await usageOf(category.name, false, name));
+    if (!usage || usage.new === category.name) return saveFields().then(onClose);
+    const merge =
+      all.some((each) => each.name === usage.new) &&
+      `They take the mobility and benchmark class of ${usage.new}.`;
+    question.value = renamingQuestion(category.name, usage, "object", merge, async () => {
+      await saveFields();
+      await rename(category.name, usage.new, false);
+      onClose();
+    });
+  };
+  const remove = async () => {
+    const usage = await usageOf(category.name, false);
+    question.value = {
+      title: `Remove ${category.name} from the vocabulary?`,
+      consequences: [
+        usage.labels
+          ? `Its name stays on ${whereUsed(usage, "object")}. In exports they lose its benchmark class and its usual mobility.`
+          : "No object has this name.",
+      ],
+      button: "Remove",
+      run: () => api("DELETE", `categories/${category.id}/`).then(onClose),
+    };
+  };
+  const field = (name: string, title: string, hint?: string) => (
+    <label class="field">
+      <span>{title}</span>
+      <input
+        name={name}
+        defaultValue={shown[name] ?? category.name}
+        required={name === "name"}
+        autocomplete="off"
+      />
+      {hint && <small class="muted">{hint}</small>}
+    </label>
+  );
+  return (
+    <>
+      <Dialog title={category.name || "New category"} onClose={onClose}>
+        <form class="form" onSubmit={withFields((fields) => save(fields).catch(toastError))}>
+          {field(
+            "name",
+            "Name",
+            category.name &&
+              "A new name renames its objects in every scan. Another category's name merges the two.",
+          )}
+          <label class="field">
+            <span>Mobility</span>
+            <select
+              name="mobility"
+              value={mobility.value}
+              onChange={(event) => (mobility.value = event.currentTarget.value)}
+            >
+              {MOBILITIES.map(([value, name]) => (
+                <option key={value} value={value}>
+                  {name}
+                </option>
+              ))}
+            </select>
+          </label>
+          {field("parts", "Usual parts", "Such as: door:rotation, drawer:translation, handle")}
+          {field("synonyms", "Synonyms")}
+          {field("benchmark_class", "Benchmark class")}
+          <div class="actions">
+            {category.id && (
+              <button type="button" class="button danger" onClick={() => remove().catch(toastError)}>
+                Remove from the vocabulary
+              </button>
+            )}
+            <button type="submit" class="button primary push">
+              Save
+            </button>
+          </div>
+        </form>
+      </Dialog>
+      <Confirm question={question.value} onClose={() => (question.value = null)} />
+    </>
+  );
+}
+
+export function PartRenamer({ all, onClose }: { all: Category[]; onClose(): void }) {
+  const question = useSignal<Question | null>(null);
+  const parts = [...new Set(all.flatMap((category) => category.parts))].sort();
+  const ask = async (fields: Record<string, string>) => {
+    const old = fields.old.trim();
+    const usage = await usageOf(old, true, fields.new);
+    if (!usage.labels && !parts.includes(old)) throw new Error(`No part is called ${old}.`);
+    const merge =
+      parts.includes(usage.new) && `They take the usual motion and benchmark class of ${usage.new}.`;
+    question.value = renamingQuestion(old, usage, "part", merge, () =>
+      rename(old, usage.new, true).then(onClose),
+    );
+  };
+  return (
+    <>
+      <Dialog title="Rename a part" onClose={onClose}>
+        <form class="form" onSubmit={withFields((fields) => ask(fields).catch(toastError))}>
+          {Object.entries({ old: "Present name", new: "New name" }).map(([name, title]) => (
+            <label class="field" key={name}>
+              <span>{title}</span>
+              <input name={name} list="known-parts" required autocomplete="off" />
+            </label>
+          ))}
+          <datalist id="known-parts">
+            {parts.map((part) => (
+              <option key={part} value={part} />
+            ))}
+          </datalist>
+          <button type="submit" class="button primary">
+            Rename
+          </button>
+        </form>
+      </Dialog>
+      <Confirm question={question.value} onClose={() => (question.value = null)} />
+    </>
+  );
+}
