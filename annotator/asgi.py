@@ -17,8 +17,9 @@ from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from channels.sessions import SessionMiddlewareStack  # noqa: E402
 from django.urls import path  # noqa: E402
 
-from api.documents.sockets import DocumentConsumer  # noqa: E402
+from api.documents.sockets import DocumentConsumer, connect_signals  # noqa: E402
 
+connect_signals()
 sockets = URLRouter([path("ws/documents/<uuid:pk>/", DocumentConsumer.as_asgi())])
 application = ProtocolTypeRouter(
     {"http": WSGIMiddleware(pages, workers=24), "websocket": SessionMiddlewareStack(sockets)}

@@ -23,6 +23,10 @@ usage: joinery COMMAND [OPTIONS]
 "joinery COMMAND --help" lists a command's options. Django's own commands work too."""
 
 
+class Terminated(BaseException):
+    pass
+
+
 def main() -> None:
     words = sys.argv[1:]
     if words in ([], ["-h"], ["--help"]):
@@ -30,12 +34,20 @@ def main() -> None:
     if words == ["--version"]:
         return print(version("joinery-annotator"))
     # Both signals unwind the stack, so that nothing half made is left behind.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, _terminate)
     try:
         _run_command(words)
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         sys.exit(128 + signal.SIGINT)
+    except Terminated:
+        # To end by the signal itself is what service managers take for a clean stop.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
+
+
+def _terminate(*_: object) -> None:
+    raise Terminated
 
 
 def _run_command(words: list[str]) -> None:

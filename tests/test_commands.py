@@ -121,8 +121,8 @@ def test_the_worked_script_in_the_docs_runs(tmp_path):
     assert names.tolist() == ["floor.1"] * 32 + [""] * 160
 
 
-@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_export_leaves_nothing_and_prints_no_traceback(tmp_path, interruption):
+@pytest.mark.parametrize(("interruption", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, -signal.SIGTERM)])
+def test_an_interrupted_export_leaves_nothing_and_prints_no_traceback(tmp_path, interruption, code):
     server, out = Server(tmp_path / "data"), tmp_path / "out"
     (tmp_path / "a.ply").write_bytes(CUBE)
     server.run("import", tmp_path / "a.ply", "--project", "P")
@@ -136,7 +136,7 @@ def test_an_interrupted_export_leaves_nothing_and_prints_no_traceback(tmp_path, 
         until(lambda: out.exists() and any(out.iterdir()))
         export.send_signal(interruption)
     assert "Traceback" not in export.communicate()[1]
-    assert (export.returncode, list(out.iterdir())) == (128 + interruption, [])
+    assert (export.returncode, list(out.iterdir())) == (code, [])
 
 
 def test_ctrl_c_stops_a_server_with_open_pages_without_a_traceback(tmp_path):

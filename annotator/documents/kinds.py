@@ -10,8 +10,10 @@ import numpy as np
 @dataclass(frozen=True)
 class RecordKind:
     shape: type[msgspec.Struct]  # its __post_init__ may raise ValueError to refuse a value
+    phase: str | None  # the one that an edit of it reopens
     shared: bool = False  # kept in the parent document
     paintable: bool = False  # label arrays hold it
+    follows_label: bool = False  # it has a label's id, and goes where that label's faces go
     noun: str = ""  # for people, where the kind's own name would not do
 
 

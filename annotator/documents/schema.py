@@ -5,12 +5,13 @@ from abc import ABC, abstractmethod
 from .draft import Draft
 from .kinds import ArraySpec, Kinds
 from .models import Document
-from .patch import Fields, Key
+from .patch import Delete, Fields, Key, Op, Set
 from .state import State
 
 
 class Schema(ABC):
     kinds: Kinds
+    array_phases: dict[str, str]  # the phase that painting reopens, by an array's name up to its first dot
     # The kinds and arrays that mark what no export may show. Restoring a revision leaves them as they are.
     private: tuple[str, ...] = ()
 
@@ -25,6 +26,11 @@ class Schema(ABC):
     @abstractmethod
     def describe(self, key: Key, fields: Fields) -> str:
         """A record's name in a notice."""
+
+    def phase_of(self, op: Op) -> str | None:
+        if isinstance(op, Set | Delete):
+            return self.kinds[op.kind].phase
+        return self.array_phases.get(op.array.partition(".")[0])
 
     def revise_past(self, document: Document, state: State) -> None:  # noqa: B027
         """Applies to an earlier state what has changed for all revisions, such as a category's name."""

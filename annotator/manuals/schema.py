@@ -19,20 +19,21 @@ MAX_PIECES = 250  # in a step
 
 class ManualSchema(Schema):
     kinds = {
-        "part": RecordKind(records.PartRecord, paintable=True),
-        "connection": RecordKind(records.PairRecord),
-        "twin": RecordKind(records.PairRecord),
-        "step": RecordKind(records.StepRecord),
-        "piece": RecordKind(records.PieceRecord, paintable=True),
-        "join": RecordKind(records.PairRecord),
-        "cut": RecordKind(records.CutRecord),
-        "seed": RecordKind(records.SeedRecord),
-        "closure": RecordKind(records.ClosureRecord),
-        "mask": RecordKind(records.MaskRecord),
-        "keypoint": RecordKind(records.KeypointRecord),
-        "pose": RecordKind(records.PoseRecord),
-        "original": RecordKind(records.OriginalRecord),
+        "part": RecordKind(records.PartRecord, phase="parts", paintable=True),
+        "connection": RecordKind(records.PairRecord, phase="parts"),
+        "twin": RecordKind(records.PairRecord, phase="parts"),
+        "step": RecordKind(records.StepRecord, phase="steps"),
+        "piece": RecordKind(records.PieceRecord, phase="steps", paintable=True),
+        "join": RecordKind(records.PairRecord, phase="steps"),
+        "cut": RecordKind(records.CutRecord, phase="masks"),
+        "seed": RecordKind(records.SeedRecord, phase="masks"),
+        "closure": RecordKind(records.ClosureRecord, phase="masks"),
+        "mask": RecordKind(records.MaskRecord, phase="masks"),
+        "keypoint": RecordKind(records.KeypointRecord, phase="poses"),
+        "pose": RecordKind(records.PoseRecord, phase="poses"),
+        "original": RecordKind(records.OriginalRecord, phase=None),
     }
+    array_phases = {records.FACES: "parts", "strokes": "masks", "pixels": "masks"}
 
     def arrays(self, document: Document) -> dict[str, ArraySpec]:
         manual = Manual.objects.only("page_list", "meshes").get(document=document)

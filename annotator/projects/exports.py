@@ -14,7 +14,7 @@ from annotator.documents.reading import read_state
 from annotator.documents.state import State
 
 from . import archives, jobs
-from .jobs import KINDS, JobKind, Report
+from .jobs import JobKind, Report
 from .models import Archive, Job, Project, User
 
 # Paths and contents. A path that repeats at once continues its file.
@@ -118,4 +118,4 @@ def _run(job: Job, report: Report) -> str:
     return export.summary()
 
 
-KINDS["export"] = JobKind(_run)
+JOB = JobKind(_run)

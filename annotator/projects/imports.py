@@ -72,18 +72,18 @@ class AlreadyImported(Exception):
 
 
 @dataclass(frozen=True)
-class Workbench:
+class ImportHooks:
     run: Callable[[Intake, list[Source]], Iterator[Imported | FormatError]]
     clean_up: Callable[[str], None]  # removes what a killed worker had half stored under a key
 
 
-WORKBENCHES: dict[str, Workbench] = {}  # by noun; each adds its own
+HOOKS: dict[str, ImportHooks] = {}  # by document kind
 ORDER = ("manual", "scan")  # a mesh is a scan unless it came with a manual
 
 
 def run(intake: Intake, sources: list[Source]) -> Iterator[Imported | FormatError]:
     for noun in ORDER:
-        yield from WORKBENCHES[noun].run(intake, sources)
+        yield from HOOKS[noun].run(intake, sources)
 
 
 def content_digest(streams: Iterable[IO[bytes]], dataset_id: str = "") -> str:
@@ -205,8 +205,8 @@ def _result(outcomes: list[Imported | FormatError]) -> dict[str, list]:
 
 def _clean_up(job: Job) -> None:
     delete_folder(job.folder)
-    for workbench in WORKBENCHES.values():
-        workbench.clean_up(str(job.id))
+    for hooks in HOOKS.values():
+        hooks.clean_up(str(job.id))
 
 
-jobs.KINDS["import"] = jobs.JobKind(_run_job, _clean_up)
+JOB = jobs.JobKind(_run_job, _clean_up)

@@ -63,7 +63,7 @@ class Scoring:
 
     def run(self) -> dict[str, Any]:
         export, predicted = self.export, {*self.predictions.scans, *self.predictions.manuals}
-        tables = [table for each in WORKBENCHES.values() for table in each.score(self)]
+        tables = [table for each in HOOKS.values() for table in each.score(self)]
         if not export.exported and export.left_out:
             raise Refused("None of these is approved yet. Approve some work, or include unapproved work.")
         if not export.exported:
@@ -80,13 +80,13 @@ class Scoring:
 
 
 @dataclass(frozen=True)
-class Workbench:
+class PredictionHooks:
     score: Callable[[Scoring], list[Table]]
     # Each scan or manual of the project that has predictions, with them. It refuses those that do not fit.
     checked: Callable[[Project, Predictions], Iterable[tuple[Any, msgspec.Struct]]]
 
 
-WORKBENCHES: dict[str, Workbench] = {}  # each adds its own
+HOOKS: dict[str, PredictionHooks] = {}  # by document kind
 
 
 def require_some(predictions: Predictions) -> Predictions:
@@ -100,7 +100,7 @@ def keep(project: Project, predictions: Predictions, report: jobs.Report) -> dic
     count, rows = len(predictions.scans) + len(predictions.manuals), []
     for is_sound in (False, True):
         for done, (row, prediction) in enumerate(
-            each for workbench in WORKBENCHES.values() for each in workbench.checked(project, predictions)
+            each for hooks in HOOKS.values() for each in hooks.checked(project, predictions)
         ):
             report((is_sound + done / count) / 2, f"{'Keeping' if is_sound else 'Checking'} {row.export_id}")
             if is_sound:
@@ -166,4 +166,4 @@ def _run(job: Job, report: jobs.Report) -> str:
     return summary(job.result)
 
 
-jobs.KINDS["predictions"] = jobs.JobKind(_run, lambda job: delete_folder(job.folder))
+JOB = jobs.JobKind(_run, lambda job: delete_folder(job.folder))

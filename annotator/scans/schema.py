@@ -20,15 +20,18 @@ from .models import Scan, Scene
 
 class ScanSchema(Schema):
     kinds = {
-        "label": RecordKind(records.LabelRecord, shared=True, paintable=True),
-        "mark": RecordKind(records.MarkRecord, shared=True, paintable=True),
-        "frame": RecordKind(records.FrameRecord, noun="the up axis or unit"),
-        "box": RecordKind(records.BoxRecord, noun="the box of"),
-        "joint": RecordKind(records.JointRecord, noun="the joint of"),
-        "traits": RecordKind(records.TraitsRecord, noun="the mobility or base of"),
-        "alignment": RecordKind(records.AlignmentRecord),
-        "source": RecordKind(records.SourceRecord),
+        "label": RecordKind(records.LabelRecord, phase="labels", shared=True, paintable=True),
+        "mark": RecordKind(records.MarkRecord, phase=None, shared=True, paintable=True),
+        "frame": RecordKind(records.FrameRecord, phase="quality", noun="the up axis or unit"),
+        "box": RecordKind(records.BoxRecord, phase="boxes", follows_label=True, noun="the box of"),
+        "joint": RecordKind(records.JointRecord, phase="motion", follows_label=True, noun="the joint of"),
+        "traits": RecordKind(
+            records.TraitsRecord, phase="motion", follows_label=True, noun="the mobility or base of"
+        ),
+        "alignment": RecordKind(records.AlignmentRecord, phase="quality"),
+        "source": RecordKind(records.SourceRecord, phase=None),
     }
+    array_phases = {records.FACES: "labels"}
     private = ("mark", records.PRIVATE)
 
     def arrays(self, document: Document) -> dict[str, ArraySpec]:
@@ -63,7 +66,7 @@ class ScanSchema(Schema):
                 raise Refused(f"A scan has one {kind}, with the id {records.ONLY}.")
             if kind == "frame" and row.deleted:
                 raise Refused("A scan's frame can be changed, but not deleted.")
-            if kind in ("box", "joint", "traits") and not draft.records.get(("label", uuid)):
+            if self.kinds[kind].follows_label and not draft.records.get(("label", uuid)):
                 raise Refused(f"A {kind} record must have the id of its label.")
         if kinds & {"frame", "box"}:
             _note_outdated_boxes(draft)

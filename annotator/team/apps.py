@@ -5,4 +5,9 @@ class TeamConfig(AppConfig):
     name = "annotator.team"
 
     def ready(self) -> None:
-        from . import bin, bulk, releases, tracking  # noqa: F401  (they register job kinds and signal receivers)
+        from annotator.projects import jobs
+
+        from . import bin, bulk, releases, tracking
+
+        jobs.KINDS.update({"approval": bulk.APPROVAL_JOB, "release": releases.JOB} | bin.JOBS)
+        tracking.connect()

@@ -135,5 +135,7 @@ def _overwriting_deleted_rows() -> Iterator[None]:
         connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-jobs.KINDS[EMPTYING] = jobs.JobKind(_empty, _delete_noted_folders, can_stop_halfway=False)
-jobs.KINDS[ERASING_PROJECT] = jobs.JobKind(_erase_project, can_stop_halfway=False)
+JOBS = {
+    EMPTYING: jobs.JobKind(_empty, _delete_noted_folders, can_stop_halfway=False),
+    ERASING_PROJECT: jobs.JobKind(_erase_project, can_stop_halfway=False),
+}

@@ -77,4 +77,4 @@ def _approve_imported(job: Job, report: jobs.Report) -> str:
     return f"Approved {approved}." + bool(changed) * f" Passed over {changed} that changed meanwhile."
 
 
-jobs.KINDS["approval"] = jobs.JobKind(_approve_imported)
+APPROVAL_JOB = jobs.JobKind(_approve_imported)

@@ -62,9 +62,6 @@ class Procedure(ABC):
     thresholds: dict[str, Threshold]
 
     @abstractmethod
-    def phase_of(self, op: Op) -> str | None: ...
-
-    @abstractmethod
     def inspect(
         self, document: Document, state: State, limits: dict[str, float]
     ) -> tuple[list[Item], list[Finding]]: ...

@@ -96,4 +96,4 @@ def _shares(counts: dict[str, int]) -> dict[str, float]:
     }
 
 
-jobs.KINDS["release"] = jobs.JobKind(_run)
+JOB = jobs.JobKind(_run)

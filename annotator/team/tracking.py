@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.db.models import Case, F, QuerySet, When
 from django.db.models.signals import post_delete, post_save
-from django.dispatch import receiver
 
 from annotator.core.access import Role, has_role
 from annotator.core.prepared import Update, prepared
@@ -26,7 +25,13 @@ LONGEST_PAUSE = 120  # seconds between two edits that still count as work
 FIRST_EDIT = 10
 
 
-@receiver(post_save, sender=Document)
+def connect() -> None:
+    post_save.connect(give_phases, Document)
+    post_delete.connect(free_assignments, Membership)
+    applying.connect(recall_what_is_private_now)
+    applying.connect(follow_edit)
+
+
 def give_phases(instance: Document, created: bool, raw: bool, **_: Any) -> None:
     if created and not raw and instance.kind in PROCEDURES:
         Phase.objects.bulk_create(
@@ -44,7 +49,6 @@ def held_by(membership: Membership) -> dict[str, QuerySet[Document]]:
     }
 
 
-@receiver(post_delete, sender=Membership)
 def free_assignments(instance: Membership, **_: Any) -> None:
     held = held_by(instance)
     for copy in held["second_opinions"]:
@@ -53,8 +57,9 @@ def free_assignments(instance: Membership, **_: Any) -> None:
     theirs.filter(status__in=TO_DO).update(assignee=None)
 
 
-@receiver(applying)
-def recall_what_is_private_now(document: Document, effects: list[Op], **_: Any) -> None:
+def recall_what_is_private_now(document: Document, entry: Entry, effects: list[Op], **_: Any) -> None:
+    if entry.origin == "import":  # marks that an erased copy hands on have counted since they were made
+        return
     private = SCHEMAS[document.kind].private
     if any(isinstance(op, Paint) and op.label and op.array in private for op in effects):
         original = document.original or document
@@ -62,11 +67,10 @@ def recall_what_is_private_now(document: Document, effects: list[Op], **_: Any) 
         archives.recall([original.pk], reason)
 
 
-@receiver(applying)
 def follow_edit(document: Document, entry: Entry, effects: list[Op], replaced: list[Op], **_: Any) -> None:
     """An edit reopens just the phases that it touches."""
     procedure = PROCEDURES[document.kind]
-    names = {name for op in effects if (name := procedure.phase_of(op))}
+    names = {name for op in effects if (name := SCHEMAS[document.kind].phase_of(op))}
     siblings = procedure.affected_siblings(document, replaced) if entry.shared else []
     if not names:
         return

@@ -16,7 +16,6 @@ from django.contrib.sessions.models import Session
 from django.db import Error as DatabaseFault
 from django.db import transaction
 from django.db.models.signals import post_delete, post_save
-from django.dispatch import receiver
 
 from annotator.documents.log import committed, head_of
 from annotator.documents.models import Document, Entry
@@ -130,22 +129,27 @@ def _deliver(notice: relay.Notice) -> None:
             each.loop.call_soon_threadsafe(each.hear, notice)
 
 
-relay.listeners.append(_deliver)
+def connect_signals() -> None:
+    """Lets this process's sockets hear of what it and the other processes do."""
+    relay.listeners.append(_deliver)
+    committed.connect(announce_edit)
+    activity_noted.connect(announce_activity)
+    for signal, sender in (
+        (post_delete, Membership),
+        (post_delete, Session),
+        (post_save, Project),
+        (post_save, User),
+    ):
+        signal.connect(check_access, sender)
 
 
-@receiver(committed)
 def announce_edit(entry: Entry, **_: Any) -> None:
     relay.publish({"about": str(entry.root_id), "revision": entry.revision})
 
 
-@receiver(activity_noted)
 def announce_activity(document: Document, **_: Any) -> None:
     relay.publish({"about": str(document.id)})
 
 
-@receiver(post_delete, sender=Membership)
-@receiver(post_delete, sender=Session)
-@receiver(post_save, sender=Project)
-@receiver(post_save, sender=User)
 def check_access(**_: Any) -> None:
     transaction.on_commit(lambda: relay.publish({"about": None}))

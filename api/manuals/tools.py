@@ -52,7 +52,7 @@ class Scores(msgspec.Struct):
     iou: dict[UUID, float | None]
 
 
-class CopyQuestion(msgspec.Struct, forbid_unknown_fields=True):
+class PartCopyQuestion(msgspec.Struct, forbid_unknown_fields=True):
     runs: Runs
     matrix: Extrinsic
 
@@ -113,11 +113,11 @@ class ManualToolViewSet(MemberViewSet):
         faces = masks_and_poses.checked_faces(manual, structs.read(request, Faces).runs)
         return structs.reply(ConnectedPieces(modelling.connected_pieces(manual, faces)))
 
-    @structs.described(CopyQuestion, Faces)
+    @structs.described(PartCopyQuestion, Faces)
     @action(detail=True, methods=["post"])
     def copies(self, request: Request, pk: str) -> HttpResponse:
         """Stores a transformed copy of some faces. Paint the answer with a part to put it in the model."""
-        manual, asked = self.get_object(), structs.read(request, CopyQuestion)
+        manual, asked = self.get_object(), structs.read(request, PartCopyQuestion)
         faces = masks_and_poses.checked_faces(manual, asked.runs)
         return structs.reply(Faces(modelling.add_copy(manual, faces, np.array(asked.matrix))))
 

@@ -28,7 +28,7 @@ class HitQuestion(LabelQuestion):
     joint: JointRecord
 
 
-class CopyQuestion(LabelQuestion):
+class JointCopyQuestion(LabelQuestion):
     mirror: bool = False
 
 
@@ -64,11 +64,11 @@ class ScanMotionViewSet(MemberViewSet):
         scan, asked = self.get_object(), structs.read(request, HitQuestion)
         return structs.reply(JointHits(Adviser(scan).hits(asked.label, asked.joint)))
 
-    @structs.described(CopyQuestion, JointCopies)
+    @structs.described(JointCopyQuestion, JointCopies)
     @action(detail=True, methods=["post"], url_path="joint-copies")
     def joint_copies(self, request: Request, pk: str) -> HttpResponse:
         """A part's joint, placed on its siblings that have none, or mirrored to the other of a pair."""
-        scan, asked = self.get_object(), structs.read(request, CopyQuestion)
+        scan, asked = self.get_object(), structs.read(request, JointCopyQuestion)
         return structs.reply(JointCopies(Adviser(scan).copies(asked.label, asked.mirror)))
 
     @structs.described(None, Connectivity)

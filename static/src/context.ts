@@ -21,6 +21,8 @@ interface Context {
     document: string;
     notices: string[];
     hasPredictions: boolean;
+    /** The kinds of record that have a label's id, and go where its faces go. */
+    kindsFollowingLabels: string[];
   };
 }
 

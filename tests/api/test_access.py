@@ -106,6 +106,9 @@ def endpoints(schema, ids):
 def test_the_schema_is_valid_and_complete(schema):
     validate_schema(schema)
     assert not GENERATOR_STATS
+    assert set(re.findall(r"#/components/schemas/([^']+)", str(schema))) <= set(
+        schema["components"]["schemas"]
+    )
     assert {"Patch", "LabelRecord"} <= set(schema["components"]["schemas"])
 
 

@@ -96,8 +96,10 @@ def test_marks_on_a_second_opinion_count_even_when_it_is_withdrawn_and_erased(la
     assert not shows_blue(lab)
     bulk(lab, "withdraw", copy["document"])
     assert not shows_blue(lab)
+    later = build(lab, "v1")
     lab.admin.job("empty-bin")
     assert not shows_blue(lab)
+    assert states(lab, later) == ["available"]
 
 
 def test_a_mark_deletes_the_exports_and_withholds_the_releases_that_show_the_scan(

@@ -9,8 +9,9 @@ from django.db.models import Count, QuerySet
 
 from annotator.documents.log import commit
 from annotator.documents.models import Document
-from annotator.documents.patch import Op, Paint, Patch, Set, subject_of
+from annotator.documents.patch import Patch
 from annotator.documents.reading import read_state
+from annotator.documents.schema import SCHEMAS
 from annotator.documents.state import State
 from annotator.geometry.assembly.plans import plan_hits
 from annotator.geometry.metrics.agreement import LEGEND, difference_colors
@@ -20,12 +21,8 @@ from annotator.team.procedure import Comparison, Finding, Item, Procedure, Thres
 from .. import store
 from ..models import Manual
 from ..plan import Piece, Plan, Step
-from ..records import CLOSE_CALL, FACES
+from ..records import CLOSE_CALL
 
-PHASES = dict.fromkeys(("part", "connection", "twin", FACES), "parts")
-PHASES |= dict.fromkeys(("step", "piece", "join"), "steps")
-PHASES |= dict.fromkeys(("cut", "seed", "closure", "mask", "strokes", "pixels"), "masks")
-PHASES |= dict.fromkeys(("keypoint", "pose"), "poses")
 PICTURED_PAGES = 8
 
 
@@ -33,9 +30,6 @@ class ManualProcedure(Procedure):
     phases = {"parts": "Parts", "steps": "Steps", "masks": "Masks", "poses": "Poses"}
     related = "manual"
     thresholds = {"pose_iou": Threshold("Least IoU of a posed piece with its mask", 0.4, 1)}
-
-    def phase_of(self, op: Op) -> str | None:
-        return PHASES.get(subject_of(op).partition(".")[0])
 
     def inspect(
         self, document: Document, state: State, limits: dict[str, float]
@@ -74,10 +68,8 @@ class ManualProcedure(Procedure):
         copy.pk, copy._state.adding = None, True
         copy.document = Document.objects.create(project=document.project, kind="manual", parent=root)
         copy.save()
-        if ops := [
-            op for op in state.as_ops() if isinstance(op, Set | Paint) and self.phase_of(op) == "parts"
-        ]:
-            commit(copy.document, None, Patch(uuid4(), 0, list[Op](ops)), imported=True)
+        if ops := [op for op in state.as_ops() if SCHEMAS["manual"].phase_of(op) == "parts"]:
+            commit(copy.document, None, Patch(uuid4(), 0, ops), imported=True)
         return copy.document, ["parts"]
 
     def compare(self, first: Document, revision: int | None, second: Document) -> Comparison:

@@ -10,7 +10,7 @@ from django.db.models.functions import Cast
 
 from annotator.documents.arrays import SLOT, slots_in
 from annotator.documents.models import Chunk, Document, Record
-from annotator.documents.patch import Key, Op, Set, subject_of
+from annotator.documents.patch import Key, Op, Set
 from annotator.documents.reading import read_state
 from annotator.documents.runs import places_of
 from annotator.documents.state import State
@@ -28,12 +28,8 @@ from ..filing import blank_copy, retire_number
 from ..layout import boxed_in_exports
 from ..models import Capture, Scan, Scene
 from ..privacy import pass_marks_to_original
-from ..records import FACES
 from ..tools.selections import upright_mesh
 from . import checks
-
-PHASES = {"frame": "quality", "alignment": "quality", "label": "labels", FACES: "labels"}
-PHASES |= {"box": "boxes", "joint": "motion", "traits": "motion"}
 
 
 class ScanProcedure(Procedure):
@@ -41,9 +37,6 @@ class ScanProcedure(Procedure):
     gate = "quality"
     related = "scan__scene"
     thresholds = checks.THRESHOLDS
-
-    def phase_of(self, op: Op) -> str | None:
-        return PHASES.get(subject_of(op))
 
     def affected_siblings(self, document: Document, replaced: list[Op]) -> list[UUID]:
         renamed = {str(op.id) for op in replaced if isinstance(op, Set) and op.kind == "label"}
@@ -99,11 +92,11 @@ class ScanProcedure(Procedure):
 
     def count_categories(self, documents: QuerySet[Document]) -> dict[str, int]:
         scenes = Scene.objects.filter(pk__in=documents.values("scan__scene"))
-        counts = Counter[str]()
+        counts: dict[str, int] = defaultdict(int)  # twice as quick as a Counter
         for text in scenes.values_list(Cast("object_counts", TextField()), flat=True):  # msgspec is quicker
             for category, count in msgspec.json.decode(text).items():
                 counts[category] += count
-        return counts - _objects_only_in_bin(documents)
+        return Counter(counts) - _objects_only_in_bin(documents)
 
     def suggested_records(self, state: State) -> list[Key]:
         """The boxes that nobody has accepted."""
@@ -147,7 +140,9 @@ class ScanProcedure(Procedure):
 def _objects_only_in_bin(live: QuerySet[Document]) -> Counter[str]:
     """By category: the objects of the live scans' scenes that only deleted scans show."""
     binned = Document.objects.filter(kind="scan", deleted_at__isnull=False).values("parent")
-    roots = live.filter(parent__in=binned).values("parent")
+    if not binned.exists():
+        return Counter()
+    roots = Document.objects.filter(pk__in=binned).filter(Exists(live.filter(parent=OuterRef("pk"))))
     slots: dict[tuple[UUID | None, bool], set[int]] = defaultdict(set)
     chunks = Chunk.objects.filter(document__parent__in=roots)
     for root, deleted_at, data in chunks.values_list("document__parent", "document__deleted_at", "slots"):

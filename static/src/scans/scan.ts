@@ -1,4 +1,5 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import { context } from "../context";
 import type { OpenDocument } from "../document/connection";
 import type { Fields, Op, Runs } from "../document/patch";
 import type { Surface } from "../viewport/surface";
@@ -111,7 +112,7 @@ export class Scan {
   }
 
   /** Operations that give one label's records to another, in place of any that it has of those kinds. */
-  carry(from: Label, to: string, kinds = ["box", "joint", "traits"]): Op[] {
+  carry(from: Label, to: string, kinds = context.scan.kindsFollowingLabels): Op[] {
     return kinds.flatMap((kind): Op[] => {
       const fields = this.record(kind, from);
       const cleared = Object.keys(this.record(kind, { id: to }) ?? {}).map((name) => [name, null]);

@@ -1,0 +1,29 @@
+"""What the scans workbench adds to the core."""
+
+from annotator.projects.imports import ImportHooks
+from annotator.projects.jobs import JobKind
+from annotator.projects.predictions import PredictionHooks
+from annotator.team.workbench import Workbench
+
+from .assist import tasks
+from .captures import exports as capture_exports
+from .captures import processing
+from .categories import rename
+from .exports import multiscan, points, scoring, simulators
+from .imports import uploads
+from .review.procedure import ScanProcedure
+from .schema import ScanSchema
+
+WORKBENCH = Workbench(
+    kind="scan",
+    schema=ScanSchema(),
+    procedure=ScanProcedure(),
+    importing=ImportHooks(uploads.import_scans, uploads.clean_up),
+    predicting=PredictionHooks(scoring.score, scoring.checked),
+    formats=multiscan.FORMATS | capture_exports.FORMATS | simulators.FORMATS | points.FORMATS,
+    job_kinds={
+        "renaming": JobKind(rename, can_stop_halfway=False),
+        tasks.KIND: JobKind(tasks.run, is_interactive=True),
+        processing.KIND: JobKind(processing.run_job, processing.clean_up),
+    },
+)
