@@ -27,7 +27,7 @@ def test_small_holes_are_filled_and_large_ones_only_if_they_look_like_their_rim(
     small, plain, poster = (np.hypot(X - x, Y - 0.5) < r for x, r in ((0.1, 0.04), (0.4, 0.12), (0.75, 0.12)))
     labels = np.where(small | plain | poster, 0, 7)
     assert ((fill_scraps(FLAT, labels) == 0) == (plain | poster)).all()
-    assert ((fill_scraps(FLAT, labels, tones=np.outer(poster, (0, 1, 0))) == 0) == poster).all()
+    assert ((fill_scraps(FLAT, labels, log_colors=np.outer(poster, (0, 1, 0))) == 0) == poster).all()
 
 
 def test_a_loose_scrap_takes_the_label_beside_it_and_a_far_one_none():

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..mesh.triangles import Mesh
 from ..segmentation.structure import shell_of
-from ..segmentation.superpixels import Patches, face_tones
+from ..segmentation.superpixels import Superpixels, face_log_colors
 from .icp import ANY, UPRIGHT, Scenery, closest_points, distinct, gaps_to, residual, shift_by, vote
 from .oriented_points import Grid, Samples, spread_over
 
@@ -25,7 +25,7 @@ class SampledScan:
         if not mesh.areas.sum() > 0:
             raise ValueError("the mesh has no surface")
         self.mesh = mesh
-        self.dense, self.faces = spread_over(mesh, SPACING, face_tones(mesh, face_colors), labels)
+        self.dense, self.faces = spread_over(mesh, SPACING, face_log_colors(mesh, face_colors), labels)
 
     @cached_property
     def shapes(self) -> Scenery:
@@ -40,7 +40,9 @@ class SampledScan:
     def on_shell(self) -> np.ndarray:
         """For each sparse sample, whether it is floor, ceiling or wall."""
         each = self.sparse
-        return shell_of(Patches(each.labels, each.areas, each.points, each.normals, each.tones)).numbers >= 0
+        return (
+            shell_of(Superpixels(each.labels, each.areas, each.points, each.normals, each.tones)).numbers >= 0
+        )
 
     @cached_property
     def _floor_plan(self) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..segmentation.click_selector import ClickSelector
-from ..segmentation.superpixels import Patches, most_common
+from ..segmentation.superpixels import Superpixels, most_common
 from .alignment import SampledScan
 from .icp import UPRIGHT, Scenery, score, shift_by, telling, vote
 from .oriented_points import Grid, Samples
@@ -33,8 +33,8 @@ def find_repeats(
 ) -> list[Repeat]:
     """The likeliest first. `model` has a label for each face of the thing, and 0 elsewhere. Repeats are
     upright, share no face, and take only `free` ones. A part also finds its mirror images."""
-    patches, areas, open_faces = selector.patches, sampled.mesh.areas, free & (model == 0)
-    allowed_leak = _leak(sampled, patches, model > 0, open_faces) + 0.35
+    superpixels, areas, open_faces = selector.superpixels, sampled.mesh.areas, free & (model == 0)
+    allowed_leak = _leak(sampled, superpixels, model > 0, open_faces) + 0.35
     repeats: list[Repeat] = []
     # A twin in another corner is lit and scanned otherwise. Such a loose match could be a piece of anything,
     # so it counts only if a click on it would choose about the same.
@@ -45,7 +45,7 @@ def find_repeats(
         for match, pose in _places(own, dense[open_faces[sampled.faces]], is_part):
             if match < (LOOSELY_ALIKE if is_loose else ALIKE):
                 continue
-            labels = _cover(sampled, patches, dense, own.moved(pose))
+            labels = _cover(sampled, superpixels, dense, own.moved(pose))
             covered = (labels > 0) & open_faces
             if areas[covered].sum() <= max(0.7 * areas[labels > 0].sum(), 0.35 * own.area):
                 continue
@@ -57,7 +57,7 @@ def find_repeats(
                     continue
                 labels = np.where(covered, labels, np.bincount(own.labels, own.areas).argmax())
                 covered = chosen
-            if _leak(sampled, patches, covered, open_faces) < allowed_leak:
+            if _leak(sampled, superpixels, covered, open_faces) < allowed_leak:
                 repeats.append(Repeat(pose, match, is_loose, np.flatnonzero(covered), labels[covered]))
                 open_faces = open_faces & ~covered
     return repeats
@@ -79,25 +79,25 @@ def _places(own: Samples, rest: Samples, mirrored: bool) -> list[tuple[float, np
     return sorted(found, key=lambda each: 0.02 * (np.linalg.det(each[1]) < 0) - each[0])
 
 
-def _cover(sampled: SampledScan, patches: Patches, dense: Samples, placed: Samples) -> np.ndarray:
-    """A label for each face under the placed model, in whole patches, whose borders follow the creases."""
+def _cover(sampled: SampledScan, superpixels: Superpixels, dense: Samples, placed: Samples) -> np.ndarray:
+    """A label for each face under the placed model, in whole superpixels, which follow the creases."""
     low, high = placed.points.min(axis=0) - REACH, placed.points.max(axis=0) + REACH
     near = np.flatnonzero(((dense.points > low) & (dense.points < high)).all(axis=1))
     found = Grid(placed, REACH).match(dense[near], 0.5, 0.1)
     hit, named = near[found >= 0], placed.labels[found[found >= 0]]
-    of_sample = patches.of_face[sampled.faces[hit]]
-    best = most_common(of_sample, named, dense.areas[hit], len(patches))
-    return (best * (np.bincount(of_sample, dense.areas[hit], len(patches)) > 0.45 * patches.areas))[
-        patches.of_face
+    of_sample = superpixels.of_face[sampled.faces[hit]]
+    best = most_common(of_sample, named, dense.areas[hit], len(superpixels))
+    return (best * (np.bincount(of_sample, dense.areas[hit], len(superpixels)) > 0.45 * superpixels.areas))[
+        superpixels.of_face
     ]
 
 
-def _leak(sampled: SampledScan, patches: Patches, inside: np.ndarray, free: np.ndarray) -> float:
+def _leak(sampled: SampledScan, superpixels: Superpixels, inside: np.ndarray, free: np.ndarray) -> float:
     """The share of a region's border across which the surface just goes on: a flat model fits any wall."""
     pairs = sampled.mesh.pairs
     border = pairs[inside[pairs[:, 0]] != inside[pairs[:, 1]]]
-    a, b = patches.of_face[border].T
-    level = np.einsum("ij,ij->i", patches.normals[a], patches.normals[b]) > 0.98
-    plain = np.linalg.norm(patches.tones[a] - patches.tones[b], axis=1) < 0.08
+    a, b = superpixels.of_face[border].T
+    level = np.einsum("ij,ij->i", superpixels.normals[a], superpixels.normals[b]) > 0.98
+    plain = np.linalg.norm(superpixels.log_colors[a] - superpixels.log_colors[b], axis=1) < 0.08
     flat_outline = 3 * np.sqrt(inside.sum())  # a chair's own border is only a few edges around its feet
     return float(np.sum(level & plain & free[border].any(axis=1)) / max(len(border), flat_outline, 1))

@@ -1,327 +1,288 @@
-"""What a click means, in whole patches.
+"""Decides which superpixels one click adds to a selection, or removes from it.
 
-Each click asks for a change: to add a region around it, or to cut one away. The candidates are the nodes
-above the click in two dozen merge trees. A linear model weighs them, and they vote on each patch.
-`python -m benchmarks.fit_clicks` fits the model.
+The method is a log-linear ranking of candidate regions, followed by a weighted vote. The inputs are the
+selection so far, a click that it does not meet, the earlier clicks, and the forest from `merge_trees`.
+
+1. Candidates. Each node above the clicked superpixel, in each tree, is a change that the click may mean:
+   to add that node, or to remove it. A removing click may also mean "keep only this node", for a node above
+   the first click. Candidates that would undo an earlier click are dropped.
+2. Features. `ClickModel._features` describes each candidate by name.
+3. Scores. A score is the weighted sum of the features, plus a prior that is not fitted. The first click,
+   later adding clicks and removing clicks each have their own weights in `weights.json`.
+4. Vote. A softmax turns scores into probabilities. The candidates near the likeliest size then vote, and
+   the superpixels that win a majority change sides.
 """
 
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numba import njit
 
-from .merge_trees import APART, ON_SHELL, PARTS_APART, grow_forest, pair_cues
+from .boundaries import OBJECT_BOUNDARY, ON_SHELL, PART_BOUNDARY, in_column_order, pair_features
+from .merge_trees import INNER, MEAN, WEAKEST, grow_forest
 from .segments import Regions
-from .superpixels import Patches, group_sums
+from .superpixels import Superpixels, group_sums
+from .tree_queries import count_votes, nearest_unchanged, sum_over_ancestors, sum_over_outlines
+from .weights import Weights, load_weights
 
-# A row a cue. The columns are for the first click, for one that adds, and for one that cuts away.
-WEIGHTS = np.array(
-    [
-        [1.61, 0.0, 0.76],  # the node is apart from its best match
-        [0.9, 0.89, -0.03],  # and from its average neighbour
-        [-0.47, 0.1, 0.24],  # and within itself
-        [-2.04, -1.01, -1.09],  # log area
-        [0.59, 0.1, 0.0],  # share on the floor, ceiling or walls
-        [-0.71, -0.19, -0.23],  # the click is off its middle
-        [-0.42, 0.41, 0.02],  # it is spread thin
-        [-0.89, 0.03, 0.49],  # it is tiny
-        [-0.1, -0.07, -0.06],  # it is flat
-        [1.0, 0.52, 0.38],  # log of the room around the click
-        [0.0, -1.14, -0.56],  # it is large for a click so near the border
-        [0.0, -0.17, -0.21],  # it is small for a click so far from the border
-        [0.0, -0.23, 0.01],  # it is large beside the rest of the choice
-        [0.0, -0.15, -0.08],  # it differs from the rest in being floor, ceiling or wall
-        [0.0, -0.07, 0.15],  # and in tone
-        [0.0, 0.48, 0.32],  # adding: the node holds the choice; cutting: only the node is kept
-        [0.0, -0.45, 0.04],  # log area, times the clicks in a row that have asked for more of the same
-        [0.0, 0.56, 0.4],  # it leaves the click less room than it had from the border
-        [0.0, 0.31, -0.21],  # how much of it the earlier clicks may have meant
-        [0.0, 1.02, 0.39],  # the length of the present border that it touches
-        [0.0, 1.01, 0.61],  # and how weak that border is
-        [0.0, 0.23, -0.81],  # it has the colours of the choice, not of the surroundings
-        [0.17, -0.23, -0.47],  # the length of the new border
-        [1.15, -0.22, -0.95],  # and how weak that is
-    ]
-)
-SIZE = 3  # the row of the log area
-TAKEN_WEIGHT = 3  # of the last cue, which is not fitted
-WHOLE_OBJECT_PENALTY = 0.4  # how strongly a part is kept from being all of its object
-SCRAP_DOUBT, BLENDING = 0.4, -2  # the second is in log odds of being apart from the average neighbour
-MAJORITY = 0.5
-GROWTH = 0.6  # what one step of growing adds to the weight of the log area
-# The columns of a patch's moments, which add up over a region: the fixed ones, then those of each click.
-AREA, PLACE, SQUARE, SHELL, TONE, NORMAL = 0, 1, 4, 5, 6, 9
-TAKEN, FORBIDDEN, BELIEF, TOUCH, LOOKS = 12, 13, 14, 15, 17
+Click = tuple[int, bool]  # a face or superpixel, and whether it is wanted
+ClickKind = Literal["first", "add", "remove"]
 
-Click = tuple[int, bool]  # a face or patch, and whether it is wanted
+CLICK_WEIGHTS: dict[ClickKind, Weights] = load_weights("click")
+PRIOR_WEIGHT = 3
+WHOLE_OBJECT_PENALTY = 0.4  # in the prior: how strongly a part is kept from being all of its object
+SCRAP_PENALTY = 0.4  # in the prior, for each unit by which a node's mean boundary is below WEAK_BOUNDARY
+WEAK_BOUNDARY = -2  # log odds
+MAJORITY = 0.5  # the share of the vote that changes a superpixel
+GROW_STEP = 0.6  # what one step of `grow` adds to the weight of `log_area`
+COLOR_BIN = (0.3, 0.1, 0.1)  # the size in log colour of a bin of the colour histograms
+
+# The columns of "moments": quantities of a superpixel that add up over a region. The first are fixed, and
+# multiplied by area. POSITION, COLOR and NORMAL take three columns each.
+AREA, POSITION, POSITION_SQUARED, SHELL, COLOR, NORMAL = 0, 1, 4, 5, 6, 9
+# The others are filled in for each click.
+TAKEN = 12  # the area that is not free to select
+OPPOSED = 13  # 1 if an earlier click here asked for the opposite
+BELIEF = 14  # the log odds of Selection.belief, times area
+BORDER, WEAK_BORDER = 15, 16  # its length of the selection's border, and that times the border's weakness
+COLOR_RATIO = 17  # the log of how much likelier its colour is inside the selection than outside, times area
+MOMENT_COUNT = 18
 
 
-class Choice(NamedTuple):
-    chosen: np.ndarray
-    belief: np.ndarray  # for each patch, how likely it is that the clicks meant it
+class Selection(NamedTuple):
+    """Each array has an entry for each superpixel."""
+
+    selected: np.ndarray
+    belief: np.ndarray  # the probability that the clicks so far meant it, selected or not
 
     @staticmethod
-    def of_nothing(count: int) -> "Choice":
-        return Choice(np.zeros(count, bool), np.zeros(count))
+    def empty(count: int) -> "Selection":
+        return Selection(np.zeros(count, bool), np.zeros(count))
 
 
-class Changes(NamedTuple):
-    """What a click may have meant. Each change is to a node's patches, or else to all the others."""
+class Candidates(NamedTuple):
+    """The changes that one click may have meant. Each array has an entry for each."""
+
+    kind: ClickKind
+    trees: np.ndarray
+    nodes: np.ndarray
+    inverted: np.ndarray  # it removes everything but the node, instead of adding or removing the node
+    features: dict[str, np.ndarray]
+    prior: np.ndarray
+
+
+class _Measured(NamedTuple):
+    """Candidates, with the sums that their features are made from."""
 
     trees: np.ndarray
     nodes: np.ndarray
-    others: np.ndarray
-    cues: np.ndarray  # a row a change, to be weighed by a column of WEIGHTS
-    column: int
+    inverted: np.ndarray
+    changed: np.ndarray  # the moments of the superpixels that would change sides
+    new_border: np.ndarray  # the length of the border that it would make, and that times its weakness
+    selected_area: np.ndarray  # within the node
+
+    def where(self, kept: np.ndarray) -> "_Measured":
+        return _Measured(*(each[kept] for each in self))
 
 
 class ClickModel:
-    def __init__(self, patches: Patches, graph: Regions, parts: bool) -> None:
-        self.graph, self.whole_object_penalty = graph, WHOLE_OBJECT_PENALTY if parts else 0.0
-        self.places = places = patches.centroids - patches.centroids[0]
-        squares, shell = (places**2).sum(axis=1) + patches.areas / 6, graph.sums[:, ON_SHELL] > 0
-        fixed = np.column_stack(
-            [np.ones(len(patches)), places, squares, shell, patches.tones, patches.normals]
-        )
-        self.moments = np.pad(fixed * patches.areas[:, None], ((0, 0), (0, LOOKS + 1 - TAKEN)))
-        bins = (patches.tones / (0.3, 0.1, 0.1)).round() @ (1, 1e3, 1e6)
-        self.looks = np.unique(bins, return_inverse=True)[1]
-        self.merge_by(PARTS_APART if parts else APART)
+    def __init__(self, superpixels: Superpixels, graph: Regions, parts: bool) -> None:
+        self.graph, self.weights = graph, CLICK_WEIGHTS
+        self.whole_object_penalty = WHOLE_OBJECT_PENALTY if parts else 0.0
+        self.positions = positions = superpixels.centroids - superpixels.centroids[0]
+        self.moments = moments = np.zeros((len(superpixels), MOMENT_COUNT))
+        moments[:, AREA] = 1
+        moments[:, POSITION : POSITION + 3] = positions
+        # The second term is the superpixel's own spread, taking it for a square.
+        moments[:, POSITION_SQUARED] = (positions**2).sum(axis=1) + superpixels.areas / 6
+        moments[:, SHELL] = graph.sums[:, ON_SHELL] > 0
+        moments[:, COLOR : COLOR + 3] = superpixels.log_colors
+        moments[:, NORMAL : NORMAL + 3] = superpixels.normals
+        moments *= superpixels.areas[:, None]
+        bins = (superpixels.log_colors / COLOR_BIN).round() @ (1, 1e3, 1e6)
+        self.color_bins = np.unique(bins, return_inverse=True)[1]
+        self.grow_trees(PART_BOUNDARY if parts else OBJECT_BOUNDARY)
 
-    def merge_by(self, apart: np.ndarray) -> None:
-        graph = self.graph
-        self.forest = grow_forest(graph, apart)
-        is_weak = 1 / (1 + np.exp(pair_cues(graph.sums, graph.pairs, graph.borders) @ apart + 2))
-        # For each pair of patches: their border's length, and that times how weak a border it is.
-        self.ties = graph.borders[:, :1] * np.column_stack([np.ones(len(is_weak)), is_weak])
+    def grow_trees(self, boundary_weights: Weights) -> None:
+        graph, weights = self.graph, in_column_order(boundary_weights)
+        self.forest = grow_forest(graph, weights)
+        odds = pair_features(graph.sums, graph.pairs, graph.borders) @ weights
+        weakness = 1 / (1 + np.exp(odds - WEAK_BOUNDARY))  # near 1 inside an object, near 0 between two
+        # For each pair of superpixels: their border's length, and that times its weakness.
+        self.borders = graph.borders[:, :1] * np.column_stack([np.ones(len(weakness)), weakness])
 
-    def changes(self, choice: Choice, click: Click, earlier: list[Click], taken: np.ndarray) -> Changes:
-        """The click must be one that the choice does not meet. `taken` is each patch's labelled area."""
-        (patch, adding), forest, chosen, pairs = click, self.forest, choice.chosen, self.graph.pairs
-        distances = np.linalg.norm(self.places - self.places[patch], axis=1)
-        border = chosen[pairs[:, 0]] != chosen[pairs[:, 1]]
-        moments = self._moments(choice, border, distances)
+    def candidates(
+        self, selection: Selection, click: Click, earlier: list[Click], taken: np.ndarray
+    ) -> Candidates:
+        """Steps 1 and 2. The selection must not meet the click. `taken` is each superpixel's unfree area."""
+        (superpixel, adding), selected = click, selection.selected
+        distances = np.linalg.norm(self.positions - self.positions[superpixel], axis=1)
+        moments = self._moments(selection, distances)
         moments[:, TAKEN] = taken
-        moments[[each for each, wanted in earlier if wanted != adding], FORBIDDEN] = 1
-        whole = moments[chosen].sum(axis=0)
-        trees, nodes, outer, inner = _sums_above(*forest, patch, chosen, moments, adding)
-        is_open = (chosen[pairs[:, 0]] != adding) & ~border
-        cuttable = pairs[is_open], self.ties[is_open]
-        cuts = _cuts_along(forest.order, forest.spans, trees, nodes, *cuttable)
-        sums, others = outer if adding else inner, np.zeros(len(nodes), bool)
-        if not adding:  # it may also mean that only something around the first click was wanted
-            first = next(each for each, wanted in earlier if wanted and chosen[each])
-            more_trees, more_nodes, _, kept = _sums_above(*forest, first, chosen, moments, False)
-            spans, at = forest.spans[more_trees, more_nodes], forest.spans[more_trees, patch, 0]
-            fits = (at < spans[:, 0]) | (at >= spans[:, 1])
-            trees, nodes = np.append(trees, more_trees[fits]), np.append(nodes, more_nodes[fits])
-            sums, others = np.concatenate([sums, whole - kept[fits]]), np.append(others, fits[fits])
-            inner = np.concatenate([inner, kept[fits]])
-            cuts = np.concatenate(
-                [cuts, _cuts_along(forest.order, forest.spans, more_trees, more_nodes, *cuttable)[fits]]
-            )
-        allowed = sums[:, FORBIDDEN] < 0.5
-        trees, nodes, others, sums, inner, cuts = (
-            each[allowed] for each in (trees, nodes, others, sums, inner, cuts)
-        )
+        moments[[each for each, wanted in earlier if wanted != adding], OPPOSED] = 1
+        whole = moments[selected].sum(axis=0)
 
-        nearest = np.argsort(distances.astype(np.float32))
-        room = _room_around(forest.spans, trees, nodes, others, nearest, chosen == adding)
-        area = np.maximum(sums[:, AREA], 1e-12)
-        mean = sums / area[:, None]
-        centre = mean[:, PLACE:SQUARE]
-        radius = np.sqrt(np.maximum(mean[:, SQUARE] - (centre**2).sum(axis=1), 1e-8))
-        rest = whole - (0 if adding else sums) + np.zeros_like(sums)
-        rest_area = np.maximum(rest[:, AREA], 1e-12)
-        is_first = not chosen.any()
-        clearance = min(self.depth(chosen, *click), 2)
-        depth = np.log(np.sqrt(area) / (clearance + 0.01))
-        streak = len(list(takewhile(lambda each: each[1] == adding, earlier[:0:-1])))
-        grown = (whole[AREA] + area) * adding
-        later = [
-            np.maximum(depth - 1, 0),
-            np.maximum(-depth, 0),
-            np.minimum(np.log(area / rest_area + 1), 1.5),
-            np.abs(mean[:, SHELL] - rest[:, SHELL] / rest_area),
-            np.tanh(np.linalg.norm(mean[:, TONE:NORMAL] - rest[:, TONE:NORMAL] / rest_area[:, None], axis=1)),
-            inner[:, AREA] / max(whole[AREA], 1e-12) if adding else others,
-            np.log(area + 0.002) * min(streak, 4),
-            np.minimum(np.log(distances[nearest[room]] + 0.01) - np.log(min(clearance, 1) + 0.01), 0),
-            mean[:, BELIEF] / 2,
-            np.log(np.maximum(sums[:, TOUCH], 0) / np.sqrt(area) + 0.1),
-            np.log(np.maximum(sums[:, TOUCH + 1], 0) / np.sqrt(area) + 0.1),
-            mean[:, LOOKS],
-        ]
-        cues = np.column_stack(
-            [
-                forest.traits[trees, nodes].clip(-4, 3),
-                np.log(area + 0.002),
-                mean[:, SHELL],
-                np.minimum(np.linalg.norm(centre - self.places[patch], axis=1) / radius, 1.5),
-                np.log(radius**2 / area),
-                np.maximum(-np.log(area + 0.002) - 2.5, 0),
-                np.linalg.norm(mean[:, NORMAL:TAKEN], axis=1),
-                np.log(np.minimum(distances[nearest[room]], 1) + 0.02),
-                *(each * (not is_first) for each in later),
-                np.log(np.maximum(cuts, 0) / np.sqrt(area)[:, None] + 0.1),
-                # A region that reaches far into what is taken is not the one that is being asked for, a
-                # part is not its whole object, and a scrap that blends into all around it is no object.
-                np.log(np.maximum(1 - mean[:, TAKEN], 1e-4))
-                + self.whole_object_penalty * np.log(np.maximum(1 - grown / moments[:, AREA].sum(), 1e-4))
-                + SCRAP_DOUBT * is_first * np.minimum(forest.traits[trees, nodes, 1].clip(-4) - BLENDING, 0),
-            ]
-        )
-        return Changes(trees, nodes, others, cues, 0 if is_first else 1 if adding else 2)
+        found = self._ancestors(superpixel, adding, selected, moments)
+        if not adding:
+            first = next(each for each, wanted in earlier if wanted and selected[each])
+            kept = self._ancestors(first, adding, selected, moments)
+            kept = kept._replace(inverted=~kept.inverted, changed=whole - kept.changed)
+            start, end = self.forest.spans[kept.trees, kept.nodes].T
+            clicked = self.forest.spans[kept.trees, superpixel, 0]
+            kept = kept.where((clicked < start) | (clicked >= end))  # the node must leave this click out
+            found = _Measured(*map(np.concatenate, zip(found, kept, strict=True)))
+        found = found.where(found.changed[:, OPPOSED] < 0.5)
 
-    def _moments(self, choice: Choice, border: np.ndarray, distances: np.ndarray) -> np.ndarray:
-        moments, areas = self.moments.copy(), self.moments[:, AREA]
-        moments[:, BELIEF] = areas * np.log((choice.belief + 0.01) / (1.01 - choice.belief))
-        touching, ties = self.graph.pairs[border].ravel(), self.ties[border].repeat(2, axis=0)
-        moments[:, TOUCH:LOOKS] = group_sums(touching, ties, np.ones(len(ties)), len(areas))
-        near = areas / (distances + 0.2) ** 2
-        own, other = (
-            np.bincount(self.looks, near * side) / (near @ side + 1e-30)
-            for side in (choice.chosen, ~choice.chosen)
-        )
-        moments[:, LOOKS] = areas * np.log((own + 0.003) / (other + 0.003))[self.looks]
-        return moments
+        kind: ClickKind = "first" if not selected.any() else "add" if adding else "remove"
+        features = self._features(found, click, earlier, selected, whole, distances)
+        prior = self._prior(found, kind, whole[AREA])
+        return Candidates(kind, found.trees, found.nodes, found.inverted, features, prior)
 
-    def apply(self, choice: Choice, changes: Changes, grow: int = 0) -> Choice:
-        def votes_by(shares: np.ndarray) -> np.ndarray:
-            return _count_votes(*self.forest, *changes[:3], shares / shares.sum()).clip(0, 1)
+    def apply(self, selection: Selection, candidates: Candidates, grow: int = 0) -> Selection:
+        """Steps 3 and 4: the selection after the click."""
+        kind, trees, nodes, inverted, features, prior = candidates
 
-        weights = np.append(WEIGHTS[:, changes.column], TAKEN_WEIGHT)
-        weights[SIZE] += GROWTH * grow * (-1 if changes.column == 2 else 1)
-        merits = changes.cues @ weights
-        shares = np.exp(merits - merits.max())
-        # Where the candidates differ in size, a blend would fit none of them, so one size is favoured.
-        sizes = changes.cues[:, SIZE]
-        alike = np.exp(-np.abs(np.linspace(sizes.min(), sizes.max(), 40)[:, None] - sizes))
-        votes, belief = votes_by(shares * alike[np.argmax(alike @ shares)] ** 2), votes_by(shares)
-        if changes.column == 2:
-            return Choice(choice.chosen & (votes < MAJORITY), choice.belief * (1 - belief))
-        return Choice(choice.chosen | (votes > MAJORITY), choice.belief + (1 - choice.belief) * belief)
+        def vote(shares: np.ndarray) -> np.ndarray:
+            order, spans = self.forest.order, self.forest.spans
+            return count_votes(order, spans, trees, nodes, inverted, shares / shares.sum()).clip(0, 1)
 
-    def depth(self, chosen: np.ndarray, patch: int, wanted: bool) -> float:
-        """How far a click is from the nearest patch that is as it wants; 0 if it is met."""
-        if chosen[patch] == wanted:
+        weights = dict(self.weights[kind])
+        weights["log_area"] += GROW_STEP * grow * (-1 if kind == "remove" else 1)
+        vector = np.array([*(weights[name] for name in features), PRIOR_WEIGHT])
+        scores = np.column_stack([*features.values(), prior]) @ vector
+        shares = np.exp(scores - scores.max())
+        # A blend of a seat and a whole chair is neither. So find the mode of the log area, by a kernel
+        # density estimate at 40 sizes, and favour the candidates near it.
+        sizes = features["log_area"]
+        kernel = np.exp(-np.abs(np.linspace(sizes.min(), sizes.max(), 40)[:, None] - sizes))
+        votes, belief = vote(shares * kernel[np.argmax(kernel @ shares)] ** 2), vote(shares)
+        selected, before = selection
+        if kind == "remove":
+            return Selection(selected & (votes < MAJORITY), before * (1 - belief))
+        return Selection(selected | (votes > MAJORITY), before + (1 - before) * belief)
+
+    def error_depth(self, selected: np.ndarray, superpixel: int, wanted: bool) -> float:
+        """Metres, at most 10, from a click to the nearest superpixel on the side it wants; 0 if it is met."""
+        if selected[superpixel] == wanted:
             return 0.0
-        offsets = self.places[chosen == wanted] - self.places[patch]
+        offsets = self.positions[selected == wanted] - self.positions[superpixel]
         return float(np.sqrt(np.einsum("ij,ij->i", offsets, offsets).min(initial=100))) + 1e-9
 
+    def _moments(self, selection: Selection, distances: np.ndarray) -> np.ndarray:
+        """The fixed moments, and those that depend on the selection."""
+        (selected, belief), pairs = selection, self.graph.pairs
+        moments, areas = self.moments.copy(), self.moments[:, AREA]
+        moments[:, BELIEF] = areas * np.log((belief + 0.01) / (1.01 - belief))
+        on_border = selected[pairs[:, 0]] != selected[pairs[:, 1]]
+        ends, borders = pairs[on_border].ravel(), self.borders[on_border].repeat(2, axis=0)
+        moments[:, [BORDER, WEAK_BORDER]] = group_sums(ends, borders, np.ones(len(borders)), len(areas))
+        # Colour histograms of the selection and of the rest, in which what is near the click counts most.
+        near = areas / (distances + 0.2) ** 2
+        inside, outside = (
+            np.bincount(self.color_bins, near * side) / (near @ side + 1e-30)
+            for side in (selected, ~selected)
+        )
+        moments[:, COLOR_RATIO] = areas * np.log((inside + 0.003) / (outside + 0.003))[self.color_bins]
+        return moments
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _sums_above(
-    parents: np.ndarray,
-    traits: np.ndarray,
-    order: np.ndarray,
-    spans: np.ndarray,
-    patch: int,
-    chosen: np.ndarray,
-    moments: np.ndarray,
-    with_outer: bool,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Every node above the patch, with its tree, and the moments of its unchosen and its chosen patches."""
-    found = []
-    for tree in range(len(parents)):
-        node = patch
-        while node >= 0:
-            found.append((tree, node))
-            node = parents[tree, node]
-    trees, nodes = np.array([each[0] for each in found]), np.array([each[1] for each in found])
-    sums = np.zeros((len(found), 2, moments.shape[1]))
-    start = end = 0
-    for i in range(len(found)):
-        tree, (low, high) = trees[i], spans[trees[i], nodes[i]]
-        if nodes[i] == patch:
-            start = end = low
-        else:
-            sums[i] = sums[i - 1]
-        for first, last in ((np.int64(low), np.int64(start)), (np.int64(end), np.int64(high))):
-            for each in order[tree, first:last]:
-                if with_outer or chosen[each]:
-                    side = 1 if chosen[each] else 0
-                    for k in range(moments.shape[1]):
-                        sums[i, side, k] += moments[each, k]
-        start, end = low, high
-    return trees, nodes, sums[:, 0], sums[:, 1]
+    def _ancestors(
+        self, superpixel: int, adding: bool, selected: np.ndarray, moments: np.ndarray
+    ) -> _Measured:
+        """The candidates that add, or remove, a node above the superpixel."""
+        (parents, _, order, spans), pairs = self.forest, self.graph.pairs
+        trees, nodes, outside, inside = sum_over_ancestors(
+            parents, order, spans, superpixel, selected, moments, adding
+        )
+        # A new border can only run between two superpixels that are both free to change sides.
+        cuttable = (selected[pairs[:, 0]] != adding) & (selected[pairs[:, 1]] != adding)
+        new_border = sum_over_outlines(order, spans, trees, nodes, pairs[cuttable], self.borders[cuttable])
+        changed = outside if adding else inside
+        return _Measured(trees, nodes, np.zeros(len(nodes), bool), changed, new_border, inside[:, AREA])
 
+    def _features(
+        self,
+        found: _Measured,
+        click: Click,
+        earlier: list[Click],
+        selected: np.ndarray,
+        whole: np.ndarray,
+        distances: np.ndarray,
+    ) -> dict[str, np.ndarray]:
+        """Each candidate's features, by their names in `weights.json`.
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _cuts_along(
-    order: np.ndarray,
-    spans: np.ndarray,
-    trees: np.ndarray,
-    nodes: np.ndarray,
-    pairs: np.ndarray,
-    ties: np.ndarray,
-) -> np.ndarray:
-    """The sum of the ties that each node's outline cuts. In each tree, a node holds the one before it."""
-    steps, joins = np.zeros((len(nodes) + 1, ties.shape[1])), np.empty(order.shape[1], np.int32)
-    for tree in range(len(order)):
-        first, last = np.searchsorted(trees, tree), np.searchsorted(trees, tree + 1)
-        joins[:] = last  # for each patch, the first of the nodes that holds it
-        start = end = spans[tree, nodes[first], 0]
-        for i in range(first, last):
-            low, high = spans[tree, nodes[i]]
-            joins[order[tree, low:start]] = i
-            joins[order[tree, end:high]] = i
-            start, end = low, high
-        for i in range(len(pairs)):
-            a, b = joins[pairs[i, 0]], joins[pairs[i, 1]]
-            if a != b:
-                for k in range(ties.shape[1]):
-                    steps[min(a, b), k] += ties[i, k]
-                    steps[max(a, b), k] -= ties[i, k]
-    for i in range(1, len(nodes)):
-        steps[i] += steps[i - 1]
-    return steps[:-1]
+        They describe the "change": the superpixels that would change sides. `whole` is the selection's
+        moments, and `distances` are from the click. Lengths are in metres. The small offsets and the caps
+        keep the logs bounded; changing one calls for fitting the weights again.
+        """
+        (superpixel, adding), (trees, nodes, inverted, changed, new_border, selected_area) = click, found
+        odds = self.forest.boundary_odds[trees, nodes].clip(-4, 3)
+        area = np.maximum(changed[:, AREA], 1e-12)
+        log_area, width, mean = np.log(area + 0.002), np.sqrt(area), changed / area[:, None]
+        center = mean[:, POSITION : POSITION + 3]
+        radius = np.sqrt(np.maximum(mean[:, POSITION_SQUARED] - (center**2).sum(axis=1), 1e-8))  # RMS
+        off_center = np.linalg.norm(center - self.positions[superpixel], axis=1)
+        # People click in the middle of what they mean. So compare the click's margin inside the change, and
+        # the change's width, with the click's distance from the selection's present border.
+        nearest = np.argsort(distances.astype(np.float32))
+        ranks = nearest_unchanged(self.forest.spans, trees, nodes, inverted, nearest, selected == adding)
+        margin, depth = distances[nearest[ranks]], min(self.error_depth(selected, *click), 2)
+        log_width_to_depth = np.log(width / (depth + 0.01))
+        # The "rest" is what is selected now, and would stay so.
+        rest = whole - (0 if adding else changed) + np.zeros_like(changed)
+        rest_area = np.maximum(rest[:, AREA], 1e-12)
+        from_rest = mean - rest / rest_area[:, None]
+        # How many clicks in a row, not counting the first, have already asked for the same as this one.
+        streak = len(list(takewhile(lambda each: each[1] == adding, earlier[:0:-1])))
 
+        def log_per_width(length: np.ndarray) -> np.ndarray:
+            return np.log(np.maximum(length, 0) / width + 0.1)
 
-@njit(cache=True, nogil=True)
-def _room_around(
-    spans: np.ndarray,
-    trees: np.ndarray,
-    nodes: np.ndarray,
-    others: np.ndarray,
-    nearest: np.ndarray,
-    unchanged: np.ndarray,
-) -> np.ndarray:
-    """For each change, the rank in `nearest` of the first patch that it leaves alone."""
-    ranks, rank = np.empty(len(nodes), np.int64), 0
-    for i in range(len(nodes)):
-        low, high = spans[trees[i], nodes[i]]
-        if i == 0 or trees[i] != trees[i - 1] or others[i]:
-            rank = 0  # otherwise this change holds the one before
-        while rank < len(nearest) - 1 and not unchanged[nearest[rank]]:
-            if (low <= spans[trees[i], nearest[rank], 0] < high) == others[i]:
-                break
-            rank += 1
-        ranks[i] = rank
-    return ranks
+        against_selection = {
+            "too_large_for_click": np.maximum(log_width_to_depth - 1, 0),
+            "too_small_for_click": np.maximum(-log_width_to_depth, 0),
+            "area_against_rest": np.minimum(np.log(area / rest_area + 1), 1.5),
+            "shell_difference": np.abs(from_rest[:, SHELL]),
+            "color_difference": np.tanh(np.linalg.norm(from_rest[:, COLOR : COLOR + 3], axis=1)),
+            # Adding: the share of the selection that the node holds. Removing: 1 if only the node is kept.
+            "holds_selection": selected_area / max(whole[AREA], 1e-12) if adding else inverted,
+            "log_area_by_streak": log_area * min(streak, 4),
+            "margin_shortfall": np.minimum(np.log(margin + 0.01) - np.log(min(depth, 1) + 0.01), 0),
+            "earlier_belief": mean[:, BELIEF] / 2,
+            # The stretch of the selection's border that the change would do away with.
+            "old_border_length": log_per_width(changed[:, BORDER]),
+            "old_border_weakness": log_per_width(changed[:, WEAK_BORDER]),
+            "color_likelihood": mean[:, COLOR_RATIO],
+        }
+        has_selection = bool(selected.any())
+        return {
+            # These three are of the whole node.
+            "weakest_boundary": odds[:, WEAKEST],
+            "mean_boundary": odds[:, MEAN],
+            "strongest_inner_boundary": odds[:, INNER],
+            "log_area": log_area,
+            "shell_share": mean[:, SHELL],  # on the floor, ceiling or walls
+            "click_off_center": np.minimum(off_center / radius, 1.5),
+            "spread": np.log(radius**2 / area),  # high for something thin or scattered
+            "tininess": np.maximum(-log_area - 2.5, 0),  # above zero under 0.08 m²
+            "flatness": np.linalg.norm(mean[:, NORMAL : NORMAL + 3], axis=1),
+            "log_click_margin": np.log(np.minimum(margin, 1) + 0.02),
+            **{name: values * has_selection for name, values in against_selection.items()},
+            "new_border_length": log_per_width(new_border[:, 0]),
+            "new_border_weakness": log_per_width(new_border[:, 1]),
+        }
 
-
-@njit(cache=True, nogil=True)
-def _count_votes(
-    parents: np.ndarray,
-    traits: np.ndarray,
-    order: np.ndarray,
-    spans: np.ndarray,
-    trees: np.ndarray,
-    nodes: np.ndarray,
-    others: np.ndarray,
-    shares: np.ndarray,
-) -> np.ndarray:
-    steps = np.zeros((len(order), order.shape[1] + 1), np.float32)
-    for i in range(len(nodes)):
-        share = -shares[i] if others[i] else shares[i]
-        steps[trees[i], spans[trees[i], nodes[i], 0]] += share
-        steps[trees[i], spans[trees[i], nodes[i], 1]] -= share
-    votes = np.full(order.shape[1], shares[others].sum())
-    for tree in range(len(order)):
-        level = 0.0
-        for at in range(order.shape[1]):
-            level += steps[tree, at]
-            votes[order[tree, at]] += level
-    return votes
+    def _prior(self, found: _Measured, kind: ClickKind, selected_area: float) -> np.ndarray:
+        """Three penalties that are not fitted, as a log probability."""
+        area = np.maximum(found.changed[:, AREA], 1e-12)
+        # A region that reaches far into what is already labelled is not the one that is being asked for.
+        free_share = np.maximum(1 - found.changed[:, TAKEN] / area, 1e-4)
+        # A part is not its whole object.
+        area_after = (selected_area + area) * (kind != "remove")
+        share_left = np.maximum(1 - area_after / self.moments[:, AREA].sum(), 1e-4)
+        # A scrap that blends into all around it is no object, so a first click hardly means it.
+        boundary = self.forest.boundary_odds[found.trees, found.nodes, MEAN].clip(-4)
+        return (
+            np.log(free_share)
+            + self.whole_object_penalty * np.log(share_left)
+            + SCRAP_PENALTY * (kind == "first") * np.minimum(boundary - WEAK_BOUNDARY, 0)
+        )

@@ -1,6 +1,21 @@
-"""Selects an object from a few clicks on and off it.
+"""Smart select: interactive segmentation of an object, or a part, from a few clicks on and off it.
 
-`ClickModel` chooses whole patches, a click at a time. The border is then settled face by face.
+The inputs are a mesh in metres with Z up, and clicks, each a face and whether it is wanted. The output is a
+bool for each face. Once for each mesh:
+
+1. Group the faces into superpixels (`segments`, `superpixels`).
+2. Measure how likely each border between two of them is to be an object's boundary (`boundaries`).
+3. Merge them bottom-up into an ensemble of trees, whose nodes are candidate objects (`merge_trees`).
+
+Then for each list of clicks, starting from an empty selection:
+
+4. Take the clicks one by one. Each adds or removes whole superpixels, by a weighted vote among the tree
+   nodes that contain it (`click_model`). A click that the selection already meets only binds later ones.
+5. A click close to the selection's border, or in a superpixel that an opposite click has claimed, is a
+   "nudge" instead. It skips step 4, and afterwards paints a small dab of faces.
+6. Refine the border face by face, by diffusion that slows at creases and colour edges (`_refine_border`).
+
+A clicked face always ends as its click asks, and a face that is not free is never selected.
 """
 
 from collections.abc import Hashable, Sequence
@@ -12,18 +27,25 @@ import numpy as np
 from numba import njit
 
 from ..mesh.triangles import Mesh
-from .click_model import Choice, Click, ClickModel
-from .merge_trees import patch_graph
-from .superpixels import face_tones, summarise
+from .boundaries import superpixel_graph
+from .click_model import Click, ClickModel, Selection
+from .superpixels import build_superpixels, face_log_colors
 
-NUDGE, DAB = 0.045, 0.04  # metres: a click this near the border only moves it, by a dab of this radius
-ALIKE = 0.3  # how far in tone a dab reaches
-BAND = 3  # rings of faces on each side of the border that may change sides
+NUDGE_DISTANCE = 0.045  # metres; a click this near the border only nudges it
+DAB_RADIUS = 0.04  # metres
+DAB_COLOR_TOLERANCE = 0.3  # the distance in log colour from the clicked face that a dab still paints
+MOST_FACES_AROUND = 400  # a search around a click stops after the ring that reaches this many
+BAND_RINGS = 3  # rings of faces on each side of the border that may change sides
+DIFFUSION_SWEEPS = 12
+# Two faces' affinity is exp(-cost). The cost is these times the differences in normal and in log colour.
+CONVEX_COST, CONCAVE_COST, COLOR_COST = 1.0, 6.0, 12
+AFFINITY_DISTANCE = 0.03  # metres between two faces' centres at which their affinity is halved
+ANCHOR_WEIGHT = 0.03  # a face's affinity to the side that it started on
 
 
 @lru_cache(maxsize=512)
-def _remembered(question: Hashable) -> list[Choice]:
-    """A place for the choice after some clicks, since each call repeats the clicks before it."""
+def _cache_slot(key: Hashable) -> list[Selection]:
+    """A list, empty at first, for the selection after some clicks. Each request repeats earlier clicks."""
     return []
 
 
@@ -32,7 +54,7 @@ class ClickSelector:
 
     `segments` is the finest level of `segment(mesh)`, if that is known already. `face_colors`, from a
     texture for example, replaces the mesh's colours. With `parts`, the mesh is one object, and its parts are
-    chosen: doors and drawers end at ridges and dark gaps, which would not part two objects.
+    selected: doors and drawers end at ridges and dark gaps, which would not separate two objects.
     """
 
     def __init__(
@@ -44,16 +66,16 @@ class ClickSelector:
     ) -> None:
         if len(mesh.faces) == 0:
             raise ValueError("the mesh has no faces")
-        self.mesh, self.face_colors, self.tones = mesh, face_colors, face_tones(mesh, face_colors)
-        self.patches = patches = summarise(mesh, self.tones, segments)
-        self.model = ClickModel(patches, patch_graph(mesh, patches, is_room=not parts), parts)
-        self._id = uuid4()  # tells its remembered choices from those of other selectors
+        self.mesh, self.face_colors, self.log_colors = mesh, face_colors, face_log_colors(mesh, face_colors)
+        self.superpixels = superpixels = build_superpixels(mesh, self.log_colors, segments)
+        self.model = ClickModel(superpixels, superpixel_graph(mesh, superpixels, is_room=not parts), parts)
+        self._id = uuid4()  # tells its cached selections from those of other selectors
         mesh.neighbours  # noqa: B018  (worked out now, not during the first click)
 
     def for_parts_of(self, faces: np.ndarray) -> "ClickSelector":
         """A selector of parts, on the mesh of only these faces (a bool for each)."""
         colors = None if self.face_colors is None else self.face_colors[faces]
-        return ClickSelector(self.mesh.subset(faces), self.patches.of_face[faces], colors, parts=True)
+        return ClickSelector(self.mesh.subset(faces), self.superpixels.of_face[faces], colors, parts=True)
 
     def select(
         self,
@@ -62,7 +84,10 @@ class ClickSelector:
         free: np.ndarray | None = None,
         grow: int = 0,
     ) -> np.ndarray:
-        """A bool per face. Only `free` faces can be chosen. Each step of `grow` prefers more, or less."""
+        """A bool per face, from clicks on the faces `inside` and `outside` the object.
+
+        Only `free` faces can be selected. A positive `grow` prefers a larger selection, a negative a smaller.
+        """
         return self._select(
             [[(face, True) for face in inside], [(face, False) for face in outside]], free, grow
         )
@@ -72,7 +97,7 @@ class ClickSelector:
         return self._select([list(clicks)], free, grow)
 
     def _select(self, queues: list[list[Click]], free: np.ndarray | None, grow: int) -> np.ndarray:
-        mesh, of_face = self.mesh, self.patches.of_face
+        mesh, of_face = self.mesh, self.superpixels.of_face
         if not all(0 <= face < len(of_face) for queue in queues for face, _ in queue):
             raise ValueError("a click is on a face that does not exist")
         settled = np.zeros(len(of_face), bool) if free is None else ~free
@@ -80,64 +105,75 @@ class ClickSelector:
         clicks = [click for queue in queues for click in queue]
         if not any(wanted for _, wanted in clicks):
             return np.zeros(len(of_face), bool)
-        taken = np.bincount(of_face[settled], mesh.areas[settled], len(self.patches))
-        chosen, nudges = self._choose_patches(queues, taken, grow)
-        selected = chosen[of_face]
+        taken = np.bincount(of_face[settled], mesh.areas[settled], len(self.superpixels))
+        superpixels, nudges = self._select_superpixels(queues, taken, grow)
+        selected = superpixels[of_face]
         faces, wanted = map(np.array, zip(*clicks, strict=True))
         for face, is_wanted in nudges:
-            around = self._around(face, DAB)
-            rivals = np.append(face, faces[wanted != is_wanted])
-            gaps = np.linalg.norm(mesh.centroids[around, None] - mesh.centroids[rivals], axis=2)
-            alike = np.linalg.norm(self.tones[around] - self.tones[face], axis=1) < ALIKE
-            selected[around[(gaps.argmin(axis=1) == 0) & ((of_face[around] == of_face[face]) & alike)]] = (
-                is_wanted
-            )
+            selected[self._dab(face, faces[wanted != is_wanted])] = is_wanted
         selected[faces] = wanted
         selected &= ~settled
-        settled[faces] = True
-        _settle_border(*mesh.neighbours, mesh.normals, mesh.centroids, self.tones, selected, settled)
+        settled[faces] = True  # refining the border must not undo a click
+        _refine_border(*mesh.neighbours, mesh.normals, mesh.centroids, self.log_colors, selected, settled)
         return selected
 
-    def _choose_patches(
+    def _select_superpixels(
         self, queues: list[list[Click]], taken: np.ndarray, grow: int
     ) -> tuple[np.ndarray, list[Click]]:
-        """The chosen patches, and the clicks that only nudge their border.
+        """A bool for each superpixel, and the clicks that only nudge the border.
 
-        Each queue is in order. Between queues, the click that is furthest from being met goes first.
+        `taken` is each superpixel's area that is not free. The first wanted click goes first. After it, each
+        queue keeps its order, and between queues the click that lies deepest in an error is next.
         """
-        of_face, model, choice = self.patches.of_face, self.model, Choice.of_nothing(len(self.patches))
+        of_face, model, selection = (
+            self.superpixels.of_face,
+            self.model,
+            Selection.empty(len(self.superpixels)),
+        )
         taken = taken.astype(np.float64)
-        grounds = self._id, blake2b(taken.data).digest(), grow
+        cache_key = self._id, blake2b(taken.data).digest(), grow
         first = next(click for queue in queues for click in queue if click[1])
         queues, done, nudges = [[first], *(queue[::-1] for queue in queues)], list[Click](), list[Click]()
         while queues := [queue for queue in queues if queue]:
-            chosen = choice.chosen
-            depths = [model.depth(chosen, of_face[queue[-1][0]], queue[-1][1]) for queue in queues]
+            selected = selection.selected
+            depths = [model.error_depth(selected, of_face[queue[-1][0]], queue[-1][1]) for queue in queues]
             face, wanted = queues[int(np.argmax(depths))].pop()
-            patch, near = int(of_face[face]), of_face[self._around(face, NUDGE)]
-            if (patch, not wanted) in done or (
-                (chosen[near] == wanted).any() and (chosen[near] != wanted).any()
-            ):
+            superpixel, near = int(of_face[face]), of_face[self._around(face, NUDGE_DISTANCE)]
+            is_near_border = selected[near].any() and not selected[near].all()
+            if is_near_border or (superpixel, not wanted) in done:
                 nudges.append((face, wanted))
                 continue
-            done.append((patch, wanted))
-            if not (known := _remembered((grounds, tuple(done)))):
-                known.append(self._choice_after(choice, done, taken, grow))
-            choice = known[0]
-        return choice.chosen, nudges
+            done.append((superpixel, wanted))
+            if not (known := _cache_slot((cache_key, tuple(done)))):
+                known.append(self._selection_after(selection, done, taken, grow))
+            selection = known[0]
+        return selection.selected, nudges
 
-    def _choice_after(self, choice: Choice, clicks: list[Click], taken: np.ndarray, grow: int) -> Choice:
-        """`choice` is the one before the last of the clicks."""
-        *earlier, (patch, wanted) = clicks
-        if choice.chosen[patch] == wanted:
-            return choice
-        return self.model.apply(choice, self.model.changes(choice, (patch, wanted), earlier, taken), grow)
+    def _selection_after(
+        self, selection: Selection, clicks: list[Click], taken: np.ndarray, grow: int
+    ) -> Selection:
+        """`selection` is the one before the last of the clicks."""
+        *earlier, (superpixel, wanted) = clicks
+        if selection.selected[superpixel] == wanted:
+            return selection
+        return self.model.apply(
+            selection, self.model.candidates(selection, (superpixel, wanted), earlier, taken), grow
+        )
+
+    def _dab(self, face: int, opposite_clicks: np.ndarray) -> np.ndarray:
+        """The faces that a nudge paints: nearby, in its superpixel, of its colour, and nearer to it than to
+        any opposite click."""
+        centroids, of_face, colors = self.mesh.centroids, self.superpixels.of_face, self.log_colors
+        around = self._around(face, DAB_RADIUS)
+        gaps = np.linalg.norm(centroids[around, None] - centroids[np.append(face, opposite_clicks)], axis=2)
+        alike = np.linalg.norm(colors[around] - colors[face], axis=1) < DAB_COLOR_TOLERANCE
+        return around[(gaps.argmin(axis=1) == 0) & (of_face[around] == of_face[face]) & alike]
 
     def _around(self, face: int, radius: float) -> np.ndarray:
-        """The faces that the surface leads to from one, without going further than the radius."""
+        """The faces connected to one, by a breadth-first search that stays within `radius` metres of it."""
         (starts, neighbours), centroids, found = self.mesh.neighbours, self.mesh.centroids, {face: None}
         ring = [face]
-        while ring and len(found) < 400:
+        while ring and len(found) < MOST_FACES_AROUND:
             near = np.unique(np.concatenate([neighbours[starts[each] : starts[each + 1]] for each in ring]))
             near = near[np.linalg.norm(centroids[near] - centroids[face], axis=1) < radius]
             ring = [each for each in near.tolist() if each not in found]
@@ -146,16 +182,21 @@ class ClickSelector:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _settle_border(
+def _refine_border(
     starts: np.ndarray,
     neighbours: np.ndarray,
     normals: np.ndarray,
     centroids: np.ndarray,
-    tones: np.ndarray,
+    log_colors: np.ndarray,
     selected: np.ndarray,
     settled: np.ndarray,
 ) -> None:
-    """Lets the choice diffuse in a band along its border, slowly across creases and changes of colour."""
+    """Moves the border of `selected`, in place, towards nearby creases and colour edges.
+
+    Each face in a band along the border starts at 1 if selected, or else 0, and is repeatedly set to the mean
+    of its neighbours, weighted by affinity (Gauss-Seidel). Those above a half end up selected. Faces that
+    are `settled` keep their side.
+    """
     band, in_band, count = np.empty(len(selected), np.int32), np.zeros(len(selected), np.bool_), 0
     for f in np.flatnonzero(selected):
         for g in neighbours[starts[f] : starts[f + 1]]:
@@ -165,7 +206,7 @@ def _settle_border(
                         band[count], in_band[h] = h, True
                         count += 1
     first = 0
-    for _ in range(BAND - 1):
+    for _ in range(BAND_RINGS - 1):
         first, ring = count, band[first:count]
         for f in ring:
             for g in neighbours[starts[f] : starts[f + 1]]:
@@ -173,23 +214,29 @@ def _settle_border(
                     band[count], in_band[g] = g, True
                     count += 1
 
-    ties, others = np.zeros((count, 3), np.float32), np.zeros((count, 3), np.int32)
+    affinities, adjacent = np.zeros((count, 3), np.float32), np.zeros((count, 3), np.int32)
     for i in range(count):
         f = band[i]
         for j, g in enumerate(neighbours[starts[f] : min(starts[f + 1], starts[f] + 3)]):
-            turn = bulge = tint = gap = 0.0
+            normal_step = convexity = color_step = gap = 0.0
             for k in range(3):
                 change, step = normals[f, k] - normals[g, k], centroids[f, k] - centroids[g, k]
-                turn, bulge, gap = turn + change * change, bulge + change * step, gap + step * step
-                tint += (tones[f, k] - tones[g, k]) ** 2
-            unlike = np.sqrt(turn) * (1.0 if bulge > 0 else 6.0) + 12 * np.sqrt(tint)
-            ties[i, j], others[i, j] = np.exp(-unlike) / (1 + (gap / 0.03**2) ** 2), g
+                normal_step += change * change
+                convexity += change * step
+                gap += step * step
+                color_step += (log_colors[f, k] - log_colors[g, k]) ** 2
+            cost = np.sqrt(normal_step) * (
+                CONVEX_COST if convexity > 0 else CONCAVE_COST
+            ) + COLOR_COST * np.sqrt(color_step)
+            affinities[i, j] = np.exp(-cost) / (1 + (gap / AFFINITY_DISTANCE**2) ** 2)
+            adjacent[i, j] = g
     level = selected.astype(np.float32)
-    for _ in range(12):
+    for _ in range(DIFFUSION_SWEEPS):
         for i in range(count):
-            total, weight = 0.03 * selected[band[i]], 0.03
+            total, weight = ANCHOR_WEIGHT * selected[band[i]], ANCHOR_WEIGHT
             for j in range(3):
-                total, weight = total + ties[i, j] * level[others[i, j]], weight + ties[i, j]
+                total += affinities[i, j] * level[adjacent[i, j]]
+                weight += affinities[i, j]
             level[band[i]] = total / weight
     for f in band[:count]:
         selected[f] = level[f] > 0.5

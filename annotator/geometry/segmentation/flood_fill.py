@@ -1,4 +1,9 @@
-"""Connected regions of a surface: flood fill up to a crease, and the largest patches of a selection."""
+"""Connected regions of a surface: flood fill up to a crease, and the largest pieces of a selection.
+
+The fill is a breadth-first search from a seed face that does not cross an edge whose crease angle is over
+a limit. Scanners round edges off, so `crease_angles` measures the bend over a fixed width instead of between
+two faces, and a second pass of the search takes in the near half of each rounded edge.
+"""
 
 from dataclasses import dataclass
 
@@ -13,15 +18,17 @@ CREASE_WIDTH = 0.04  # a scanner rounds a sharp edge over about this many metres
 
 @dataclass(frozen=True)
 class Patch:
+    """A connected piece of a selection."""
+
     area: float
     face: int  # one near its middle
     radius: float
 
 
 def crease_angles(mesh: Mesh) -> np.ndarray:
-    """How far the surface turns across each entry of `mesh.neighbours`, in radians.
+    """How far the surface bends across each entry of `mesh.neighbours`, in radians.
 
-    Between large faces that is the angle of their normals. Between small ones it is the turn over
+    Between large faces that is the angle of their normals. Between small ones it is the bend over
     CREASE_WIDTH, from smoothed normals, so that a rounded edge counts and noise does not.
     """
     return _crease_angles(*mesh.neighbours, mesh.centroids, mesh.normals, mesh.areas)
@@ -48,7 +55,7 @@ def _crease_angles(
             smoothed[f, 0], smoothed[f, 1], smoothed[f, 2] = x / length, y / length, z / length
         normals = smoothed
 
-    # A face's turn is its steepest, so that a fill cannot cross a rounded edge at a slant.
+    # A face's bend is its steepest, so that a fill cannot cross a rounded edge at a slant.
     angles = np.empty(len(neighbours), np.float32)
     steepest = np.zeros(len(areas), np.float32)
     for f in range(len(areas)):
@@ -70,15 +77,15 @@ def flood(mesh: Mesh, creases: np.ndarray, seed: int, angle: float, flat: bool =
     """A bool per face: those reached from the seed without crossing a crease of more than `angle`.
 
     One gentle slope is enough for a fill to get around a crease, and real scans have many. A `flat` fill
-    therefore also stops where the surface has turned by `angle` from the seed.
+    therefore also stops where the surface is tilted by `angle` from the seed's.
     """
     starts, neighbours = mesh.neighbours
     if flat:
         around = neighbours[starts[seed] : starts[seed + 1]]
         around = around[mesh.normals[around] @ mesh.normals[seed] > np.cos(angle)]
         facing = unit(mesh.normals[[seed, *around]].sum(axis=0)).astype(np.float32)
-        turned = mesh.normals @ facing < np.cos(angle) - 1e-5
-        creases = np.where(turned[neighbours] & (mesh.areas > 0)[neighbours], np.float32(4), creases)
+        tilted = mesh.normals @ facing < np.cos(angle) - 1e-5
+        creases = np.where(tilted[neighbours] & (mesh.areas > 0)[neighbours], np.float32(4), creases)
     return _flood(starts, neighbours, creases, mesh.centroids, mesh.normals, seed, angle + 1e-5)
 
 
@@ -107,11 +114,11 @@ def _flood(
                 if reached[g]:
                     continue
                 if rim:
-                    gap = alike = 0.0
+                    gap = cosine = 0.0
                     for k in range(3):
                         gap += (centroids[g, k] - centroids[source[f], k]) ** 2
-                        alike += normals[g, k] * normals[source[f], k]
-                    joins = gap < (1.5 * CREASE_WIDTH) ** 2 and alike > np.cos(min(angle, np.pi / 4))
+                        cosine += normals[g, k] * normals[source[f], k]
+                    joins = gap < (1.5 * CREASE_WIDTH) ** 2 and cosine > np.cos(min(angle, np.pi / 4))
                 else:
                     joins = creases[i] <= angle
                 if joins:
@@ -124,11 +131,11 @@ def largest_patches(mesh: Mesh, selected: np.ndarray, most: int) -> list[Patch]:
     inner = mesh.pairs[selected[mesh.pairs[:, 0]] & selected[mesh.pairs[:, 1]]]
     pieces = components(inner, len(mesh.faces))
     areas = np.bincount(pieces, mesh.areas * selected)
-    patches = []
+    largest = []
     for piece in np.argsort(-areas)[: min(most, np.count_nonzero(areas))]:
         faces = np.flatnonzero(pieces == piece)
         weights = mesh.areas[faces] / areas[piece]
         distances = np.linalg.norm(mesh.centroids[faces] - weights @ mesh.centroids[faces], axis=1)
         radius = max(float(np.sqrt(weights @ distances**2)) * 1.5, float(np.sqrt(areas[piece])) / 2)
-        patches.append(Patch(float(areas[piece]), int(faces[distances.argmin()]), radius))
-    return patches
+        largest.append(Patch(float(areas[piece]), int(faces[distances.argmin()]), radius))
+    return largest

@@ -1,215 +1,121 @@
-"""Several plausible ways to merge a scan's patches, pair by pair, into objects and then into the room.
+"""An ensemble of merge trees, by randomised agglomerative clustering of superpixels.
 
-A small logistic model gives the odds that two regions belong to different objects. Each tree merges the
-likeliest pairs first, under its own jitter of the weights. `python -m benchmarks.fit_clicks` fits them.
+The inputs are the graph of superpixels and the weights of the boundary classifier, both from `boundaries`.
+A tree's leaves are the superpixels, and each other node is the union of its two children. So the nodes above
+a superpixel are ever larger guesses at the object that it belongs to.
+
+1. Score each pair of neighbouring regions with the classifier.
+2. Merge the pairs that are least likely to be a boundary, each region at most once, and score again.
+3. Repeat until no two regions are neighbours.
+
+One wrong merge spoils every node above it. So each of the trees perturbs the weights and the scores in its
+own way, and an object is likely to be a node in some of them. The noise is seeded, so results repeat.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 from numba import njit
 
-from ..mesh.topology import components, number_roots
-from ..mesh.triangles import Mesh
+from ..mesh.topology import number_roots
+from .boundaries import LENGTH, pair_features
 from .segments import Regions
-from .structure import shell_of
-from .superpixels import Patches, group_sums
 
 TREES = 24
-SHARED_UNTIL = 0.3  # of the patches; the earliest merges are safe, so all the trees share them
-MERGED_PER_ROUND = 0.2
-WEIGHT_JITTER, COST_JITTER = 0.3, 0.3
-# The columns of Regions.borders, each times the border's length, and of Regions.sums, each times area.
-LENGTH, CONCAVE, CONVEX, SHADE, TINT, LEAVES_SHELL, GAP, GROOVE, RIDGE = range(9)
-AREA, TONE, ON_SHELL, NORMAL = 0, 1, 4, 5
-# A constant and the other border columns; the regions' difference in shade and in tint; both on the shell;
-# the log of the border's share of the shorter outline; the smaller's log area and flatness; the larger's.
-APART = np.array(
-    [-3.65, 2.65, 1.0, 1.38, 0.5, 1.87, -0.42, 1.76, -1.15, 0.22, 0.74, -0.13, -0.23, 0.19, -0.74, 0.19, 1.02]
-)
-# The same between the parts of one object.
-PARTS_APART = np.array(
-    [-1.1, 2.1, -1.4, 5.0, -1.0, 0.0, 0.0, 2.4, 1.3, -0.6, -1.3, 0.0, -0.7, 0.4, -1.4, 0.0, -0.5]
-)
+# The earliest merges are safe, so the trees share them, until this share of the regions or this many remain.
+SHARED_UNTIL_SHARE, SHARED_UNTIL_COUNT = 0.3, 1000
+MERGED_PER_ROUND = 0.2  # the pairs that are tried in a round, as a share of the regions
+WEIGHT_JITTER = 0.3  # the standard deviation of the log of the factor on each weight, drawn for each tree
+COST_JITTER = 0.3  # log odds; the standard deviation of the noise on each pair, drawn for each round
+CERTAIN_BOUNDARY, NO_BOUNDARY = 4.0, -6  # log odds around a node that touches nothing, and inside a leaf
+# The columns of Forest.boundary_odds: the node's weakest boundary with a neighbour, the mean along its
+# outline, and the strongest boundary that was merged away inside it.
+WEAKEST, MEAN, INNER = range(3)
 
 
 class Forest(NamedTuple):
-    """A row a tree. Its nodes are the patches, then the merges, each before its parent."""
+    """Each array has a row for each tree. The nodes are the superpixels, then the merges as they happened."""
 
-    parents: np.ndarray  # -1 for a root
-    # The log odds that a node is apart from its best match, and from its average neighbour, and that two
-    # of its own pieces are.
-    traits: np.ndarray
-    order: np.ndarray  # the patches, so that those of each node lie together
+    parents: np.ndarray  # of each node; -1 for a root
+    boundary_odds: np.ndarray  # three log odds for each node, by the unperturbed weights
+    order: np.ndarray  # the superpixels, arranged so that those of each node lie together
     spans: np.ndarray  # each node's start and end in that order
 
 
-def grow_forest(graph: Regions, apart: np.ndarray) -> Forest:
-    trunk, random = Growth(graph, apart), np.random.default_rng(0)
-    while len(trunk.regions) > max(SHARED_UNTIL * len(graph), 1000) and len(trunk.regions.pairs):
-        trunk.merge(apart, random, 0)
+def grow_forest(graph: Regions, weights: np.ndarray) -> Forest:
+    """`weights` are the boundary classifier's, in column order."""
+    trunk, random = TreeBuilder(graph, weights), np.random.default_rng(0)
+    shared_until = max(SHARED_UNTIL_SHARE * len(graph), SHARED_UNTIL_COUNT)
+    while len(trunk.regions) > shared_until and len(trunk.regions.pairs):
+        trunk.merge(weights, random, 0)
     trees = []
     for _ in range(TREES):
-        growth = trunk.fork()
-        weights = apart * np.exp(random.normal(0, WEIGHT_JITTER, len(apart)))
-        while len(growth.regions.pairs):
-            growth.merge(weights, random, COST_JITTER)
-        regions, nothing = growth.regions, np.zeros(0, np.float32)
-        _describe(regions.pairs, regions.borders, nothing, growth.nodes, growth.traits)
-        parents = growth.parents[: growth.count]
-        trees.append((parents, growth.traits[: growth.count], *_lay_out(parents, len(graph))))
+        tree = trunk.fork()
+        perturbed = weights * np.exp(random.normal(0, WEIGHT_JITTER, len(weights)))
+        while len(tree.regions.pairs):
+            tree.merge(perturbed, random, COST_JITTER)
+        roots, no_odds = tree.regions, np.zeros(0, np.float32)
+        _record_boundaries(roots.pairs, roots.borders, no_odds, tree.nodes, tree.boundary_odds)
+        parents = tree.parents[: tree.count]
+        trees.append((parents, tree.boundary_odds[: tree.count], *_lay_out(parents, len(graph))))
     return Forest(*map(np.array, zip(*trees, strict=True)))
 
 
-class Growth:
-    """A tree in the making."""
+class TreeBuilder:
+    """One merge tree while it is built. `regions` are its nodes that have no parent yet."""
 
-    def __init__(self, regions: Regions, apart: np.ndarray) -> None:
-        self.regions, self.apart = regions, apart
-        self.nodes = np.arange(len(regions), dtype=np.int32)  # of each region
-        self.count = len(regions)
+    def __init__(self, regions: Regions, weights: np.ndarray) -> None:
+        self.regions, self.weights = regions, weights
+        self.nodes = np.arange(len(regions), dtype=np.int32)  # the node of each region
+        self.count = len(regions)  # of nodes so far
         self.parents = np.full(2 * len(regions), -1, np.int32)
-        self.traits = np.zeros((2 * len(regions), 3), np.float32)
-        self.traits[:, 2] = -6
+        self.boundary_odds = np.zeros((2 * len(regions), 3), np.float32)
+        self.boundary_odds[:, INNER] = NO_BOUNDARY
 
-    def fork(self) -> "Growth":
-        other = Growth(self.regions, self.apart)
+    def fork(self) -> "TreeBuilder":
+        other = TreeBuilder(self.regions, self.weights)
         other.nodes, other.count = self.nodes, self.count
-        other.parents, other.traits = self.parents.copy(), self.traits.copy()
+        other.parents, other.boundary_odds = self.parents.copy(), self.boundary_odds.copy()
         return other
 
-    def merge(self, weights: np.ndarray, random: np.random.Generator, jitter: float) -> np.ndarray:
-        """Joins some of the likeliest pairs. Gives the new region of each old one."""
+    def merge(self, perturbed: np.ndarray, random: np.random.Generator, jitter: float) -> np.ndarray:
+        """One round of merges, ranked by the `perturbed` weights. Gives the new region of each old one."""
         regions = self.regions
-        cues = pair_cues(regions.sums, regions.pairs, regions.borders)
-        odds = cues @ self.apart.astype(np.float32)
-        _describe(regions.pairs, regions.borders, odds, self.nodes, self.traits)
-        costs = cues @ weights.astype(np.float32) + jitter * random.standard_normal(len(cues), np.float32)
+        features = pair_features(regions.sums, regions.pairs, regions.borders)
+        odds = features @ self.weights.astype(np.float32)
+        _record_boundaries(regions.pairs, regions.borders, odds, self.nodes, self.boundary_odds)
+        costs = features @ perturbed.astype(np.float32) + jitter * random.standard_normal(
+            len(features), np.float32
+        )
         considered = min(max(int(len(regions) * MERGED_PER_ROUND), 1), len(costs))
         cheapest = np.argpartition(costs, considered - 1)[:considered]
         cheapest = cheapest[np.argsort(costs[cheapest])]
         groups, self.nodes, self.count = _join(
-            regions.pairs[cheapest], odds[cheapest], self.nodes, self.count, self.parents, self.traits
+            regions.pairs[cheapest], odds[cheapest], self.nodes, self.count, self.parents, self.boundary_odds
         )
         self.regions = regions.merged(groups)
         return groups
 
 
-def patch_graph(mesh: Mesh, patches: Patches, is_room: bool) -> Regions:
-    sides = patches.of_face[mesh.pairs]
-    crossing = sides[:, 0] != sides[:, 1]
-    faces, sides = mesh.pairs[crossing], np.sort(sides[crossing], axis=1).astype(np.int64)
-    keys, border = np.unique(sides[:, 0] * len(patches) + sides[:, 1], return_inverse=True)
-    touching = np.stack(np.divmod(keys, len(patches)), axis=1).astype(np.int32)
-    edge_lengths = np.sqrt(2 * mesh.areas[faces].min(axis=1)) + 1e-6
-    lengths = np.bincount(border, edge_lengths)
-    bends = group_sums(border, _bends(mesh, faces), edge_lengths) / lengths[:, None]
-
-    shell = shell_of(patches).numbers if is_room else np.full(len(patches), -1)
-    bridges = _bridges(patches, touching, shell)
-    a, b = (pairs := np.concatenate([touching, bridges])).T
-    lengths = np.concatenate([lengths, np.sqrt(patches.areas[bridges].min(axis=1))])
-    turn, step = patches.normals[a] - patches.normals[b], patches.centroids[a] - patches.centroids[b]
-    angle, convex = np.linalg.norm(turn, axis=1), np.einsum("ij,ij->i", turn, step) > 0
-    tone = patches.tones[a] - patches.tones[b]
-    is_bridge = np.arange(len(pairs)) >= len(touching)
-    columns = [
-        np.ones(len(pairs)),
-        np.tanh(angle * 1.5) * ~convex,
-        np.tanh(angle * 1.5) * convex,
-        np.tanh(np.abs(tone[:, 0]) * 2),
-        np.tanh(np.linalg.norm(tone[:, 1:], axis=1) * 5),
-        shell[a] != shell[b],
-        is_bridge & ((shell[a] != shell[b]) | (shell[a] < 0)),
-        *np.pad(bends, ((0, len(bridges)), (0, 0))).T,
-    ]
-    sums = (
-        np.column_stack([np.ones(len(patches)), patches.tones, shell >= 0, patches.normals])
-        * patches.areas[:, None]
-    )
-    borders = np.stack(columns, axis=1) * lengths[:, None]
-    return Regions(sums.astype(np.float32), pairs, borders.astype(np.float32))
-
-
-def _bends(mesh: Mesh, faces: np.ndarray) -> np.ndarray:
-    """How sharp a groove, and how sharp a ridge, lies between each pair of faces."""
-    normals = mesh.vertex_normals().astype(np.float32)
-    turn = (normals[mesh.faces[faces[:, 0]]] - normals[mesh.faces[faces[:, 1]]]).mean(axis=1)
-    step = mesh.centroids[faces[:, 0]] - mesh.centroids[faces[:, 1]]
-    curvature = np.einsum("ij,ij->i", turn, step) / (np.einsum("ij,ij->i", step, step) + 1e-9)
-    return np.tanh(np.maximum(np.outer(curvature, (-1, 1)), 0) / 20)
-
-
-def _bridges(patches: Patches, touching: np.ndarray, shell: np.ndarray) -> np.ndarray:
-    """Pairs that join what holes in the scan have parted: near neighbours, and the pieces of one wall."""
-    pieces = components(touching, len(patches))
-    gaps, near = scipy.spatial.KDTree(patches.centroids).query(
-        patches.centroids, range(1, 9), distance_upper_bound=0.15
-    )
-    own, rank = np.nonzero(np.isfinite(gaps))
-    found = [np.stack([own, near[own, rank]], axis=1)[pieces[own] != pieces[near[own, rank]]]]
-    sheets = components(touching[shell[touching[:, 0]] == shell[touching[:, 1]]], len(patches))
-    for number in range(shell.max() + 1):
-        members = np.flatnonzero(shell == number)
-        areas = np.bincount(sheets[members], patches.areas[members])
-        ordered = [members[sheets[members] == each] for each in np.argsort(-areas)[: (areas > 0.05).sum()]]
-        for i in range(1, len(ordered)):
-            earlier = np.concatenate(ordered[:i])
-            gaps, near = scipy.spatial.KDTree(patches.centroids[earlier]).query(patches.centroids[ordered[i]])
-            closest = np.argsort(gaps)[:8]
-            found.append(np.stack([ordered[i][closest], earlier[near[closest]]], axis=1))
-    return np.unique(np.sort(np.concatenate(found), axis=1), axis=0).astype(np.int32)
-
-
 @njit(cache=True, nogil=True, fastmath=True)
-def pair_cues(sums: np.ndarray, pairs: np.ndarray, borders: np.ndarray) -> np.ndarray:
-    """A row a pair, to be weighed by APART."""
-    outlines = np.zeros(len(sums), np.float32)
-    for i in range(len(pairs)):
-        outlines[pairs[i, 0]] += borders[i, LENGTH]
-        outlines[pairs[i, 1]] += borders[i, LENGTH]
-    log_areas = np.log(sums[:, AREA] + np.float32(1e-6))
-    flatness = (sums[:, NORMAL] ** 2 + sums[:, NORMAL + 1] ** 2 + sums[:, NORMAL + 2] ** 2) / sums[
-        :, AREA
-    ] ** 2
-    cues = np.empty((len(pairs), 17), np.float32)
-    for i in range(len(pairs)):
-        a, b = pairs[i, 0], pairs[i, 1]
-        for k in range(9):
-            cues[i, k] = borders[i, k] / borders[i, LENGTH]
-        per_a, per_b = 1 / sums[a, AREA], 1 / sums[b, AREA]
-        shade = abs(sums[a, TONE] * per_a - sums[b, TONE] * per_b)
-        red = sums[a, TONE + 1] * per_a - sums[b, TONE + 1] * per_b
-        blue = sums[a, TONE + 2] * per_a - sums[b, TONE + 2] * per_b
-        tint = np.sqrt(red * red + blue * blue)
-        cues[i, 9], cues[i, 10] = shade / (0.5 + shade), tint / (0.2 + tint)
-        cues[i, 11] = sums[a, ON_SHELL] * per_a * sums[b, ON_SHELL] * per_b
-        cues[i, 12] = np.log(borders[i, LENGTH] / min(outlines[a], outlines[b]))
-        small, large = (a, b) if per_a > per_b else (b, a)
-        cues[i, 13], cues[i, 14] = log_areas[small], flatness[small]
-        cues[i, 15], cues[i, 16] = log_areas[large], flatness[large]
-    return cues
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _describe(
+def _record_boundaries(
     pairs: np.ndarray,
     borders: np.ndarray,
     odds: np.ndarray,
     nodes: np.ndarray,
-    traits: np.ndarray,
+    boundary_odds: np.ndarray,
 ) -> None:
-    """Notes how well each region stands apart. One that touches nothing stands well apart."""
-    least, total, outline = np.full(len(nodes), 4.0), np.full(len(nodes), 4e-9), np.full(len(nodes), 1e-9)
+    """Fills in each region's weakest and mean boundary, from the log odds of its pairs."""
+    least = np.full(len(nodes), CERTAIN_BOUNDARY)
+    total, outline = np.full(len(nodes), CERTAIN_BOUNDARY * 1e-9), np.full(len(nodes), 1e-9)
     for i in range(len(pairs)):
         for side in range(2):
             r = pairs[i, side]
             least[r] = min(least[r], odds[i])
-            total[r] += min(odds[i], 4.0) * borders[i, LENGTH]
+            total[r] += min(odds[i], CERTAIN_BOUNDARY) * borders[i, LENGTH]
             outline[r] += borders[i, LENGTH]
     for r, node in enumerate(nodes):
-        traits[node, 0], traits[node, 1] = least[r], total[r] / outline[r]
+        boundary_odds[node, WEAKEST], boundary_odds[node, MEAN] = least[r], total[r] / outline[r]
 
 
 @njit(cache=True, nogil=True)
@@ -219,16 +125,21 @@ def _join(
     nodes: np.ndarray,
     count: int,
     parents: np.ndarray,
-    traits: np.ndarray,
+    boundary_odds: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """Each region joins at most one other, so that no cost is out of date when it is used."""
+    """Makes a node of each pair. A region joins at most one other, so that no cost is out of date when used.
+
+    Gives the new region of each old one, the node of each new region, and the new count of nodes.
+    """
     into, used, grown = np.arange(len(nodes), dtype=np.int32), np.zeros(len(nodes), np.bool_), nodes.copy()
     for i in range(len(pairs)):
         a, b = pairs[i, 0], pairs[i, 1]
         if not used[a] and not used[b]:
             into[b], used[a], used[b] = a, True, True
             parents[nodes[a]] = parents[nodes[b]] = grown[a] = grown[b] = count
-            traits[count, 2] = max(odds[i], traits[nodes[a], 2], traits[nodes[b], 2])
+            boundary_odds[count, INNER] = max(
+                odds[i], boundary_odds[nodes[a], INNER], boundary_odds[nodes[b], INNER]
+            )
             count += 1
     groups = number_roots(into)
     merged = np.empty(groups.max() + 1, np.int32)
@@ -237,16 +148,17 @@ def _join(
 
 
 @njit(cache=True, nogil=True)
-def _lay_out(parents: np.ndarray, patch_count: int) -> tuple[np.ndarray, np.ndarray]:
-    sizes = (np.arange(len(parents)) < patch_count).astype(np.int32)
+def _lay_out(parents: np.ndarray, leaf_count: int) -> tuple[np.ndarray, np.ndarray]:
+    """A tree's `order` and `spans`: its leaves in depth-first order, and the range of each node."""
+    sizes = (np.arange(len(parents)) < leaf_count).astype(np.int32)
     for node in range(len(parents)):
         if parents[node] >= 0:
             sizes[parents[node]] += sizes[node]
-    spans, order = np.empty((len(parents), 2), np.int32), np.empty(patch_count, np.int32)
+    spans, order = np.empty((len(parents), 2), np.int32), np.empty(leaf_count, np.int32)
     filled = np.zeros(len(parents) + 1, np.int32)  # the last entry serves the roots
     for node in range(len(parents) - 1, -1, -1):
         spans[node, 0] = filled[node] = filled[parents[node]]
         spans[node, 1] = filled[parents[node]] = filled[node] + sizes[node]
-        if node < patch_count:
+        if node < leaf_count:
             order[spans[node, 0]] = node
     return order, spans

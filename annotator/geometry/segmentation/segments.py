@@ -1,39 +1,73 @@
-"""Hierarchical graph segmentation. Nothing here depends on the mesh's unit or orientation.
+"""Hierarchical segmentation of a mesh, by Felzenszwalb-Huttenlocher and then greedy region merging.
 
-Felzenszwalb and Huttenlocher's graph cut makes small patches, and neighbours are then merged, cheapest
-first. Fine levels weigh normals and colour; coarse levels weigh normals alone.
+The input is a mesh, with or without colours. The output is up to five nested levels of segments, of which
+the finest gives smart select its superpixels. Nothing depends on the mesh's unit or orientation, since areas
+are measured in mean faces.
+
+1. Make a graph of the faces, in which an edge holds the crease and the colour step between two neighbours.
+2. Oversegment it into small fragments with Felzenszwalb and Huttenlocher's graph-based method.
+3. Merge neighbouring regions in rounds, cheapest first, and keep a level whenever the count falls to the
+   next in LEVELS. The cost's weights are in `weights.json`. Coarse levels ignore colour.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from ..mesh.topology import components, find_root, number_roots
 from ..mesh.triangles import Mesh
+from .weights import load_weights
 
 # Segments in each level of a room of up to ROOM_FACES faces, and whether colour counts there.
 LEVELS = ((16_000, True), (4_150, True), (1_200, True), (350, False), (100, False))
 ROOM_FACES = 1_000_000
 # Brightness and two opponent colours. Brightness counts least, since shadows change it.
-OPPONENT_COLOURS = np.array([[0.075, 0.075, 0.075], [1.4, -1.4, 0], [0.61, 0.61, -1.22]], np.float32) / 255
+OPPONENT_COLORS = np.array([[0.075, 0.075, 0.075], [1.4, -1.4, 0], [0.61, 0.61, -1.22]], np.float32) / 255
 MERGED_PER_ROUND = 0.14  # the share of the regions whose cheapest merges are considered together
-# The columns of Regions.sums. All but the first are multiplied by area.
-AREA, NORMAL, COLOUR, POSITION, COLOUR_SQUARED = 0, 1, 4, 7, 10
+CONVEX_DISCOUNT = 0.125  # objects meet in concave creases; convex ones are mostly an object's own edges
+FRAGMENT_COLOR_WEIGHT = 0.62  # of a colour step against a crease, when oversegmenting
+FRAGMENT_TOLERANCE = 0.009  # Felzenszwalb and Huttenlocher's k; more gives larger fragments
+# The columns of Regions.sums in this module. All but the first are multiplied by area.
+AREA, NORMAL, COLOR, POSITION, COLOR_SQUARED = 0, 1, 4, 7, 10
+
+
+class MergeWeights(NamedTuple):
+    """The parameters of `_merge_costs`. A saturation s turns x into x / (1 + s x)."""
+
+    base_cost: float  # so that size still orders the merges of identical regions
+    convex_angle: float  # between the regions' mean normals, where they meet convexly
+    concave_angle: float
+    angle_saturation: float
+    border_crease: float  # the mean crease along the border itself
+    shape_damping_by_roughness: float  # roughness is the spread of the normals within the regions
+    color_difference: float  # between the regions' mean colours
+    color_saturation: float
+    border_color_step: float  # the mean colour step along the border itself
+    color_damping_by_roughness: float
+    color_damping_by_pattern: float  # pattern is the spread of the colours within the regions
+    size_saturation: float  # mean faces; beyond about this area, larger regions cost little more
+    size_exponent: float
+    short_border_exponent: float  # regions that barely touch cost more
+
+
+MERGE_WEIGHTS = MergeWeights(**load_weights("segment_merge"))
 
 
 @dataclass
 class Regions:
-    """A graph of regions. Every quantity is a sum, so merging is adding."""
+    """A region adjacency graph. Every quantity is a sum, so merging regions adds up their rows."""
 
-    sums: np.ndarray  # a row a region
-    pairs: np.ndarray  # regions that touch
-    borders: np.ndarray  # a row a pair: length, then crease and colour step times length
+    sums: np.ndarray  # a row for each region: its area, then other quantities times area
+    pairs: np.ndarray  # the graph's edges: regions that touch
+    borders: np.ndarray  # a row for each pair: its border's length, then other quantities times length
 
     def __len__(self) -> int:
         return len(self.sums)
 
     def merged(self, groups: np.ndarray) -> "Regions":
+        """`groups` has the new region of each old one."""
         return Regions(*_contract(self.sums, self.pairs, self.borders, groups))
 
 
@@ -50,32 +84,32 @@ def segment(mesh: Mesh, face_colors: np.ndarray | None = None) -> list[np.ndarra
         min(int(count * max(1, face_count / ROOM_FACES)), max(face_count >> (level + 1), 1))
         for level, (count, _) in enumerate(LEVELS)
     ]
-    patches = _patches(regions, targets[0])
-    regions = regions.merged(patches)
+    fragments = _oversegment(regions, targets[0])
+    regions = regions.merged(fragments)
     pieces = int(components(regions.pairs, len(regions)).max()) + 1
 
     levels: list[np.ndarray] = []
-    region_of_patch = np.arange(len(regions), dtype=np.int32)
-    for target, (_, with_colour) in zip(targets, LEVELS, strict=True):
+    region_of_fragment = np.arange(len(regions), dtype=np.int32)
+    for target, (_, with_color) in zip(targets, LEVELS, strict=True):
         before = len(regions)
         # Loose pieces cannot merge, so they must not use up the level's whole allowance.
         while (surplus := len(regions) - max(target, pieces + target // 2)) > 0:
-            groups = _merge_round(regions, surplus, with_colour)
-            regions, region_of_patch = regions.merged(groups), groups[region_of_patch]
+            groups = _merge_round(regions, surplus, with_color)
+            regions, region_of_fragment = regions.merged(groups), groups[region_of_fragment]
         if not levels or len(regions) < before:
-            levels.append(region_of_patch[patches])
+            levels.append(region_of_fragment[fragments])
     return levels
 
 
 def _face_graph(mesh: Mesh, colors: np.ndarray | None) -> Regions:
     mean_area = max(mesh.areas.mean(), 1e-300)
-    features = np.zeros((len(mesh.faces), COLOUR_SQUARED + 1), np.float32)
+    features = np.zeros((len(mesh.faces), COLOR_SQUARED + 1), np.float32)
     features[:, AREA] = 1
-    features[:, NORMAL:COLOUR] = mesh.normals
-    features[:, POSITION:COLOUR_SQUARED] = (mesh.centroids - mesh.centroids[0]) / np.sqrt(mean_area)
+    features[:, NORMAL:COLOR] = mesh.normals
+    features[:, POSITION:COLOR_SQUARED] = (mesh.centroids - mesh.centroids[0]) / np.sqrt(mean_area)
     if colors is not None:
-        features[:, COLOUR:POSITION] = tones = colors @ OPPONENT_COLOURS.T
-        features[:, COLOUR_SQUARED] = np.einsum("ij,ij->i", tones, tones)
+        features[:, COLOR:POSITION] = opponents = colors @ OPPONENT_COLORS.T
+        features[:, COLOR_SQUARED] = np.einsum("ij,ij->i", opponents, opponents)
     areas = (mesh.areas / mean_area + 1e-6).astype(np.float32)
     borders = _measure_borders(mesh.pairs, areas, features)
     features *= areas[:, None]
@@ -84,44 +118,54 @@ def _face_graph(mesh: Mesh, colors: np.ndarray | None) -> Regions:
 
 @njit(cache=True, nogil=True, inline="always")
 def _differences(a: np.ndarray, b: np.ndarray) -> tuple[float, float, bool]:
-    """How far apart two regions' mean normals and mean colours are, and whether they meet convexly."""
-    turn = tint = bulge = 0.0
+    """How far apart two regions' mean normals and mean colours are, and whether they meet convexly.
+
+    The "angle" is the chord between the normals, which is close to radians while it is small.
+    """
+    angle = color_step = convexity = 0.0
     for k in range(3):
         change = a[NORMAL + k] / a[AREA] - b[NORMAL + k] / b[AREA]
-        turn += change * change
-        bulge += change * (a[POSITION + k] / a[AREA] - b[POSITION + k] / b[AREA])
-        tint += (a[COLOUR + k] / a[AREA] - b[COLOUR + k] / b[AREA]) ** 2
-    return np.sqrt(turn), np.sqrt(tint), bulge > 0
+        angle += change * change
+        convexity += change * (a[POSITION + k] / a[AREA] - b[POSITION + k] / b[AREA])
+        color_step += (a[COLOR + k] / a[AREA] - b[COLOR + k] / b[AREA]) ** 2
+    return np.sqrt(angle), np.sqrt(color_step), convexity > 0
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _measure_borders(pairs: np.ndarray, areas: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """For each pair of faces: about their edge's length, and that times their crease and colour step."""
     borders = np.empty((len(pairs), 3), np.float32)
     for i in range(len(pairs)):
         a, b = pairs[i, 0], pairs[i, 1]
-        turn, tint, convex = _differences(features[a], features[b])
-        # Objects meet in concave creases; convex ones are mostly an object's own edges.
-        crease = turn * (0.125 if convex else 1.0)
+        angle, color_step, convex = _differences(features[a], features[b])
+        crease = angle * (CONVEX_DISCOUNT if convex else 1.0)
         length = np.sqrt(min(areas[a], areas[b]))
-        borders[i, 0], borders[i, 1], borders[i, 2] = length, length * crease, length * tint
+        borders[i, 0], borders[i, 1], borders[i, 2] = length, length * crease, length * color_step
     return borders
 
 
-def _patches(faces: Regions, finest: int) -> np.ndarray:
-    """Patches small enough that there are several for each segment of the finest level."""
-    length, crease, tint = faces.borders.T
-    weights = (crease + 0.62 * tint) / length
+def _oversegment(faces: Regions, finest: int) -> np.ndarray:
+    """Each face's fragment. A fragment grows to at most twice the mean size of the `finest` segments."""
+    length, crease, color_step = faces.borders.T
+    weights = (crease + FRAGMENT_COLOR_WEIGHT * color_step) / length
     order = np.argsort(np.minimum(weights * 16384, 65535).astype(np.uint16), kind="stable")  # a radix sort
-    usual = max(len(faces) // finest, 1)
-    return _graph_cut(
-        faces.pairs.take(order, axis=0), weights[order], len(faces), 0.009, 2 * usual, min(4, usual // 4)
+    faces_per_segment = max(len(faces) // finest, 1)
+    return _felzenszwalb(
+        faces.pairs.take(order, axis=0),
+        weights[order],
+        len(faces),
+        FRAGMENT_TOLERANCE,
+        2 * faces_per_segment,
+        min(4, faces_per_segment // 4),
     )
 
 
 @njit(cache=True, nogil=True)
-def _graph_cut(
+def _felzenszwalb(
     pairs: np.ndarray, weights: np.ndarray, count: int, tolerance: float, largest: int, smallest: int
 ) -> np.ndarray:
+    """Goes through the edges, which are sorted by weight, and joins two fragments unless the edge is heavier
+    than those inside either by more than tolerance / size. A second pass absorbs those under `smallest`."""
     parent = np.arange(count, dtype=np.int32)
     size = np.ones(count, np.int32)
     limit = np.full(count, tolerance, np.float32)
@@ -138,37 +182,49 @@ def _graph_cut(
     return number_roots(parent)
 
 
-def _merge_round(regions: Regions, surplus: int, with_colour: bool) -> np.ndarray:
+def _merge_round(regions: Regions, surplus: int, with_color: bool) -> np.ndarray:
     """Joins the cheapest pairs, each region at most once, so that no cost is out of date when it is used."""
-    costs = _merge_costs(regions.sums, regions.pairs, regions.borders, with_colour)
+    costs = _merge_costs(regions.sums, regions.pairs, regions.borders, with_color, MERGE_WEIGHTS)
     considered = min(max(int(len(regions) * MERGED_PER_ROUND), 1), len(costs))
     cheapest = np.argpartition(costs, considered - 1)[:considered]
     return _join(regions.pairs[cheapest[np.argsort(costs[cheapest])]], len(regions), surplus)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _merge_costs(sums: np.ndarray, pairs: np.ndarray, borders: np.ndarray, with_colour: bool) -> np.ndarray:
-    """How unlike two regions are, times how much would be lost. The weights were fitted on one real room."""
-    # How much each region's own normals and colours vary.
-    rough, busy = np.ones(len(sums), np.float32), sums[:, COLOUR_SQUARED] / sums[:, AREA]
+def _merge_costs(
+    sums: np.ndarray, pairs: np.ndarray, borders: np.ndarray, with_color: bool, weights: MergeWeights
+) -> np.ndarray:
+    """For each pair, how much the regions differ, times a factor for size, so that small ones merge first."""
+    normal_variance, color_variance = np.ones(len(sums), np.float32), sums[:, COLOR_SQUARED] / sums[:, AREA]
     for r in range(len(sums)):
         for k in range(3):
-            rough[r] -= (sums[r, NORMAL + k] / sums[r, AREA]) ** 2
-            busy[r] -= (sums[r, COLOUR + k] / sums[r, AREA]) ** 2
+            normal_variance[r] -= (sums[r, NORMAL + k] / sums[r, AREA]) ** 2
+            color_variance[r] -= (sums[r, COLOR + k] / sums[r, AREA]) ** 2
 
     costs = np.empty(len(pairs), np.float32)
     for i in range(len(pairs)):
         a, b = pairs[i, 0], pairs[i, 1]
         length = borders[i, 0]
-        turn, tint, convex = _differences(sums[a], sums[b])
-        roughness, pattern = np.sqrt(max(rough[a] + rough[b], 0)), np.sqrt(max(busy[a] + busy[b], 0))
-        unlike = (0.43 if convex else 0.74) * turn / (1 + 1.1 * turn) + 0.67 * borders[i, 1] / length
-        unlike = 0.006 + unlike / (1 + 0.18 * roughness)
-        if with_colour:  # it tells most on flat, plain surfaces, where shape tells nothing
-            contrast = 5.8 * tint / (1 + 0.87 * tint) + 0.31 * borders[i, 2] / length
-            unlike += contrast / (1 + 0.93 * roughness + 1.9 * pattern)
+        angle, color_step, convex = _differences(sums[a], sums[b])
+        roughness, pattern = (
+            np.sqrt(max(normal_variance[a] + normal_variance[b], 0)),
+            np.sqrt(max(color_variance[a] + color_variance[b], 0)),
+        )
+        angle_weight = weights.convex_angle if convex else weights.concave_angle
+        difference = angle_weight * angle / (1 + weights.angle_saturation * angle)
+        difference += weights.border_crease * borders[i, 1] / length
+        difference = weights.base_cost + difference / (1 + weights.shape_damping_by_roughness * roughness)
+        if with_color:  # colour counts most on flat, plain surfaces, where shape tells nothing
+            contrast = weights.color_difference * color_step / (1 + weights.color_saturation * color_step)
+            contrast += weights.border_color_step * borders[i, 2] / length
+            difference += contrast / (
+                1
+                + weights.color_damping_by_roughness * roughness
+                + weights.color_damping_by_pattern * pattern
+            )
         size = sums[a, AREA] * sums[b, AREA] / (sums[a, AREA] + sums[b, AREA])
-        costs[i] = unlike * (size / (1 + size / 280)) ** 0.41 * (np.sqrt(size) / length) ** 0.04
+        size_factor = (size / (1 + size / weights.size_saturation)) ** weights.size_exponent
+        costs[i] = difference * size_factor * (np.sqrt(size) / length) ** weights.short_border_exponent
     return costs
 
 
@@ -189,6 +245,7 @@ def _join(pairs: np.ndarray, count: int, most: int) -> np.ndarray:
 def _contract(
     sums: np.ndarray, pairs: np.ndarray, borders: np.ndarray, groups: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The fields of `Regions` after merging: rows add up, and borders inside a group disappear."""
     count = groups.max() + 1
     new_sums = np.zeros((count, sums.shape[1]), np.float32)
     for i in range(len(sums)):

@@ -1,4 +1,8 @@
-"""A mesh summed up by its finest segments, which is enough for reasoning about whole objects."""
+"""Superpixels: the finest segments of a mesh, each with its area and mean position, normal and colour.
+
+A room of 600,000 faces has about 16,000 of them. They seldom cross an object's border, so smart select and
+the search for walls work on superpixels instead of faces. Means are weighted by area.
+"""
 
 from dataclasses import dataclass
 
@@ -7,30 +11,32 @@ import numpy as np
 from ..mesh.triangles import Mesh, unit
 from .segments import segment
 
-# Brightness and two opponent colours, of log RGB: there a change of lighting is nearly a shift.
+# A "log colour" is brightness, red against green, and yellow against blue, all of log RGB. In logs, a change
+# of lighting is nearly a constant offset. The last two channels are the chroma.
 OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
-LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 24)
+LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 24)  # the offset damps the noise of dark colours
 
 
 @dataclass
-class Patches:
-    of_face: np.ndarray
+class Superpixels:
+    of_face: np.ndarray  # each face's superpixel; the other arrays have a row for each superpixel
     areas: np.ndarray
     centroids: np.ndarray
     normals: np.ndarray
-    tones: np.ndarray
+    log_colors: np.ndarray
 
     def __len__(self) -> int:
         return len(self.areas)
 
 
-def face_tones(mesh: Mesh, face_colors: np.ndarray | None = None) -> np.ndarray:
-    """Zero for a mesh without colours. `face_colors`, from a texture for example, replaces the mesh's."""
+def face_log_colors(mesh: Mesh, face_colors: np.ndarray | None = None) -> np.ndarray:
+    """Each face's log colour, or zero without colours. `face_colors` (uint8 RGB) replaces the mesh's."""
     colors = mesh.face_colors if face_colors is None else face_colors
     return np.zeros(mesh.faces.shape, np.float32) if colors is None else LOG_LEVELS[colors] @ OPPONENTS.T
 
 
 def group_sums(groups: np.ndarray, values: np.ndarray, weights: np.ndarray, count: int = 0) -> np.ndarray:
+    """For each group, the weighted sum of its rows of `values`."""
     return np.stack([np.bincount(groups, column * weights, count) for column in values.T], axis=1)
 
 
@@ -43,13 +49,14 @@ def most_common(groups: np.ndarray, values: np.ndarray, weights: np.ndarray, cou
     return best
 
 
-def summarise(mesh: Mesh, tones: np.ndarray, segments: np.ndarray | None = None) -> Patches:
+def build_superpixels(mesh: Mesh, log_colors: np.ndarray, segments: np.ndarray | None = None) -> Superpixels:
+    """`segments` is the finest level of `segment(mesh)`, if that is known already."""
     of_face = segment(mesh)[0] if segments is None else segments
-    of_face = (np.cumsum(np.bincount(of_face) > 0) - 1).astype(np.int32)[of_face]  # with no gaps
+    of_face = (np.cumsum(np.bincount(of_face) > 0) - 1).astype(np.int32)[of_face]  # renumbered without gaps
     weights = mesh.areas + 1e-12
     areas = np.bincount(of_face, weights)
     centroids, normals, means = (
         group_sums(of_face, values, weights) / areas[:, None]
-        for values in (mesh.centroids, mesh.normals, tones)
+        for values in (mesh.centroids, mesh.normals, log_colors)
     )
-    return Patches(of_face, areas, centroids, unit(normals), means)
+    return Superpixels(of_face, areas, centroids, unit(normals), means)

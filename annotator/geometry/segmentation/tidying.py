@@ -1,4 +1,9 @@
-"""Gives scraps to their neighbours and smooths ragged borders. Labels are whole numbers, 0 for none."""
+"""Cleans up painted labels, which are a whole number for each face, with 0 for none.
+
+A "scrap" is a small connected piece of unlabelled faces. `fill_scraps` grows the labels around it into it,
+`adopt_loose_scraps` labels those that touch nothing by their nearest neighbour, and `smooth_borders` runs a
+majority filter along the borders between labels.
+"""
 
 import numpy as np
 import scipy
@@ -8,23 +13,26 @@ from ..mesh.topology import components
 from ..mesh.triangles import Mesh, unit
 from .superpixels import group_sums
 
-SCRAP = 0.01  # m²
+SCRAP = 0.01  # m², the largest
 FLAT_SCRAP = 0.4  # m², for a hole that only continues the flat surface around it
-LOOSE_REACH = 0.05  # how far a scrap that touches nothing may lie from its label
+LOOSE_REACH = 0.05  # metres that a scrap that touches nothing may lie from its label
 FINE_FACE = 0.002  # m²; the borders of larger faces are as they were modelled
+FEWEST_FACES = 60  # a label with no more faces than this is not smoothed
+VOTERS = 25  # faces around a border face
+WINNING_RATIO = 1.6  # how many times its own label's vote another needs, to take a face
 
 
 def fill_scraps(
-    mesh: Mesh, labels: np.ndarray, largest: float = SCRAP, tones: np.ndarray | None = None
+    mesh: Mesh, labels: np.ndarray, largest: float = SCRAP, log_colors: np.ndarray | None = None
 ) -> np.ndarray:
-    """With `tones`, larger holes are filled too where they look like the flat surface around them."""
+    """With `log_colors`, larger holes are filled too where they look like the flat surface around them."""
     empty = labels == 0
     a, b = mesh.pairs.T
     pieces = components(mesh.pairs[empty[a] & empty[b]], len(labels))
     areas = np.bincount(pieces, mesh.areas)
     fillable = areas <= largest
-    if tones is not None:
-        fillable |= (areas <= FLAT_SCRAP) & _continues_its_rim(mesh, empty, pieces, tones)
+    if log_colors is not None:
+        fillable |= (areas <= FLAT_SCRAP) & _matches_surroundings(mesh, empty, pieces, log_colors)
     return _spread(*mesh.neighbours, mesh.normals, labels, empty & fillable[pieces])
 
 
@@ -43,19 +51,22 @@ def adopt_loose_scraps(mesh: Mesh, labels: np.ndarray) -> np.ndarray:
 
 def smooth_borders(mesh: Mesh, labels: np.ndarray, fixed: np.ndarray | None = None) -> np.ndarray:
     """Teeth and specks go to the label around them. No face gains a first label or loses its last."""
-    movable = (labels > 0) & (mesh.areas < FINE_FACE) & (np.bincount(labels)[labels] > 60)
+    movable = (labels > 0) & (mesh.areas < FINE_FACE) & (np.bincount(labels)[labels] > FEWEST_FACES)
     if fixed is not None:
         movable &= ~fixed
     for _ in range(3):
-        labels = _outvote(*mesh.neighbours, mesh.normals, mesh.areas, labels, movable)
+        labels = _majority_filter(*mesh.neighbours, mesh.normals, mesh.areas, labels, movable)
     return labels
 
 
-def _continues_its_rim(mesh: Mesh, empty: np.ndarray, pieces: np.ndarray, tones: np.ndarray) -> np.ndarray:
+def _matches_surroundings(
+    mesh: Mesh, empty: np.ndarray, pieces: np.ndarray, log_colors: np.ndarray
+) -> np.ndarray:
+    """For each piece, whether it is flat, and has the normal and colour of the faces around it."""
     crossing = mesh.pairs[empty[mesh.pairs[:, 0]] != empty[mesh.pairs[:, 1]]]
     inner, outer = np.where(empty[crossing[:, :1]], crossing, crossing[:, ::-1]).T
     count, weights = pieces.max() + 1, mesh.areas + 1e-12
-    features = np.hstack([mesh.normals, tones])
+    features = np.hstack([mesh.normals, log_colors])
     own = group_sums(pieces, features, weights) / np.bincount(pieces, weights)[:, None]
     rim = group_sums(pieces[inner], features[outer], weights[outer], count)
     rim = rim / (np.bincount(pieces[inner], weights[outer], count)[:, None] + 1e-30)
@@ -67,19 +78,19 @@ def _continues_its_rim(mesh: Mesh, empty: np.ndarray, pieces: np.ndarray, tones:
 def _spread(
     starts: np.ndarray, neighbours: np.ndarray, normals: np.ndarray, labels: np.ndarray, open_: np.ndarray
 ) -> np.ndarray:
-    """Labels grow into the open faces ring by ring, over flat ground before they turn a corner."""
+    """Labels grow into the open faces ring by ring, first over flat ground, and then around corners."""
     labels, facing = labels.copy(), normals.copy()
     waiting = np.flatnonzero(open_)
-    for least in (0.9, 0.5, -2.0):
+    for least in (0.9, 0.5, -2.0):  # the cosine to the normal where the label set out
         while True:
             donors = np.full(len(waiting), -1)
             for i, f in enumerate(waiting):
                 best = least
                 for g in neighbours[starts[f] : starts[f + 1]]:
-                    alike = normals[f, 0] * facing[g, 0] + normals[f, 1] * facing[g, 1]
-                    alike += normals[f, 2] * facing[g, 2]
-                    if labels[g] and alike > best:
-                        best, donors[i] = alike, g
+                    cosine = normals[f, 0] * facing[g, 0] + normals[f, 1] * facing[g, 1]
+                    cosine += normals[f, 2] * facing[g, 2]
+                    if labels[g] and cosine > best:
+                        best, donors[i] = cosine, g
             if not (donors >= 0).any():
                 break
             for i, f in enumerate(waiting):
@@ -90,7 +101,7 @@ def _spread(
 
 
 @njit(cache=True, nogil=True)
-def _outvote(
+def _majority_filter(
     starts: np.ndarray,
     neighbours: np.ndarray,
     normals: np.ndarray,
@@ -98,9 +109,9 @@ def _outvote(
     labels: np.ndarray,
     movable: np.ndarray,
 ) -> np.ndarray:
-    """The two dozen faces around a border face vote, each as far as it faces the same way."""
+    """The faces around a border face vote on its label, weighted by area and by likeness of normal."""
     result = labels.copy()
-    around, seen = np.empty(25, np.int32), np.full(len(labels), -1, np.int32)
+    around, seen = np.empty(VOTERS, np.int32), np.full(len(labels), -1, np.int32)
     for f in np.flatnonzero(movable):
         rival = 0
         for g in neighbours[starts[f] : starts[f + 1]]:
@@ -112,14 +123,14 @@ def _outvote(
         while at < count:
             g = around[at]
             at += 1
-            alike = normals[f, 0] * normals[g, 0] + normals[f, 1] * normals[g, 1]
-            vote = areas[g] * max(alike + normals[f, 2] * normals[g, 2], 0) ** 4
+            cosine = normals[f, 0] * normals[g, 0] + normals[f, 1] * normals[g, 1]
+            vote = areas[g] * max(cosine + normals[f, 2] * normals[g, 2], 0) ** 4
             own += vote * (labels[g] == labels[f])
             theirs += vote * (labels[g] == rival)
             for h in neighbours[starts[g] : starts[g + 1]]:
                 if seen[h] != f and count < len(around):
                     around[count], seen[h] = h, f
                     count += 1
-        if theirs > 1.6 * own:
+        if theirs > WINNING_RATIO * own:
             result[f] = rival
     return result

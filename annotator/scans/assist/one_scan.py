@@ -11,7 +11,7 @@ from annotator.formats.annotation import REMOVE
 from annotator.geometry import ClickSelector
 from annotator.geometry.registration.repeats import Repeat, find_repeats
 from annotator.geometry.segmentation.structure import find_structure
-from annotator.geometry.segmentation.superpixels import face_tones
+from annotator.geometry.segmentation.superpixels import face_log_colors
 from annotator.geometry.segmentation.tidying import adopt_loose_scraps, fill_scraps, smooth_borders
 
 from .. import store
@@ -62,7 +62,9 @@ def _shell_identity(subject: Subject, identities: Identities, category: str, fac
 def tidying(subject: Subject, locked: list[UUID]) -> Proposal:
     mesh, labels, items = subject.mesh, subject.face_labels, []
     is_locked = np.array([False, *(each in locked for each in subject.ids)])
-    filled = adopt_loose_scraps(mesh, fill_scraps(mesh, labels, tones=face_tones(mesh, subject.colors)))
+    filled = adopt_loose_scraps(
+        mesh, fill_scraps(mesh, labels, log_colors=face_log_colors(mesh, subject.colors))
+    )
     filled = np.where(is_locked[filled], labels, filled)
     smoothed = np.where(labels > 0, smooth_borders(mesh, filled, is_locked[filled]), labels)
     for title, result, note in (
