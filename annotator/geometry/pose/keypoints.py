@@ -1,4 +1,17 @@
-"""A piece's camera from keypoints. Cameras are OpenCV's, with the principal point in the page's middle."""
+"""A piece's camera from keypoints: perspective-n-point with an unknown focal length.
+
+The inputs are four or more points on the piece, their pixels on the page, and the page's size. Cameras are
+OpenCV's, with the principal point in the page's middle.
+
+1. Centre and scale the points, and refuse repeated or collinear ones.
+2. Collect starting rotations. EPnP gives one for each of a few focal lengths. It can be wholly wrong for a
+   flat piece, so the two weak-perspective poses of the points' plane are added. With few pairs, so are
+   twelve fixed rotations.
+3. Refine each start by Levenberg-Marquardt on the reprojection error, focal length included.
+4. Refine the depth-reversed twin of the best one too, since a nearly parallel view hardly tells the two
+   apart.
+5. Return the pose with the least error. If another rotation fits about as well, it is that pose's `other`.
+"""
 
 from dataclasses import dataclass
 
@@ -6,17 +19,23 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from .levenberg_marquardt import FOCAL_RANGE, advance, dot, reproject
+from .levenberg_marquardt import FOCAL_RANGE, damped_step, dot, reprojection_error
 
-EPNP_FOCALS = 300.0, 700.0, 1700.0, 4000.0
-TURNS = [  # a tetrahedron's twelve
+EPNP_FOCALS = 300.0, 700.0, 1700.0, 4000.0  # pixels; EPnP needs to be given a focal length
+TETRAHEDRAL_ROTATIONS = [  # twelve rotations that are spread evenly over all orientations
     np.roll(np.diag([x, y, x * y]), shift, axis=0)
     for x in (1.0, -1.0)
     for y in (1.0, -1.0)
     for shift in range(3)
 ]
 LEAST_PAIRS = 4
-DISTINCT = np.radians(10)  # poses that are turned less than this count as one
+DISTINCT_ANGLE = np.radians(10)  # poses whose rotations differ by less count as one
+FEW_PAIRS = 8  # with fewer, the error has many local minima, so more starts are tried
+# A second pose is offered if its RMS error is below this factor times the best one's, plus this many pixels.
+RIVAL_FACTOR, RIVAL_PIXELS = 1.5, 1.5
+SUSPECT_RMS = 2  # pixels; a smaller error is ordinary imprecision in clicking
+SUSPECT_SHARE = 0.5  # leaving out a wrong pair brings the RMS error below this share of what it was
+MAX_ITERATIONS = 60
 
 
 class PoseError(ValueError):
@@ -25,69 +44,85 @@ class PoseError(ValueError):
 
 @dataclass
 class Pose:
+    """A camera: a 3x3 intrinsic matrix, and a 4x4 extrinsic one from the piece's axes to the camera's."""
+
     intrinsic: np.ndarray
     extrinsic: np.ndarray
     rms: float  # of the distances between the given and the projected points, in pixels
-    other: "Pose | None" = None  # a differently turned one that fits about as well
-    lead: float | None = None  # from a search: by how much IoU it beats the best that is turned differently
+    other: "Pose | None" = None  # from keypoints: one with another rotation that fits about as well
+    lead: float | None = None  # from a search: its score minus its best rival's, in units of IoU
 
     def project(self, points: ArrayLike) -> np.ndarray:
-        """Columns, rows and depths."""
-        seen = (np.asarray(points) @ self.extrinsic[:3, :3].T + self.extrinsic[:3, 3]) @ self.intrinsic.T
-        seen[:, :2] /= np.maximum(seen[:, 2:], 1e-12)
-        return seen
+        """The column, row and depth of each point."""
+        projected = (np.asarray(points) @ self.extrinsic[:3, :3].T + self.extrinsic[:3, 3]) @ self.intrinsic.T
+        projected[:, :2] /= np.maximum(projected[:, 2:], 1e-12)
+        return projected
 
 
-def pose_of(
-    turn: np.ndarray, state: np.ndarray, middle: np.ndarray, centre: np.ndarray, scale: float, rms: float
+def to_pose(
+    rotation: np.ndarray,
+    placement: np.ndarray,
+    middle: np.ndarray,
+    centre: np.ndarray,
+    scale: float,
+    rms: float,
 ) -> Pose:
-    """From a state of a shape that was moved by -`centre` and then shrunk by `scale`."""
-    x, y, zoom, nearness = state
-    intrinsic = np.array([[1 / nearness, 0, middle[0]], [0, 1 / nearness, middle[1]], [0, 0, 1]])
+    """The camera matrices for a rotation and a placement.
+
+    Those are of the normalised shape, (points - centre) / scale. `middle` is the page's, in pixels.
+    """
+    x, y, zoom, inverse_focal = placement
+    intrinsic = np.array([[1 / inverse_focal, 0, middle[0]], [0, 1 / inverse_focal, middle[1]], [0, 0, 1]])
     extrinsic = np.eye(4)
-    extrinsic[:3, :3] = turn
-    extrinsic[:3, 3] = np.array([x, y, 1 / nearness]) * (scale / zoom) - turn @ centre
+    extrinsic[:3, :3] = rotation
+    extrinsic[:3, 3] = np.array([x, y, 1 / inverse_focal]) * (scale / zoom) - rotation @ centre
     return Pose(intrinsic, extrinsic, rms)
 
 
 def solve_pose(points3d: ArrayLike, points2d: ArrayLike, size: tuple[float, float]) -> Pose:
-    """The pose and focal length with the least reprojection error.
-
-    EPnP at a few focal lengths gives starts. It can be wholly wrong for a flat piece, so the two poses that
-    a parallel view of the points' plane allows are starts too. Each is refined with its focal length.
-    """
+    """The pose and focal length with the least reprojection error. `size` is the page's (width, height)."""
     import cv2
 
     points, pixels = _checked(points3d, points2d)
     middle, centre = np.divide(size, 2), points.mean(axis=0)
     scale = np.sqrt(((points - centre) ** 2).sum() / len(points))
     shape, image = (points - centre) / scale, pixels - middle
-    _, spreads, axes = np.linalg.svd(shape, full_matrices=False)
-    if spreads[1] < 0.01 * spreads[0]:
+    _, singular_values, axes = np.linalg.svd(shape, full_matrices=False)
+    if singular_values[1] < 0.01 * singular_values[0]:
         raise PoseError("The points on the piece lie on one line. Add one well away from that line.")
     across = np.linalg.svd(image - image.mean(axis=0), compute_uv=False) / np.sqrt(len(image))
     if across[1] < max(0.002 * across[0], 0.2):
         raise PoseError("The points on the page lie on one line. Add one well away from that line.")
 
+    # A start is a rotation's nine entries, then an inverse focal length.
     starts = (
-        [[*turn.ravel(), 1 / 500] for turn in TURNS] if len(points) < 8 else []
-    )  # few points have many minima
-    for focal in EPNP_FOCALS if spreads[2] > 1e-3 * spreads[0] else ():
-        found, turn, _ = cv2.solvePnP(shape, image, np.diag([focal, focal, 1]), None, flags=cv2.SOLVEPNP_EPNP)
-        if found and np.isfinite(turn).all():
-            starts.append([*cv2.Rodrigues(turn)[0].ravel(), 1 / focal])
-    turns, states, costs = _search(shape, image, np.ascontiguousarray(axes), np.array(starts).reshape(-1, 10))
+        [[*rotation.ravel(), 1 / 500] for rotation in TETRAHEDRAL_ROTATIONS]
+        if len(points) < FEW_PAIRS
+        else []
+    )
+    for focal in EPNP_FOCALS if singular_values[2] > 1e-3 * singular_values[0] else ():
+        found, rotvec, _ = cv2.solvePnP(
+            shape, image, np.diag([focal, focal, 1]), None, flags=cv2.SOLVEPNP_EPNP
+        )
+        if found and np.isfinite(rotvec).all():
+            starts.append([*cv2.Rodrigues(rotvec)[0].ravel(), 1 / focal])
+    rotations, placements, costs = _refine_starts(
+        shape, image, np.ascontiguousarray(axes), np.array(starts).reshape(-1, 10)
+    )
 
     def pose(i: int) -> Pose:
-        return pose_of(turns[i], states[i], middle, centre, scale, float(np.sqrt(costs[i] / len(points))))
+        return to_pose(
+            rotations[i], placements[i], middle, centre, scale, float(np.sqrt(costs[i] / len(points)))
+        )
 
     first = int(costs.argmin())
     if not np.isfinite(costs[first]):
         raise PoseError("No pose fits these pairs. Check that each pair marks the same point twice.")
     best = pose(first)
-    apart = (turns * turns[first]).sum(axis=(1, 2)) < 1 + 2 * np.cos(DISTINCT)
+    # The sum is the trace of the relative rotation, which is 1 + 2 cos(angle).
+    apart = (rotations * rotations[first]).sum(axis=(1, 2)) < 1 + 2 * np.cos(DISTINCT_ANGLE)
     rivals = np.where(apart, costs, np.inf)
-    if np.sqrt(rivals.min() / len(points)) < 1.5 * best.rms + 1.5:
+    if np.sqrt(rivals.min() / len(points)) < RIVAL_FACTOR * best.rms + RIVAL_PIXELS:
         best.other = pose(int(rivals.argmin()))
     return best
 
@@ -95,8 +130,11 @@ def solve_pose(points3d: ArrayLike, points2d: ArrayLike, size: tuple[float, floa
 def likely_wrong_pair(
     points3d: np.ndarray, points2d: np.ndarray, size: tuple[float, float], rms: float
 ) -> int | None:
-    """The pair without which the rest fit far better. Any four fit, so it takes six to tell."""
-    if len(points3d) < LEAST_PAIRS + 2 or rms < 2:
+    """The index of the pair without which the rest fit far better, by leaving out each one.
+
+    Almost any four pairs fit some camera, so five must remain for the test to mean anything.
+    """
+    if len(points3d) < LEAST_PAIRS + 2 or rms < SUSPECT_RMS:
         return None
     fits = np.full(len(points3d), np.inf)
     for i in range(len(points3d)):
@@ -104,7 +142,7 @@ def likely_wrong_pair(
             fits[i] = solve_pose(np.delete(points3d, i, 0), np.delete(points2d, i, 0), size).rms
         except PoseError:
             continue
-    return int(fits.argmin()) if fits.min() < 0.5 * rms else None
+    return int(fits.argmin()) if fits.min() < SUSPECT_SHARE * rms else None
 
 
 def _checked(points3d: ArrayLike, points2d: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -125,7 +163,7 @@ def _checked(points3d: ArrayLike, points2d: ArrayLike) -> tuple[np.ndarray, np.n
 
 @njit(cache=True, nogil=True)
 def _count_distinct(points: np.ndarray, near: float) -> int:
-    """Up to as many as a pose needs."""
+    """How many points lie more than `near` apart. It stops counting at `LEAST_PAIRS`."""
     kept = [0]
     for i in range(1, len(points)):
         if len(kept) < LEAST_PAIRS and min([np.abs(points[i] - points[k]).max() for k in kept]) > near:
@@ -134,38 +172,51 @@ def _count_distinct(points: np.ndarray, near: float) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _search(
+def _refine_starts(
     shape: np.ndarray, image: np.ndarray, axes: np.ndarray, given: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each start's refined rotation, state and sum of squares."""
+    """Refines the `given` starts and six more. Returns their rotations, placements and squared errors.
+
+    `axes` are the points' principal axes, so the last is the normal of their plane.
+    """
     count = len(given) + 6
-    turns, states, costs = np.zeros((count, 3, 3)), np.zeros((count, 4)), np.full(count, np.inf)
+    rotations, placements, costs = np.zeros((count, 3, 3)), np.zeros((count, 4)), np.full(count, np.inf)
     x, y = image[:, 0].mean(), image[:, 1].mean()
     for i in range(count):
         k = i - len(given)
         if k < 0:
-            turns[i], nearness = given[i, :9].copy().reshape(3, 3), given[i, 9]
-        elif k < 4:
-            turns[i], nearness = _flat_view(shape, image, axes, 1 - 2 * (k % 2)), 1 / (3000 if k < 2 else 600)
-        else:  # the best so far, with near and far swapped
-            turns[i], nearness = turns[costs[: len(given) + 4].argmin()], 1 / (3000 if k == 4 else 600)
+            rotations[i], inverse_focal = given[i, :9].copy().reshape(3, 3), given[i, 9]
+        elif k < 4:  # both planar solutions, each with a long and a short focal length
+            rotations[i], inverse_focal = (
+                _planar_rotation(shape, image, axes, 1 - 2 * (k % 2)),
+                1 / (3000 if k < 2 else 600),
+            )
+        else:  # the best so far with near and far swapped (the Necker reversal)
+            rotations[i], inverse_focal = (
+                rotations[costs[: len(given) + 4].argmin()],
+                1 / (3000 if k == 4 else 600),
+            )
             for row in range(3):
-                turns[i, row] -= 2 * (turns[i, row] * axes[2]).sum() * axes[2]
-            turns[i, 2] *= -1
-        seen = drawn = 0.0
+                rotations[i, row] -= 2 * (rotations[i, row] * axes[2]).sum() * axes[2]
+            rotations[i, 2] *= -1
+        # The first zoom makes the projected points spread as widely as the marked ones.
+        projected = drawn = 0.0
         for n in range(len(shape)):
-            seen += dot(turns[i, 0], shape[n]) ** 2 + dot(turns[i, 1], shape[n]) ** 2
+            projected += dot(rotations[i, 0], shape[n]) ** 2 + dot(rotations[i, 1], shape[n]) ** 2
             drawn += (image[n, 0] - x) ** 2 + (image[n, 1] - y) ** 2
-        zoom = np.sqrt(drawn / max(seen, 1e-9))
-        nearness = max(min(nearness, 0.25 / zoom), 1 / FOCAL_RANGE[1])
-        states[i, 0], states[i, 1], states[i, 2], states[i, 3] = x, y, zoom, nearness
-        costs[i] = _refine(shape, image, turns[i], states[i])
-    return turns, states, costs
+        zoom = np.sqrt(drawn / max(projected, 1e-9))
+        inverse_focal = max(min(inverse_focal, 0.25 / zoom), 1 / FOCAL_RANGE[1])
+        placements[i, 0], placements[i, 1], placements[i, 2], placements[i, 3] = x, y, zoom, inverse_focal
+        costs[i] = _refine(shape, image, rotations[i], placements[i])
+    return rotations, placements, costs
 
 
 @njit(cache=True, nogil=True)
-def _flat_view(shape: np.ndarray, image: np.ndarray, axes: np.ndarray, side: int) -> np.ndarray:
-    """One of the two rotations under which a parallel view maps the points' plane onto the page."""
+def _planar_rotation(shape: np.ndarray, image: np.ndarray, axes: np.ndarray, side: int) -> np.ndarray:
+    """The rotation under which a weak-perspective camera maps the points' plane onto the page.
+
+    The plane may tilt towards the camera or away, and `side` (1 or -1) chooses.
+    """
     frame = np.zeros((3, 3))  # each of the plane's axes as the camera sees it
     for axis in range(2):
         along = shape[:, 0] * axes[axis, 0] + shape[:, 1] * axes[axis, 1] + shape[:, 2] * axes[axis, 2]
@@ -181,17 +232,17 @@ def _flat_view(shape: np.ndarray, image: np.ndarray, axes: np.ndarray, side: int
 
 
 @njit(cache=True, nogil=True)
-def _refine(shape: np.ndarray, image: np.ndarray, turn: np.ndarray, state: np.ndarray) -> float:
-    """Levenberg-Marquardt, in place, with the focal length kept in its range."""
+def _refine(shape: np.ndarray, image: np.ndarray, rotation: np.ndarray, placement: np.ndarray) -> float:
+    """Levenberg-Marquardt on the reprojection error, in place. Returns the sum of squared errors."""
     system, tried_system, work = np.empty((7, 8)), np.empty((7, 8)), np.empty((8, 8))
-    tried_turn, tried_state = np.empty((3, 3)), np.empty(4)
-    cost, damping = reproject(shape, image, turn, state, system), 1e-3
-    for _ in range(60 if np.isfinite(cost) else 0):
-        advance(system, damping, turn, state, tried_turn, tried_state, work)
-        tried = reproject(shape, image, tried_turn, tried_state, tried_system)
+    tried_rotation, tried_placement = np.empty((3, 3)), np.empty(4)
+    cost, damping = reprojection_error(shape, image, rotation, placement, system), 1e-3
+    for _ in range(MAX_ITERATIONS if np.isfinite(cost) else 0):
+        damped_step(system, damping, rotation, placement, tried_rotation, tried_placement, work)
+        tried = reprojection_error(shape, image, tried_rotation, tried_placement, tried_system)
         settled = abs(cost - tried) <= 1e-7 * cost + 1e-18
         if tried < cost:
-            turn[:], state[:], cost = tried_turn, tried_state, tried
+            rotation[:], placement[:], cost = tried_rotation, tried_placement, tried
             system, tried_system, damping = tried_system, system, max(damping / 6, 1e-10)
         else:
             damping *= 8

@@ -1,4 +1,7 @@
-"""A piece as a camera sees it on the page."""
+"""Rasterises a piece under a finished pose: its silhouette for the IoU, and a shaded overlay for the page.
+
+Unlike `rendering`, which serves the search, it draws the full mesh and makes no allowance for occlusion.
+"""
 
 import numpy as np
 from numba import njit
@@ -7,7 +10,8 @@ from ..mesh.raster import draw_faces
 from ..mesh.triangles import Mesh
 from .keypoints import Pose
 
-OVERLAY_PIXELS = 400_000
+OVERLAY_PIXELS = 400_000  # a small piece's overlay is enlarged towards this many, up to four times a side
+EDGE_COSINE = 0.8  # the overlay draws a line between faces that meet at more than about 37 degrees
 
 
 def _draw(mesh: Mesh, pose: Pose, shape: tuple[int, int], most: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -35,6 +39,7 @@ def silhouette(mesh: Mesh, pose: Pose, shape: tuple[int, int]) -> np.ndarray:
 
 
 def iou(a: np.ndarray, b: np.ndarray) -> float:
+    """The intersection over union of two masks."""
     return int(np.count_nonzero(a & b)) / max(int(np.count_nonzero(a | b)), 1)
 
 
@@ -57,7 +62,8 @@ def _shade(seen: np.ndarray, normals: np.ndarray, light: np.ndarray) -> np.ndarr
             for other in (seen[y, x + 1], seen[y + 1, x]):
                 if other != face and (
                     min(face, other) < 0
-                    or abs(a * normals[other, 0] + b * normals[other, 1] + c * normals[other, 2]) < 0.8
+                    or abs(a * normals[other, 0] + b * normals[other, 1] + c * normals[other, 2])
+                    < EDGE_COSINE
                 ):
                     picture[y, x] = 255
     return picture

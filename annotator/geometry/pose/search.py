@@ -1,4 +1,21 @@
-"""One piece's search. Each round spends more on fewer candidates."""
+"""Finds a piece's camera from its mask, with no keypoints: a coarse-to-fine search by render and compare.
+
+The inputs are the piece's mesh (prepared in `shape`), and its mask, the page in grey and optionally the
+other pieces' masks (prepared in `target`). Each stage spends more on fewer candidates:
+
+1. `starts` matches the silhouette from all around with the mask's outline, and ranks the results.
+2. The best starts are rendered, aligned once and scored. The score is the IoU, plus bonuses for inner
+   lines that agree and for standing upright (`priors`).
+3. The best of those are aligned further at low resolution by contour ICP (`contour_alignment`), in two
+   groups: one free, and one held upright.
+4. The best distinct ones of each group are aligned at high resolution. That ends `Search.candidates`.
+5. `Search.offer` tries the winner's near symmetries, picks up to three alternatives, and polishes each by
+   hill climbing on the IoU with the painted mask.
+
+A high IoU does not prove the rotation right: it is what the search maximises, and different rotations can
+share a silhouette. So each pose carries its `lead` over its best rival, and a small lead asks for a
+person's eye. The package's docstring says what the constants were tuned on.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,51 +25,85 @@ import numpy as np
 import scipy
 
 from ..mesh.triangles import Mesh
-from .contour_alignment import Ties, polish, snap
+from .contour_alignment import Constraints, align_contours, maximise_iou
 from .keypoints import Pose, PoseError
-from .priors import holding, levelling, uprightness
-from .shape import Shape, facing
-from .starts import rough_poses, state_for
+from .priors import rotation_prior, upright_prior, uprightness
+from .shape import Shape, rotation_to_ray
+from .starts import initial_placement, starting_poses
 from .target import Evidence, Target
 
-OFFERED = 4
-# Mean distances between two turned shapes, in diagonals. Below the first, the search keeps only one of them;
-# from the second on, both are worth offering; from the third on, they are rivals and not mere variants.
-SAME, ALIKE, RIVAL = 0.013, 0.02, 0.035
-LINES, UPRIGHT = 0.2, 0.1  # what each is worth, in IoU
-TILTS = np.radians([-24, -11, 11, 24])
-TRIES = np.random.default_rng(0).normal(size=(120, 7))
-FREE = Ties()
+OFFERED = 4  # poses at most
+
+# How many candidates each stage takes on.
+RENDERED_STARTS = 240
+COARSE_FREE, COARSE_UPRIGHT = 100, 40
+FINE_FREE, FINE_UPRIGHT = 14, 6
+
+# Chamfer distances between the shape under two rotations, in diagonals (`Shape.difference`).
+DUPLICATE_DISTANCE = 0.013  # closer candidates are one pose, and only the better is kept
+VARIANT_DISTANCE = 0.02  # closer ones are offered only if there are too few others
+RIVAL_DISTANCE = 0.035  # from here on, a candidate is another answer, and counts against the best one's lead
+
+# Weights of terms that run from 0 to 1, in units of IoU.
+LINES_WEIGHT = 0.2
+UPRIGHT_WEIGHT = 0.1
+EXTRA_UPRIGHT_WEIGHT = 0.15  # added in choosing the starts that are held upright
+FORESHORTENING_WEIGHT = 0.25  # against alternatives that show the piece end on
+MAX_SCORE_GAP = 0.3  # a candidate that scores this far below the best is not offered
+
+# In `refine`, the keypoints' RMS error may grow by this factor, plus one pixel, at no cost.
+KEYPOINT_SLACK = 1.5
+MAX_KEYPOINT_RMS = 8  # pixels; a worse start earns no more slack than this
+
+FINE_KERNEL_WIDTHS = 0.08, 0.04, 0.02  # in radii of the mask
+TILTS = np.radians([-24, -11, 11, 24])  # of the best pose, to make alternatives
+CLIMB_DIRECTIONS = np.random.default_rng(0).normal(size=(120, 7))  # seeded, so that a search repeats exactly
+UNCONSTRAINED = Constraints()
 Keypoints = tuple[np.ndarray, np.ndarray]  # on the piece, and on the page
 
 
 @dataclass
 class Candidate:
-    turn: np.ndarray
-    state: np.ndarray
-    iou: float = 0  # with what may be hidden discounted
-    lines: float = 0  # the share of inner lines that agree
-    support: float = 0  # from the step's other pieces
+    """A camera, as `levenberg_marquardt` defines it, with the terms of its score."""
+
+    rotation: np.ndarray
+    placement: np.ndarray
+    iou: float = 0  # allowing for occlusion, as `render` gives it; 0 for a camera that cannot be used
+    line_agreement: float = 0  # the share of inner lines that agree
+    agreement_bonus: float = 0  # for sharing a rotation with the step's other pieces; see `whole_step`
 
     @cached_property
-    def seen(self) -> np.ndarray:
-        """Its turn with the line of sight brought onto +z."""
-        return facing(*self.state[:2] * self.state[3]).T @ self.turn
+    def allocentric(self) -> np.ndarray:
+        """The rotation relative to the viewing ray. It fixes how the piece looks, wherever it is on the
+        page.
+        """
+        return rotation_to_ray(*self.placement[:2] * self.placement[3]).T @ self.rotation
 
-    def held(self, firmness: float) -> Ties:
-        return holding(self.turn, firmness, self.state[3])
+    def prior(self, stiffness: float) -> Constraints:
+        """Holds a camera near this one's rotation and focal length."""
+        return rotation_prior(self.rotation, stiffness, self.placement[3])
 
     @cached_property
-    def merit(self) -> float:
-        return self.iou + LINES * self.lines + UPRIGHT * float(uprightness(self.turn)) + self.support
+    def score(self) -> float:
+        return (
+            self.iou
+            + LINES_WEIGHT * self.line_agreement
+            + UPRIGHT_WEIGHT * float(uprightness(self.rotation))
+            + self.agreement_bonus
+        )
 
 
 def best_first(candidates: list[Candidate]) -> list[Candidate]:
-    return sorted((each for each in candidates if each.iou), key=lambda each: -each.merit)
+    """Sorted by score, without those that miss the mask or could not be rendered."""
+    return sorted((each for each in candidates if each.iou), key=lambda each: -each.score)
 
 
 class Search:
-    """Reaches are shares of the mask's radius: how far a line looks for its match."""
+    """The search for one piece. `near` is a pose that must fit into the window that is searched.
+
+    Kernel widths here are in radii of the mask. They set how far apart two contours may be and still
+    attract each other, and the shape is rendered anew for each.
+    """
 
     def __init__(
         self,
@@ -64,122 +115,192 @@ class Search:
     ) -> None:
         including = near.project(mesh.vertices)[:, :2] if near else None
         self.shape, self.evidence = Shape(mesh), Evidence(mask, drawing, covers, including)
-        self._coarse, self._fine = self.evidence.target(2500, 4, 128), self.evidence.target(20_000, 12, 384)
-        self._whole = self.evidence.target(20_000, 12, 384, is_bare=False)
+        self._coarse = self.evidence.target(pixels=2500, across=4, samples=128)
+        self._fine = self.evidence.target(pixels=20_000, across=12, samples=384)
+        # Rotations are chosen on the inset mask, but the IoU that people see is with the mask as painted.
+        self._painted = self.evidence.target(pixels=20_000, across=12, samples=384, is_inset=False)
 
     def candidates(self) -> list[Candidate]:
-        """Those that fit best, and those that fit best while they are held upright.
+        """Stages 1 to 4: the cameras that fit best, free or held upright, best first.
 
-        A thin part's outline says little of its tilt, and a model is often thinner than its drawing.
+        The upright group is needed because a thin part's outline says little of its tilt. A model is often
+        thinner than its drawing, too, and a free fit would tilt it to make up for that.
         """
-        turns, states = rough_poses(self.shape, self.evidence)
+        rotations, placements = starting_poses(self.shape, self.evidence)
         starts = best_first(
-            [self.roughly(Candidate(*each), (0.1,)) for each in zip(turns[:240], states, strict=False)]
+            [
+                self.align_coarse(Candidate(*each), (0.1,))
+                for each in zip(rotations[:RENDERED_STARTS], placements, strict=False)
+            ]
         )
-        free = [self.roughly(each, (0.1, 0.05, 0.03)) for each in starts[:100]]
-        starts.sort(key=lambda each: -each.merit - 0.15 * uprightness(each.turn))
-        level = [self.roughly(each, (0.2, 0.1, 0.05, 0.05), levelling(each.turn)) for each in starts[:40]]
-        found = [self.closely(each) for each in self.distinct(best_first(free), 14)]
+        free = [self.align_coarse(each, (0.1, 0.05, 0.03)) for each in starts[:COARSE_FREE]]
+        starts.sort(key=lambda each: -each.score - EXTRA_UPRIGHT_WEIGHT * uprightness(each.rotation))
+        upright = [
+            self.align_coarse(each, (0.2, 0.1, 0.05, 0.05), upright_prior(each.rotation))
+            for each in starts[:COARSE_UPRIGHT]
+        ]
+        found = [self.align_fine(each) for each in self.distinct(best_first(free), FINE_FREE)]
         return best_first(
-            found + [self.closely(each, levelling(each.turn)) for each in self.distinct(best_first(level), 6)]
+            found
+            + [
+                self.align_fine(each, upright_prior(each.rotation))
+                for each in self.distinct(best_first(upright), FINE_UPRIGHT)
+            ]
         )
 
     def at(self, pose: Pose) -> Candidate:
-        return self.roughly(Candidate(*self.shape.camera(pose, self.evidence.middle)), ())
+        """A given pose as a candidate, scored but not moved."""
+        return self.align_coarse(Candidate(*self.shape.camera(pose, self.evidence.middle)), ())
 
-    def turned(self, turn: np.ndarray, ties: Ties) -> Candidate:
-        start = Candidate(turn, state_for(self.shape, self.evidence, turn))
-        return self.roughly(start, (0.3, 0.2, 0.1, 0.05, 0.05), ties)
+    def from_rotation(self, rotation: np.ndarray, constraints: Constraints) -> Candidate:
+        """Places the shape on the mask with this rotation, and aligns it at low resolution."""
+        start = Candidate(rotation, initial_placement(self.shape, self.evidence, rotation))
+        return self.align_coarse(start, (0.3, 0.2, 0.1, 0.05, 0.05), constraints)
 
-    def roughly(self, start: Candidate, reaches: tuple[float, ...], ties: Ties = FREE) -> Candidate:
-        return self._snapped(start, self._coarse, reaches, ties)
+    def align_coarse(
+        self, start: Candidate, kernel_widths: tuple[float, ...], constraints: Constraints = UNCONSTRAINED
+    ) -> Candidate:
+        return self._aligned(start, self._coarse, kernel_widths, constraints)
 
-    def closely(self, start: Candidate, ties: Ties = FREE) -> Candidate:
-        return self._snapped(start, self._fine, (0.08, 0.04, 0.02), ties)
+    def align_fine(self, start: Candidate, constraints: Constraints = UNCONSTRAINED) -> Candidate:
+        return self._aligned(start, self._fine, FINE_KERNEL_WIDTHS, constraints)
 
-    def distinct(self, ranked: list[Candidate], count: int, within: float = SAME) -> list[Candidate]:
-        """The first few that differ, up to the shape's symmetry."""
-        kept, turns = list[Candidate](), list[np.ndarray]()
+    def distinct(
+        self, ranked: list[Candidate], count: int, within: float = DUPLICATE_DISTANCE
+    ) -> list[Candidate]:
+        """The first `count` whose rotations differ by `within` or more, up to the shape's symmetry."""
+        kept, rotations = list[Candidate](), list[np.ndarray]()
         for each in ranked:
             if len(kept) < count and not any(
-                self.shape.is_alike(each.seen, other, within) for other in turns
+                self.shape.is_alike(each.allocentric, other, within) for other in rotations
             ):
                 kept.append(each)
-                turns.append(each.seen)
+                rotations.append(each.allocentric)
         return kept
 
     def offer(self, candidates: list[Candidate]) -> list[Pose]:
-        """The best few, fitted to the whole mask. Only the first may turn for that."""
+        """Stage 5: the best pose and its alternatives, polished.
+
+        The first one's `lead` is its score minus that of its best rival or near symmetry. The others' is
+        their score minus the first one's. Both are from before polishing.
+        """
         if not (ranked := best_first(candidates)):
             return []
-        turned = [
-            replace(ranked[0], turn=ranked[0].turn @ turn, support=0) for turn in self.shape.near_symmetries
+        symmetric = [
+            replace(ranked[0], rotation=ranked[0].rotation @ rotation, agreement_bonus=0)
+            for rotation in self.shape.near_symmetries
         ]
-        best, *variants = best_first([ranked[0], *(self.closely(each, each.held(10)) for each in turned)])
-        first = self._finished(best, best.held(1.5) if best.support else FREE)
+        best, *variants = best_first(
+            [ranked[0], *(self.align_fine(each, each.prior(10)) for each in symmetric)]
+        )
+        # A rotation that is shared with other pieces is held loosely, so that polishing does not undo that.
+        first = self._polished(best, best.prior(1.5) if best.agreement_bonus else UNCONSTRAINED)
 
         def plausibility(each: Candidate) -> float:
-            return each.merit + UPRIGHT * uprightness(each.turn) - 0.25 * self.shape.foreshortening(each.seen)
+            return (
+                each.score
+                + UPRIGHT_WEIGHT * uprightness(each.rotation)
+                - FORESHORTENING_WEIGHT * self.shape.foreshortening(each.allocentric)
+            )
 
         pool = best_first(ranked + self._tilted(best))
         pool = sorted(
-            (each for each in pool if each.merit > best.merit - 0.3), key=plausibility, reverse=True
+            (each for each in pool if each.score > best.score - MAX_SCORE_GAP), key=plausibility, reverse=True
         )
-        others = self.distinct([first, *pool], OFFERED - bool(variants), ALIKE)
+        # Clearly different poses come first, then closer ones. One place is kept for a near symmetry.
+        others = self.distinct([first, *pool], OFFERED - bool(variants), VARIANT_DISTANCE)
         others = self.distinct([*others, *pool], OFFERED - bool(variants))[1:]
         others += variants[: OFFERED - 1 - len(others)]
-        finished = [first, *(self._finished(each, each.held(30), 30) for each in others)]
-        rivals = (each for each in ranked if not self.shape.is_alike(each.seen, best.seen, RIVAL))
-        runner_up = max((each.merit for each in (*islice(rivals, 1), *variants[:1])), default=0.0)
-        leads = [best.merit - runner_up, *(each.merit - best.merit for each in others)]
+        # Alternatives are held stiffly, or they would slide into the best pose.
+        finished = [first, *(self._polished(each, each.prior(30), tries=30) for each in others)]
+        rivals = (
+            each
+            for each in ranked
+            if not self.shape.is_alike(each.allocentric, best.allocentric, RIVAL_DISTANCE)
+        )
+        runner_up = max((each.score for each in (*islice(rivals, 1), *variants[:1])), default=0.0)
+        leads = [best.score - runner_up, *(each.score - best.score for each in others)]
         return [
-            replace(self.shape.pose(each.turn, each.state, self.evidence.middle), lead=lead)
+            replace(self.shape.pose(each.rotation, each.placement, self.evidence.middle), lead=lead)
             for each, lead in zip(finished, leads, strict=True)
         ]
 
     def _tilted(self, start: Candidate) -> list[Candidate]:
-        """With one end of the mask nearer or further, which its outline shows least."""
-        across = np.append(np.linalg.eigh(self.evidence.spread)[1][:, 0], 0)
-        turns = scipy.spatial.transform.Rotation.from_rotvec(np.outer(TILTS, across)).as_matrix() @ start.turn
-        return [self.closely(self.turned(turn, holding(turn, 5)), holding(turn, 5)) for turn in turns]
+        """The candidate tilted about the mask's minor axis, which is the change that its outline shows
+        least.
+        """
+        across = np.append(np.linalg.eigh(self.evidence.covariance)[1][:, 0], 0)
+        rotations = (
+            scipy.spatial.transform.Rotation.from_rotvec(np.outer(TILTS, across)).as_matrix() @ start.rotation
+        )
+        return [
+            self.align_fine(
+                self.from_rotation(rotation, rotation_prior(rotation, 5)), rotation_prior(rotation, 5)
+            )
+            for rotation in rotations
+        ]
 
     def refine(self, start: Candidate, keypoints: Keypoints | None = None) -> Pose:
-        """Keypoints may end up half as far off again as they are, and a pixel more."""
-        ties = FREE
+        """The best pose near `start`, with no global search. Keypoints, if any, limit how far it moves.
+
+        It aligns from a wide kernel and from a narrow one. Without keypoints it also tries the same
+        rotation moved onto the mask. The best two results are polished.
+        """
+        constraints = UNCONSTRAINED
         if keypoints and len(keypoints[0]):
-            pose = self.shape.pose(start.turn, start.state, self.evidence.middle)
+            pose = self.shape.pose(start.rotation, start.placement, self.evidence.middle)
             rms = np.sqrt(((pose.project(keypoints[0])[:, :2] - keypoints[1]) ** 2).sum(axis=1).mean())
             points, pixels = (
                 (keypoints[0] - self.shape.centre) / self.shape.size,
                 keypoints[1] - self.evidence.middle,
             )
-            ties = Ties(points, pixels, float(len(points) * (1.5 * min(rms, 8) + 1) ** 2))
-        placed = replace(start, state=state_for(self.shape, self.evidence, start.turn))
+            constraints = Constraints(
+                points, pixels, float(len(points) * (KEYPOINT_SLACK * min(rms, MAX_KEYPOINT_RMS) + 1) ** 2)
+            )
+        placed = replace(start, placement=initial_placement(self.shape, self.evidence, start.rotation))
         tried = [start] + [
-            self.roughly(each, reaches, ties)
-            for each in ((start, placed) if ties is FREE else (start,))
-            for reaches in ((0.3, 0.2, 0.1, 0.1, 0.05), (0.1, 0.05, 0.05))
+            self.align_coarse(each, kernel_widths, constraints)
+            for each in ((start, placed) if constraints is UNCONSTRAINED else (start,))
+            for kernel_widths in ((0.3, 0.2, 0.1, 0.1, 0.05), (0.1, 0.05, 0.05))
         ]
-        tried = [self._snapped(each, self._whole, (0.08, 0.04, 0.02), ties) for each in tried]
+        tried = [self._aligned(each, self._painted, FINE_KERNEL_WIDTHS, constraints) for each in tried]
         best = max(
-            (self._finished(each, ties) for each in best_first(tried)[:2]),
+            (self._polished(each, constraints) for each in best_first(tried)[:2]),
             key=lambda each: each.iou,
             default=None,
         )
         if best is None:
             raise PoseError("This pose lies too far from the piece's mask. Drag it closer first.")
-        return self.shape.pose(best.turn, best.state, self.evidence.middle)
+        return self.shape.pose(best.rotation, best.placement, self.evidence.middle)
 
-    def _finished(self, start: Candidate, ties: Ties, tries: int | None = None) -> Candidate:
-        each = self._snapped(start, self._whole, (0.03, 0.02), ties)
-        polish(self.shape.fine, self._whole, ties, TRIES[:tries], each.turn, each.state)
-        return self._snapped(each, self._whole, (), ties)
+    def _polished(self, start: Candidate, constraints: Constraints, tries: int | None = None) -> Candidate:
+        """Aligns with the painted mask, climbs the IoU in `tries` directions (by default all), and scores."""
+        each = self._aligned(start, self._painted, (0.03, 0.02), constraints)
+        maximise_iou(
+            self.shape.fine,
+            self._painted,
+            constraints,
+            CLIMB_DIRECTIONS[:tries],
+            each.rotation,
+            each.placement,
+        )
+        return self._aligned(each, self._painted, (), constraints)
 
-    def _snapped(self, start: Candidate, target: Target, reaches: tuple[float, ...], ties: Ties) -> Candidate:
-        each, radius = replace(start, turn=start.turn.copy(), state=start.state.copy()), self.evidence.radius
-        pixels = np.maximum(np.array(reaches, float) * radius, min(self.evidence.thickness, 0.05 * radius))
-        solid = self.shape.coarse if target is self._coarse else self.shape.fine
-        each.iou, each.lines = snap(solid, target, ties, pixels, each.turn, each.state)
+    def _aligned(
+        self, start: Candidate, target: Target, kernel_widths: tuple[float, ...], constraints: Constraints
+    ) -> Candidate:
+        """A copy of `start`, aligned with the target by contour ICP and scored there."""
+        each, radius = (
+            replace(start, rotation=start.rotation.copy(), placement=start.placement.copy()),
+            self.evidence.radius,
+        )
+        pixels = np.maximum(
+            np.array(kernel_widths, float) * radius, min(self.evidence.thickness, 0.05 * radius)
+        )
+        mesh = self.shape.coarse if target is self._coarse else self.shape.fine
+        each.iou, each.line_agreement = align_contours(
+            mesh, target, constraints, pixels, each.rotation, each.placement
+        )
         return each
 
 

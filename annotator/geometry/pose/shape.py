@@ -1,4 +1,8 @@
-"""A piece's mesh, made ready to be drawn thousands of times."""
+"""A piece's mesh, prepared for the search: normalised, simplified, and comparable under two rotations.
+
+Furniture is often symmetric, so the angle between two rotations says little about whether they look
+different. They are compared by the chamfer distance between the two rotated surfaces instead.
+"""
 
 from functools import cached_property
 
@@ -7,14 +11,16 @@ import scipy
 
 from ..mesh.surface_sampling import sample
 from ..mesh.triangles import Mesh, unit
-from .keypoints import Pose, PoseError, pose_of
-from .rendering import Solid
+from .keypoints import Pose, PoseError, to_pose
+from .rendering import RenderMesh
 
-DETAIL = 0.022  # in diagonals; a corner that lands further from the surface than this tells two turns apart
+DETAIL_DISTANCE = 0.022  # diagonals; a vertex that lands further from the surface tells two rotations apart
+SYMMETRY_DISTANCE = 0.02  # diagonals; a rotation whose `difference` is smaller is nearly a symmetry
+COARSE_FACES, FINE_FACES = 1500, 8000  # what the two levels of detail are simplified towards
 
 
 class Shape:
-    """Centred on its surface, and shrunk to a unit diagonal."""
+    """A mesh that is centred on its surface's centroid, and scaled so that its box's diagonal is 1."""
 
     def __init__(self, mesh: Mesh) -> None:
         if not mesh.areas.sum() > 0:
@@ -26,45 +32,55 @@ class Shape:
         self.size = float(np.linalg.norm(np.ptp(vertices, axis=0)))
         self.mesh = Mesh((vertices - self.centre) / self.size, faces.reshape(-1, 3))
         self.points = sample(self.mesh, 6000)[0]
-        self.spread = np.cov(self.points.T)
-        self.coarse, self.fine = _simplified(self.mesh, 1500), _simplified(self.mesh, 8000)
+        self.covariance = np.cov(self.points.T)
+        self.coarse, self.fine = _simplified(self.mesh, COARSE_FACES), _simplified(self.mesh, FINE_FACES)
 
     @cached_property
     def _tree(self) -> "scipy.spatial.KDTree":
         return scipy.spatial.KDTree(self.points)
 
     def difference(self, a: np.ndarray, b: np.ndarray) -> float:
-        """Between the shape under two turns: the mean distance from one surface to the other, up to 0.1."""
+        """The one-way chamfer distance between the shape under rotations `a` and `b`, in diagonals.
+
+        Each point's distance is capped at 0.1.
+        """
         gaps = self._tree.query(self.points[::47] @ (a.T @ b), distance_upper_bound=0.1)[0]
         return float(np.minimum(gaps, 0.1).mean())
 
     def is_alike(self, a: np.ndarray, b: np.ndarray, within: float) -> bool:
-        # The moments rule most pairs out far more cheaply.
-        apart = np.abs(a @ self.spread @ a.T - b @ self.spread @ b.T).max()
+        # The second moments rule most pairs out far more cheaply.
+        apart = np.abs(a @ self.covariance @ a.T - b @ self.covariance @ b.T).max()
         return apart < 1.5 * within and self.difference(a, b) < within
 
     @cached_property
     def near_symmetries(self) -> list[np.ndarray]:
-        """Quarter and half turns that change only a detail, such as where a seat's notches are."""
+        """The rotations of a cube that change only a detail of the shape, such as where a seat's notches
+        are.
+
+        Exact symmetries are left out, since no drawing can tell them apart.
+        """
         corners = self.mesh.vertices[:: len(self.mesh.vertices) // 1500 + 1]
         tree, found = scipy.spatial.KDTree(np.concatenate([self.points, self.mesh.vertices])), [np.eye(3)]
-        for turn in scipy.spatial.transform.Rotation.create_group("O").as_matrix():
-            if len(found) < 8 and self.is_alike(turn, found[0], 0.02):
+        for rotation in scipy.spatial.transform.Rotation.create_group("O").as_matrix():
+            if len(found) < 8 and self.is_alike(rotation, found[0], SYMMETRY_DISTANCE):
                 gaps = (
-                    tree.query(corners @ (turn.T @ other), distance_upper_bound=DETAIL)[0] for other in found
+                    tree.query(corners @ (rotation.T @ other), distance_upper_bound=DETAIL_DISTANCE)[0]
+                    for other in found
                 )
-                found += [turn] * all(np.isinf(each).any() for each in gaps)
+                found += [rotation] * all(np.isinf(each).any() for each in gaps)
         return found[1:]
 
-    def foreshortening(self, turn: np.ndarray) -> float:
-        """The share of its spread that lies along the line of sight."""
-        return float(turn[2] @ self.spread @ turn[2] / np.trace(self.spread))
+    def foreshortening(self, rotation: np.ndarray) -> float:
+        """The share of the shape's variance that lies along the line of sight: near 1 for a rod seen end
+        on.
+        """
+        return float(rotation[2] @ self.covariance @ rotation[2] / np.trace(self.covariance))
 
-    def pose(self, turn: np.ndarray, state: np.ndarray, middle: np.ndarray) -> Pose:
-        return pose_of(turn, state, middle, self.centre, self.size, 0)
+    def pose(self, rotation: np.ndarray, placement: np.ndarray, middle: np.ndarray) -> Pose:
+        return to_pose(rotation, placement, middle, self.centre, self.size, 0)
 
     def camera(self, pose: Pose, middle: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The turn and the state of a pose."""
+        """The rotation and the placement of a pose. It is the inverse of `pose`."""
         column, row, depth = pose.project(self.centre[None])[0]
         if not depth > 0:
             raise PoseError("This pose has the piece behind the camera.")
@@ -75,15 +91,15 @@ class Shape:
         )
 
 
-def facing(x: float, y: float) -> np.ndarray:
-    """The least turn that takes +z to the line of sight through (x, y, 1)."""
+def rotation_to_ray(x: float, y: float) -> np.ndarray:
+    """The smallest rotation that takes +z to the viewing ray through (x, y, 1)."""
     x, y, z = unit([x, y, 1])
     cross = np.array([[0, 0, x], [0, 0, y], [-x, -y, 0]])
     return np.eye(3) + cross + cross @ cross / (1 + z)
 
 
-def _simplified(mesh: Mesh, most: int) -> Solid:
-    """Vertices that share a cell of a grid become one. The grid coarsens until few enough faces are left."""
+def _simplified(mesh: Mesh, most: int) -> RenderMesh:
+    """Vertex clustering, on a grid that coarsens until `most` faces are left or cells reach 1/90."""
     simple, cell = mesh, 1 / 600
     while len(simple.faces) > most and cell < 1 / 90:
         cells = np.floor(mesh.vertices / cell).astype(np.int64) @ [1, 2**12, 2**24]
@@ -94,6 +110,6 @@ def _simplified(mesh: Mesh, most: int) -> Solid:
         faces = faces[np.unique(faces @ [1, 2**21, 2**42], return_index=True)[1]]
         simple, cell = (Mesh(vertices, faces) if len(faces) else simple), cell * 1.45
     normals = simple.normals.astype(np.float64)
-    return Solid(
+    return RenderMesh(
         simple.vertices, simple.faces, np.column_stack([normals, (normals * simple.centroids).sum(axis=1)])
     )

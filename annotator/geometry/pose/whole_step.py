@@ -1,4 +1,16 @@
-"""A step's pieces, posed together: most are drawn turned as they will be assembled, and twins alike."""
+"""Poses the pieces of one step together, by a vote on a rotation that they share.
+
+All pieces are modelled in the assembled object's axes, and a manual mostly draws them oriented as they
+will be assembled. So most have the same rotation, which settles cases that one silhouette leaves open.
+
+1. Search for each piece alone (`search`), unless its pose is known.
+2. Take trial rotations from the three most informative pieces, and fit every piece with each.
+3. A piece votes for a rotation if it scores within `AGREEMENT_BONUS` of its own best there. The rotation
+   with the greatest total gain wins, if two pieces or more voted for it. Each voter gains a candidate with
+   that rotation and the bonus.
+4. Each other piece tries to look like its twins, the pieces of the same shape, for half the bonus.
+5. Each piece offers its best poses, as it would alone.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -6,91 +18,115 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .keypoints import Pose
-from .priors import holding
+from .priors import rotation_prior
 from .search import Candidate, Search
 from .shape import Shape
 
-SUPPORT = 0.08  # a piece gives up this much IoU to be turned like the others
-FIRMNESS = 0.6
-# A symmetric piece's pose tells the viewpoint only up to such half turns.
-HALF_TURNS = [np.diag(signs) for signs in ((1.0, 1, 1), (1.0, -1, -1), (-1.0, 1, -1), (-1.0, -1, 1))]
+AGREEMENT_BONUS = 0.08  # the IoU that a piece may give up to share the others' rotation; half for a twin's
+SHARED_STIFFNESS = 0.6  # of the prior towards a shared rotation, in IoU per squared radian
+KNOWN_DISTANCE = 0.04  # diagonals; a known pose votes for rotations within this chamfer distance of its own
+TWIN_TOLERANCE = 0.04  # twins' extents along their principal axes differ by less than this share
+MAX_TWIN_ROTATIONS = 16  # tried for one piece
+# The identity, and 180 degrees about each axis. A symmetric piece's pose gives the view only up to these.
+AXIS_FLIPS = [np.diag(signs) for signs in ((1.0, 1, 1), (1.0, -1, -1), (-1.0, 1, -1), (-1.0, -1, 1))]
 
 
 @dataclass
 class Member:
     search: Search
-    known: Candidate | None = None  # then it is not searched for, but guides the others
+    known: Candidate | None = None  # a saved pose; the piece is then not searched for, but guides the others
 
 
 def pose_together(members: list[Member], report: Callable[[int], None] = lambda _: None) -> list[list[Pose]]:
-    """The best few for each member; none if it is known or nothing fits. It reports how many are done."""
+    """The best few poses for each member; none if it is known or nothing fits.
+
+    `report` is called before each search, with the number of pieces searched so far.
+    """
     found = [[member.known] if member.known else [] for member in members]
     for done, i in enumerate(i for i, member in enumerate(members) if not member.known):
         report(done)
         found[i] = members[i].search.candidates()
     posed = [i for i in range(len(members)) if found[i] and found[i][0].iou]
-    agreeing = _shared_view([members[i] for i in posed], [found[i] for i in posed])
+    agreeing = _shared_rotation([members[i] for i in posed], [found[i] for i in posed])
     for position, each in agreeing.items():
         found[posed[position]].insert(0, each)
     for i in (i for position, i in enumerate(posed) if position not in agreeing and not members[i].known):
         search, twins = members[i].search, [k for k in posed if k != i]
-        turns = [
-            found[k][0].turn @ way for k in twins for way in _ways_onto(search.shape, members[k].search.shape)
+        rotations = [
+            found[k][0].rotation @ mapping
+            for k in twins
+            for mapping in _rotations_onto_twin(search.shape, members[k].search.shape)
         ]
-        tried = [search.turned(turn, holding(turn, FIRMNESS)) for turn in turns[:16]]
-        if best := max(tried, key=lambda each: each.merit, default=None):
-            found[i].append(replace(search.closely(best, holding(best.turn, FIRMNESS)), support=SUPPORT / 2))
+        tried = [
+            search.from_rotation(rotation, rotation_prior(rotation, SHARED_STIFFNESS))
+            for rotation in rotations[:MAX_TWIN_ROTATIONS]
+        ]
+        if best := max(tried, key=lambda each: each.score, default=None):
+            found[i].append(
+                replace(
+                    search.align_fine(best, rotation_prior(best.rotation, SHARED_STIFFNESS)),
+                    agreement_bonus=AGREEMENT_BONUS / 2,
+                )
+            )
     return [
         member.search.offer(candidates) if not member.known else []
         for member, candidates in zip(members, found, strict=True)
     ]
 
 
-def _shared_view(members: list[Member], found: list[list[Candidate]]) -> dict[int, Candidate]:
-    """Takes the turn that most pieces fit nearly as well as their best. Gives those pieces' candidates."""
-    # A piece with breadth and depth tells the viewpoint best, and a person's pose better still.
-    telling = sorted(
+def _shared_rotation(members: list[Member], found: list[list[Candidate]]) -> dict[int, Candidate]:
+    """Steps 2 and 3. Returns the voters' new candidates, by their index in `members`."""
+    # Known poses come first, then the broadest pieces: a rod says little about the view.
+    informative = sorted(
         range(len(members)),
         key=lambda i: (
             not members[i].known,
-            -np.linalg.eigvalsh(members[i].search.shape.spread)[1] * members[i].search.shape.size ** 2,
+            -np.linalg.eigvalsh(members[i].search.shape.covariance)[1] * members[i].search.shape.size ** 2,
         ),
     )
     views = [
-        each.turn @ half
-        for i in telling[:3]
+        each.rotation @ flip
+        for i in informative[:3]
         for each in members[i].search.distinct(found[i], 2)
-        for half in HALF_TURNS
+        for flip in AXIS_FLIPS
     ]
     best: dict[int, Candidate] = {}
-    most, bests = (
-        0.0,
-        [each.search.roughly(own[0], ()).merit for each, own in zip(members, found, strict=True)],
-    )
+    best_gain = 0.0
+    # Scored again at low resolution, as the trials below are.
+    own_scores = [
+        each.search.align_coarse(own[0], ()).score for each, own in zip(members, found, strict=True)
+    ]
     for view in views if len(members) > 1 else ():
         gains, tried = {}, {}
         for i, member in enumerate(members):
             if member.known:
-                gains[i] = 2 * SUPPORT * (1 - member.search.shape.difference(found[i][0].turn, view) / 0.04)
+                gains[i] = (
+                    2
+                    * AGREEMENT_BONUS
+                    * (1 - member.search.shape.difference(found[i][0].rotation, view) / KNOWN_DISTANCE)
+                )
             else:
-                tried[i] = member.search.turned(view, holding(view, FIRMNESS))
-                strain = FIRMNESS * ((tried[i].turn - view) ** 2).sum() / 2
-                gains[i] = tried[i].merit - strain + SUPPORT - bests[i]
+                tried[i] = member.search.from_rotation(view, rotation_prior(view, SHARED_STIFFNESS))
+                prior_cost = SHARED_STIFFNESS * ((tried[i].rotation - view) ** 2).sum() / 2
+                gains[i] = tried[i].score - prior_cost + AGREEMENT_BONUS - own_scores[i]
         gains = {i: gain for i, gain in gains.items() if gain > 0}
-        if len(gains) > 1 and sum(gains.values()) > most:
-            most, best, chosen = sum(gains.values()), {i: tried[i] for i in gains if i in tried}, view
+        if len(gains) > 1 and sum(gains.values()) > best_gain:
+            best_gain, best, chosen = sum(gains.values()), {i: tried[i] for i in gains if i in tried}, view
     return {
-        i: replace(members[i].search.closely(each, holding(chosen, FIRMNESS)), support=SUPPORT)
+        i: replace(
+            members[i].search.align_fine(each, rotation_prior(chosen, SHARED_STIFFNESS)),
+            agreement_bonus=AGREEMENT_BONUS,
+        )
         for i, each in best.items()
     }
 
 
-def _ways_onto(shape: Shape, other: Shape) -> Iterator[np.ndarray]:
-    """Turns that may take a shape onto its twin. There are none if the two differ in size or spread."""
+def _rotations_onto_twin(shape: Shape, other: Shape) -> Iterator[np.ndarray]:
+    """The rotations that take one shape's principal axes onto another's; none if their extents differ."""
     (ours, our_axes), (theirs, their_axes) = (
-        np.linalg.eigh(each.spread * each.size**2) for each in (shape, other)
+        np.linalg.eigh(each.covariance * each.size**2) for each in (shape, other)
     )
-    if np.allclose(np.sqrt(np.abs(ours)), np.sqrt(np.abs(theirs)), 0.04, 1e-3 * shape.size):
-        for half in HALF_TURNS:
-            turn = their_axes @ half @ our_axes.T
-            yield turn * np.sign(np.linalg.det(turn))
+    if np.allclose(np.sqrt(np.abs(ours)), np.sqrt(np.abs(theirs)), TWIN_TOLERANCE, 1e-3 * shape.size):
+        for flip in AXIS_FLIPS:
+            rotation = their_axes @ flip @ our_axes.T
+            yield rotation * np.sign(np.linalg.det(rotation))

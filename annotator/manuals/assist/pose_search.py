@@ -1,4 +1,8 @@
-"""Poses without keypoints: the job that searches for them, and snapping a rough one onto the drawing."""
+"""Poses without keypoints: the job that searches for them, and the request that refines a rough one.
+
+The method is in `geometry.pose.search` and `geometry.pose.whole_step`. This module reads their inputs from
+the manual, a step at a time. It saves no pose: the results are proposals, which the page turns into edits.
+"""
 
 from collections.abc import Callable, Iterator
 from uuid import UUID
@@ -32,7 +36,7 @@ class Found(msgspec.Struct):
 
 
 def start(manual: Manual, author: User, pieces: list[UUID] | None) -> Job:
-    """By default, for the pieces that have a mask and no pose."""
+    """Queues a search for these pieces; by default, for all that have a mask and no pose."""
     ids = {kind: {row.uuid for row in live(manual, kind)} for kind in ("piece", "mask", "pose")}
     wanted = (ids["piece"] & ids["mask"]) - ids["pose"] if pieces is None else set(pieces)
     if unknown := wanted - ids["piece"]:
@@ -73,14 +77,14 @@ def _pose_step(
     for subject in (each for each in subjects if each.id in wanted or each.id in saved):
         try:
             known = None if subject.id in wanted else saved[subject.id]
-            search = Search(subject.solid, subject.mask, *_surroundings(subject), known)
+            search = Search(subject.solid, subject.mask, *_drawing_and_covers(subject), known)
             members[subject] = Member(search, search.at(known) if known else None)
         except (PoseError, Refused) as error:
             if subject.id in wanted:
                 yield Found(subject.id, [], [], str(error))
     for subject, poses in zip(members, pose_together(list(members.values()), report), strict=True):
         if subject.id in wanted:
-            poses = [_on_page(subject, pose) for pose in poses]
+            poses = [_with_page_principal_point(subject, pose) for pose in poses]
             records = [
                 PoseRecord(each.intrinsic.tolist(), each.extrinsic.tolist(), lead=each.lead) for each in poses
             ]
@@ -89,7 +93,10 @@ def _pose_step(
 
 
 def refine(manual: Manual, piece: UUID, camera: PoseRecord) -> Fit:
-    """The piece's keypoints hold it. Without a mask, the regions under the pose stand in for one."""
+    """Snaps a rough camera onto the drawing, within what the piece's keypoints allow.
+
+    If the piece has no mask, the drawing's regions under the pose stand in for one.
+    """
     subject, pose = Subject.of(manual, piece), sound_pose(camera)
     keypoints = sorted(
         (row.fields for row in live(manual, "keypoint") if row.fields["piece"] == str(piece)),
@@ -99,6 +106,7 @@ def refine(manual: Manual, piece: UUID, camera: PoseRecord) -> Fit:
         [(each["point"], each["pixel"]) for each in keypoints if each.get("point") and each.get("pixel")]
     )
     has_mask = subject.mask.any()
+    # A stand-in mask depends on the pose, so it is taken again from the refined one.
     for _ in range(1 if has_mask else 2):
         mask = subject.mask if has_mask else Canvas(subject).under(pose)
         if not mask.any():
@@ -106,19 +114,23 @@ def refine(manual: Manual, piece: UUID, camera: PoseRecord) -> Fit:
                 "The piece covers none of the drawing's regions. Drag it closer, or paint its mask."
             )
         try:
-            pose = refine_pose(subject.solid, pose, mask, *_surroundings(subject), pairs)
+            pose = refine_pose(subject.solid, pose, mask, *_drawing_and_covers(subject), pairs)
         except PoseError as error:
             raise Refused(str(error)) from error
-    return subject.fit(_on_page(subject, pose), *pairs)
+    return subject.fit(_with_page_principal_point(subject, pose), *pairs)
 
 
-def _surroundings(subject: Subject) -> tuple[np.ndarray, np.ndarray]:
-    """The drawing, and where the step's other pieces are."""
+def _drawing_and_covers(subject: Subject) -> tuple[np.ndarray, np.ndarray]:
+    """The page in grey, and the mask of the step's other pieces."""
     return store.grey_page(subject.manual, subject.step.page), (subject.masks > 0) & ~subject.mask
 
 
-def _on_page(subject: Subject, pose: Pose) -> Pose:
-    """The principal point is the middle of the unrounded page, a fraction of a pixel from its picture's."""
+def _with_page_principal_point(subject: Subject, pose: Pose) -> Pose:
+    """Moves the principal point to the page's true middle, in place, and shifts the piece to make up for
+    it.
+
+    The search uses the middle of the page's picture, whose size is rounded to whole pixels.
+    """
     middle = np.array([subject.page.width, subject.page.height]) / 2
     depth = pose.project(subject.solid.vertices.mean(axis=0, keepdims=True))[0, 2]
     pose.extrinsic[:2, 3] += (pose.intrinsic[:2, 2] - middle) * depth / pose.intrinsic[0, 0]

@@ -21,8 +21,10 @@ from .. import store
 from ..models import Manual, Page
 from ..records import FACES, Pixel, Point, PoseRecord, StepRecord, pixels_array, strokes_array
 
-DARK = 200
-WILD = 0.12  # an error of this share of the points' spread on the page means that they do not belong together
+INK = 200  # grey levels below this, of 255, are lines
+# No pose fits keypoints whose RMS error exceeds both this share of their spread and this many pixels.
+MAX_RMS_SHARE, MAX_RMS_PIXELS = 0.12, 4
+ROTATION_TOLERANCE = 0.05  # rotation matrices whose entries all differ by less, about 3 degrees, are alike
 GONE = "This piece's parts are gone. Choose its parts again under Steps."
 OVERLAY_COLOR = (20, 60, 224)
 
@@ -106,7 +108,7 @@ def fill(manual: Manual, key: UUID) -> Masks:
         (left, top, right, bottom),
         seeds,
         np.array([(row.fields["start"], row.fields["end"]) for row in own["closure"]]),
-        store.grey_page(manual, step.page)[top:bottom, left:right] < DARK,
+        store.grey_page(manual, step.page)[top:bottom, left:right] < INK,
     )
 
     def runs(picture: np.ndarray) -> list[int]:
@@ -208,12 +210,13 @@ def as_pose(record: PoseRecord) -> Pose:
 
 
 def sound_pose(record: PoseRecord) -> Pose:
+    """The record as a pose. It is refused unless it is a real camera."""
     pose = as_pose(record)
-    turn = pose.extrinsic[:3, :3]
+    rotation = pose.extrinsic[:3, :3]
     if not (
         pose.intrinsic[0, 0] > 1
-        and np.allclose(turn @ turn.T, np.eye(3), atol=0.01)
-        and np.linalg.det(turn) > 0
+        and np.allclose(rotation @ rotation.T, np.eye(3), atol=0.01)
+        and np.linalg.det(rotation) > 0
     ):
         raise Refused("A camera needs a positive focal length, and a rotation in its extrinsic.")
     return pose
@@ -227,7 +230,7 @@ def as_arrays(pairs: list[tuple[Point, Pixel]]) -> tuple[np.ndarray, np.ndarray]
 def solve(
     manual: Manual, piece: UUID, pairs: list[tuple[Point, Pixel]], camera: PoseRecord | None
 ) -> Solution:
-    """With a camera, it is that one which is shown and scored."""
+    """Solves a pose from keypoints. If a camera is given, that one is shown and scored instead."""
     subject = Subject.of(manual, piece)
     if subject.mesh is None:
         return Solution(problem=GONE)
@@ -240,15 +243,19 @@ def solve(
         answer.problem = str(error) if pairs or not camera else None
         return answer
     answer.suspect = likely_wrong_pair(points, pixels, size, best.rms)
-    if best.rms > max(WILD * np.linalg.norm(pixels.std(axis=0)), 4):
+    if best.rms > max(MAX_RMS_SHARE * np.linalg.norm(pixels.std(axis=0)), MAX_RMS_PIXELS):
         which = "each pair" if answer.suspect is None else f"pair {answer.suspect + 1}"
         answer.problem = f"No pose fits these pairs. Check that {which} marks the same point twice."
     elif best.project(subject.mesh.vertices)[:, 2].min() <= 0:
         answer.problem = "These pairs put the camera inside the piece. Add some that lie far apart."
     elif camera:
         rivals = [each for each in (best, best.other) if each]
-        turned = [each for each in rivals if np.abs(each.extrinsic - camera.extrinsic)[:3, :3].max() > 0.05]
-        answer.other = subject.fit(turned[0], points, pixels) if turned else None
+        different = [
+            each
+            for each in rivals
+            if np.abs(each.extrinsic - camera.extrinsic)[:3, :3].max() > ROTATION_TOLERANCE
+        ]
+        answer.other = subject.fit(different[0], points, pixels) if different else None
     else:
         answer.pose = subject.fit(best, points, pixels)
         answer.other = subject.fit(best.other, points, pixels) if best.other else None

@@ -5,7 +5,7 @@ import type { Box, Camera, Pixel, Xyz } from "../records";
 
 const USUAL_FOCAL = 1700;
 
-/** A shift of a drawn piece, after a turn and a scaling about its middle. */
+/** A shift of a drawn piece, after a rotation and a scaling about its middle. */
 export interface Nudge {
   shift: Pixel;
   angle: number;
@@ -34,34 +34,34 @@ export function project(camera: Camera, point: Xyz): Pixel {
   return [(across[0] * x) / z + across[2], (down[1] * y) / z + down[2]];
 }
 
-/** The camera that turns the model so, and draws `centre` at a pixel from a depth. */
+/** The camera with this rotation that draws `centre` at a pixel from a depth. */
 function placed(
   intrinsic: number[][],
-  turn: Quaternion,
+  rotation: Quaternion,
   centre: Vector3,
   [x, y]: Pixel,
   depth: number,
 ): Camera {
   const [[focal, , middleX], [, , middleY]] = intrinsic;
   const position = new Vector3((x - middleX) / focal, (y - middleY) / focal, 1).multiplyScalar(depth);
-  position.sub(centre.clone().applyQuaternion(turn));
-  const rows = new Matrix4().compose(position, turn, new Vector3(1, 1, 1)).transpose().elements;
+  position.sub(centre.clone().applyQuaternion(rotation));
+  const rows = new Matrix4().compose(position, rotation, new Vector3(1, 1, 1)).transpose().elements;
   return { intrinsic, extrinsic: [0, 4, 8, 12].map((first) => rows.slice(first, first + 4)) };
 }
 
 export function nudged(camera: Camera, centre: Vector3, { shift, angle, scale }: Nudge): Camera {
   const [matrix, [x, y]] = [matrixOf(camera), project(camera, centre.toArray())];
   const lineOfSight = centre.clone().applyMatrix4(matrix);
-  const turn = new Quaternion().setFromAxisAngle(lineOfSight.clone().normalize(), angle);
-  turn.multiply(new Quaternion().setFromRotationMatrix(matrix));
-  return placed(camera.intrinsic, turn, centre, [x + shift[0], y + shift[1]], lineOfSight.z / scale);
+  const rotation = new Quaternion().setFromAxisAngle(lineOfSight.clone().normalize(), angle);
+  rotation.multiply(new Quaternion().setFromRotationMatrix(matrix));
+  return placed(camera.intrinsic, rotation, centre, [x + shift[0], y + shift[1]], lineOfSight.z / scale);
 }
 
-/** Draws a piece of this `diagonal` in a box of the page, turned as a view shows it. */
+/** Draws a piece of this `diagonal` in a box of the page, with the rotation that a view shows. */
 export function cameraInto(
   box: Box,
   page: Pixel,
-  turn: Quaternion,
+  rotation: Quaternion,
   centre: Vector3,
   diagonal: number,
 ): Camera {
@@ -71,5 +71,5 @@ export function cameraInto(
     [0, 0, 1],
   ];
   const depth = (USUAL_FOCAL * diagonal) / Math.hypot(box[2] - box[0], box[3] - box[1]);
-  return placed(intrinsic, turn, centre, [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2], depth);
+  return placed(intrinsic, rotation, centre, [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2], depth);
 }

@@ -11,7 +11,7 @@ import { type Camera, set } from "../records";
 import { cameraOf } from "./cameras";
 import type { Fit, Solution } from "./poser";
 
-/** A lead below this means that a person should choose. The server's review order uses the same. */
+/** In units of IoU. A pose that leads its best rival by less needs a person to choose, here and in review. */
 const CLOSE_CALL = 0.03;
 
 /** What a piece was when poses were asked for. */
@@ -72,7 +72,7 @@ export class PoseFinder {
     return offer && this.isStill(piece, offer.basis) ? offer : undefined;
   }
 
-  /** Why the piece's proposals are out of date, if they are. Those that a saved pose has settled are just over. */
+  /** Why the proposals are out of date, if they are. Those that a saved pose has settled need no reason. */
   whyOutdated(piece: Piece): string | undefined {
     const then = this.offers.value[piece.id]?.basis;
     const now = then && this.basisOf(piece);
@@ -91,7 +91,7 @@ export class PoseFinder {
     });
   }
 
-  /** Keeps `fits` up to date, until what it returns is called. */
+  /** Keeps `fits` up to date. Returns a function that stops it. */
   watch(): () => void {
     const { manual } = this;
     this.isWatched = true;
@@ -109,7 +109,7 @@ export class PoseFinder {
     };
   }
 
-  /** Those that have a mask and no pose yet. */
+  /** The pieces that have a mask and no pose yet. */
   unposed(pieces = this.pieces): Piece[] {
     return pieces.filter(({ id }) => this.manual.row("mask", id) && !this.manual.row("pose", id));
   }
@@ -158,7 +158,7 @@ export class PoseFinder {
       };
   }
 
-  /** Then it goes on to the next piece that has proposals. */
+  /** Accepts proposals, and goes on to the next piece that has proposals. */
   accept(pieces: Piece[]): void {
     const ops = pieces.flatMap((piece) => {
       const offer = this.offerFor(piece);
@@ -171,7 +171,7 @@ export class PoseFinder {
     });
   }
 
-  /** The current piece's, if they are on show. */
+  /** Discards the proposals for the current piece, if they are on show. */
   dismiss(): void {
     if (!this.isWatched) return;
     const kept = Object.entries(this.offers.value).filter(([id]) => id !== this.manual.piece?.id);

@@ -10,7 +10,7 @@ import type { Keypoint, Poser, Side } from "./poser";
 import type { PoseProposals } from "./proposals";
 
 const [GRAB_PIXELS, SNAP_PIXELS] = [7, 9];
-const PREDICTED_REACH = 5; // on the page
+const PREDICTED_REACH = 5; // pixels of the page
 
 /** Placing keypoints in both views, and how they agree with the pose that is shown. */
 export function keypointTools(workspace: Workspace, poser: Poser, proposals: PoseProposals) {

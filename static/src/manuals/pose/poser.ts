@@ -69,7 +69,7 @@ export class Poser {
     return this.keypointsOf(this.manual.piece?.id);
   }
 
-  /** Keeps the solution and the scores up to date, until what it returns is called. */
+  /** Keeps the solution and the scores up to date. Returns a function that stops it. */
   watch(): () => void {
     const { manual } = this;
     return stopAll(
@@ -111,7 +111,7 @@ export class Poser {
     );
   }
 
-  /** It completes the first keypoint that lacks this side, or starts another. */
+  /** Completes the first keypoint that lacks this side, or starts a new one. */
   place(side: Side): void {
     const { piece } = this.manual;
     const waiting = this.keypoints.find((each) => !("point" in side ? each.point : each.pixel));
@@ -129,7 +129,7 @@ export class Poser {
     });
   }
 
-  /** Only a pose that came from the keypoints is solved again. Beside any other, they are leftovers. */
+  /** Deleting a keypoint solves the pose again only if that pose came from the keypoints. */
   delete(keypoint: Keypoint): void {
     const { manual, keypoints } = this;
     const saved = manual.row("pose", keypoint.piece);
@@ -175,7 +175,7 @@ export class Poser {
     });
   }
 
-  /** A pose that its keypoints no longer give goes. Any other stays until they give another. */
+  /** Saves the solved pose. If there is none, the saved pose is removed only if it came from keypoints. */
   private keep(piece: string, { pose }: Solution): void {
     const saved = this.manual.row("pose", piece);
     batch(() => {

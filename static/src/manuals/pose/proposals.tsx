@@ -180,7 +180,7 @@ export function poseProposals(workspace: Workspace) {
     } else if (piece && finder.offer) finder.accept([piece]);
   };
 
-  /** A drag shifts the piece, or with Shift turns and scales it. Control leaves it where it is dropped. */
+  /** A drag shifts the piece, or with Shift rotates and scales it. Control leaves it where it is dropped. */
   const mover: Tool = {
     begin(start) {
       const [{ target }, from, grip] = [workspace, camera(), page.toPage(start)];

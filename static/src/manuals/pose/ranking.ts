@@ -4,7 +4,7 @@ import type { Poser } from "./poser";
 
 /** The pieces, most doubtful first, and a few words on the pose of each. */
 export function rankingOf({ manual, finder }: Workspace, poser: Poser) {
-  /** A found pose was fitted to its IoU, so close calls come before low ones. */
+  /** The search maximises IoU, so a small lead over a rival is a surer sign of error than a low IoU. */
   const rankOf = (id: string) => {
     const pose = manual.row("pose", id);
     return !pose ? -9 : isCloseCall(pose) ? (pose.lead ?? 0) - 1 : (poser.scores.value[id] ?? 2);
