@@ -142,6 +142,7 @@ def match_contours(
             + 0.02 * kernel_width * kernel_width
             + 0.3 / target.scale**2
         )
+        # A pair that lies far apart along the contour, as past a corner, also pulls along it.
         sliding = weight * tangent_offset / (tangent_offset + spacings[1 - side] + kernel_width)
         xx, xy, yy = (
             weight * u * u + sliding * v * v,
@@ -188,14 +189,14 @@ def _constraint_cost(
                 add_row(system, row, constraints.stiffness[i, k])
                 cost += constraints.stiffness[i, k] * row[7] ** 2 / 2
     if len(constraints.points):
-        own = np.empty((7, 8))
-        used = (
-            reprojection_error(constraints.points, constraints.pixels, rotation, placement, own)
+        keypoint_system = np.empty((7, 8))
+        budget_used = (
+            reprojection_error(constraints.points, constraints.pixels, rotation, placement, keypoint_system)
             / constraints.keypoint_budget
         )
-        if np.isfinite(used):
-            system += own * (0.1 * max(used, 0.1) ** 2 / constraints.keypoint_budget)
-        cost += max(used - 1, 0.0)
+        if np.isfinite(budget_used):  # the keypoints pull ever harder as their error nears the budget
+            system += keypoint_system * (0.1 * max(budget_used, 0.1) ** 2 / constraints.keypoint_budget)
+        cost += max(budget_used - 1, 0.0)
     return cost
 
 
@@ -317,12 +318,8 @@ def maximise_iou(
     step_basis = np.linalg.cholesky(
         np.linalg.inv(system[:, :7] + 1e-9 * np.diag(np.diag(system[:, :7]) + 1e-3))
     )
-    tried_rotation, tried_placement, step_size, momentum = (
-        rotation.copy(),
-        placement.copy(),
-        0.06,
-        np.zeros(7),
-    )
+    tried_rotation, tried_placement = rotation.copy(), placement.copy()
+    step_size, momentum = 0.06, np.zeros(7)
     for direction in directions:
         step = (step_basis * direction).sum(axis=1) * step_size
         for sign in (1.0, -1.0):

@@ -51,6 +51,11 @@ EXTRA_UPRIGHT_WEIGHT = 0.15  # added in choosing the starts that are held uprigh
 FORESHORTENING_WEIGHT = 0.25  # against alternatives that show the piece end on
 MAX_SCORE_GAP = 0.3  # a candidate that scores this far below the best is not offered
 
+# Stiffnesses of the priors that keep a candidate's rotation, in IoU per squared radian.
+SHARED_POLISH_STIFFNESS = 1.5  # loose, so that polishing can still adjust a rotation that pieces share
+TILT_STIFFNESS, SYMMETRY_STIFFNESS = 5, 10
+ALTERNATIVE_STIFFNESS = 30  # stiff, or an alternative would slide into the best pose
+
 # In `refine`, the keypoints' RMS error may grow by this factor, plus one pixel, at no cost.
 KEYPOINT_SLACK = 1.5
 MAX_KEYPOINT_RMS = 8  # pixels; a worse start earns no more slack than this
@@ -74,9 +79,7 @@ class Candidate:
 
     @cached_property
     def allocentric(self) -> np.ndarray:
-        """The rotation relative to the viewing ray. It fixes how the piece looks, wherever it is on the
-        page.
-        """
+        """The rotation relative to the viewing ray, which fixes how the piece looks anywhere on the page."""
         return rotation_to_ray(*self.placement[:2] * self.placement[3]).T @ self.rotation
 
     def prior(self, stiffness: float) -> Constraints:
@@ -140,13 +143,11 @@ class Search:
             for each in starts[:COARSE_UPRIGHT]
         ]
         found = [self.align_fine(each) for each in self.distinct(best_first(free), FINE_FREE)]
-        return best_first(
-            found
-            + [
-                self.align_fine(each, upright_prior(each.rotation))
-                for each in self.distinct(best_first(upright), FINE_UPRIGHT)
-            ]
-        )
+        found += [
+            self.align_fine(each, upright_prior(each.rotation))
+            for each in self.distinct(best_first(upright), FINE_UPRIGHT)
+        ]
+        return best_first(found)
 
     def at(self, pose: Pose) -> Candidate:
         """A given pose as a candidate, scored but not moved."""
@@ -191,12 +192,14 @@ class Search:
             for rotation in self.shape.near_symmetries
         ]
         best, *variants = best_first(
-            [ranked[0], *(self.align_fine(each, each.prior(10)) for each in symmetric)]
+            [ranked[0], *(self.align_fine(each, each.prior(SYMMETRY_STIFFNESS)) for each in symmetric)]
         )
-        # A rotation that is shared with other pieces is held loosely, so that polishing does not undo that.
-        first = self._polished(best, best.prior(1.5) if best.agreement_bonus else UNCONSTRAINED)
+        first = self._polished(
+            best, best.prior(SHARED_POLISH_STIFFNESS) if best.agreement_bonus else UNCONSTRAINED
+        )
 
         def plausibility(each: Candidate) -> float:
+            """Orders the alternatives. Uprightness counts twice here, since the score has it already."""
             return (
                 each.score
                 + UPRIGHT_WEIGHT * uprightness(each.rotation)
@@ -211,8 +214,10 @@ class Search:
         others = self.distinct([first, *pool], OFFERED - bool(variants), VARIANT_DISTANCE)
         others = self.distinct([*others, *pool], OFFERED - bool(variants))[1:]
         others += variants[: OFFERED - 1 - len(others)]
-        # Alternatives are held stiffly, or they would slide into the best pose.
-        finished = [first, *(self._polished(each, each.prior(30), tries=30) for each in others)]
+        finished = [
+            first,
+            *(self._polished(each, each.prior(ALTERNATIVE_STIFFNESS), tries=30) for each in others),
+        ]
         rivals = (
             each
             for each in ranked
@@ -226,18 +231,16 @@ class Search:
         ]
 
     def _tilted(self, start: Candidate) -> list[Candidate]:
-        """The candidate tilted about the mask's minor axis, which is the change that its outline shows
-        least.
-        """
-        across = np.append(np.linalg.eigh(self.evidence.covariance)[1][:, 0], 0)
+        """The candidate tilted about the mask's minor axis: the change that its outline shows least."""
+        minor_axis = np.append(np.linalg.eigh(self.evidence.covariance)[1][:, 0], 0)
         rotations = (
-            scipy.spatial.transform.Rotation.from_rotvec(np.outer(TILTS, across)).as_matrix() @ start.rotation
+            scipy.spatial.transform.Rotation.from_rotvec(np.outer(TILTS, minor_axis)).as_matrix()
+            @ start.rotation
         )
+        priors = [rotation_prior(rotation, TILT_STIFFNESS) for rotation in rotations]
         return [
-            self.align_fine(
-                self.from_rotation(rotation, rotation_prior(rotation, 5)), rotation_prior(rotation, 5)
-            )
-            for rotation in rotations
+            self.align_fine(self.from_rotation(rotation, prior), prior)
+            for rotation, prior in zip(rotations, priors, strict=True)
         ]
 
     def refine(self, start: Candidate, keypoints: Keypoints | None = None) -> Pose:
@@ -250,10 +253,8 @@ class Search:
         if keypoints and len(keypoints[0]):
             pose = self.shape.pose(start.rotation, start.placement, self.evidence.middle)
             rms = np.sqrt(((pose.project(keypoints[0])[:, :2] - keypoints[1]) ** 2).sum(axis=1).mean())
-            points, pixels = (
-                (keypoints[0] - self.shape.centre) / self.shape.size,
-                keypoints[1] - self.evidence.middle,
-            )
+            points = (keypoints[0] - self.shape.centre) / self.shape.size
+            pixels = keypoints[1] - self.evidence.middle
             constraints = Constraints(
                 points, pixels, float(len(points) * (KEYPOINT_SLACK * min(rms, MAX_KEYPOINT_RMS) + 1) ** 2)
             )
@@ -290,10 +291,8 @@ class Search:
         self, start: Candidate, target: Target, kernel_widths: tuple[float, ...], constraints: Constraints
     ) -> Candidate:
         """A copy of `start`, aligned with the target by contour ICP and scored there."""
-        each, radius = (
-            replace(start, rotation=start.rotation.copy(), placement=start.placement.copy()),
-            self.evidence.radius,
-        )
+        each = replace(start, rotation=start.rotation.copy(), placement=start.placement.copy())
+        radius = self.evidence.radius
         pixels = np.maximum(
             np.array(kernel_widths, float) * radius, min(self.evidence.thickness, 0.05 * radius)
         )

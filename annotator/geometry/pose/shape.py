@@ -54,8 +54,7 @@ class Shape:
 
     @cached_property
     def near_symmetries(self) -> list[np.ndarray]:
-        """The rotations of a cube that change only a detail of the shape, such as where a seat's notches
-        are.
+        """The cube's rotations that change only a detail of the shape, such as a seat's notches.
 
         Exact symmetries are left out, since no drawing can tell them apart.
         """
@@ -71,9 +70,7 @@ class Shape:
         return found[1:]
 
     def foreshortening(self, rotation: np.ndarray) -> float:
-        """The share of the shape's variance that lies along the line of sight: near 1 for a rod seen end
-        on.
-        """
+        """The share of the shape's variance along the line of sight: near 1 for a rod seen end on."""
         return float(rotation[2] @ self.covariance @ rotation[2] / np.trace(self.covariance))
 
     def pose(self, rotation: np.ndarray, placement: np.ndarray, middle: np.ndarray) -> Pose:

@@ -126,8 +126,7 @@ def _drawing_and_covers(subject: Subject) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _with_page_principal_point(subject: Subject, pose: Pose) -> Pose:
-    """Moves the principal point to the page's true middle, in place, and shifts the piece to make up for
-    it.
+    """Moves the principal point to the page's true middle, in place, and shifts the piece to match.
 
     The search uses the middle of the page's picture, whose size is rounded to whole pixels.
     """
