@@ -1,4 +1,9 @@
-"""Which parts of an object touch, and which rides on which."""
+"""Which parts of an object touch, and the kinematic tree that follows from that.
+
+`find_contacts` samples points on each part. The contact area with another part is the area whose points
+have a neighbour there within `GAP`. `choose_bases` then builds the tree greedily, largest part first: each
+part's base, its parent, is the eligible part that it touches most, or else the root.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -12,6 +17,7 @@ from ..mesh.triangles import Mesh
 
 SAMPLES = 16_000  # for the whole object
 GAP = 0.02  # metres; parts that are closer than this touch
+CARRIER_RATIO = 1.1  # a fixed part rides only on the root, or on a part whose diagonal is this much longer
 
 
 @dataclass(frozen=True)
@@ -22,7 +28,7 @@ class Contacts:
 
 
 def find_contacts(mesh: Mesh, faces: Mapping[int, np.ndarray]) -> Contacts:
-    """`faces` lists those of each part."""
+    """`faces` gives each part's face indices."""
     areas = {part: float(mesh.areas[listed].sum()) for part, listed in faces.items()}
     each_area = max(sum(areas.values()), 1e-12) / SAMPLES
     points = {part: sample(mesh, max(150, int(areas[part] / each_area)), faces[part])[0] for part in faces}
@@ -57,7 +63,7 @@ def choose_bases(
     """A base for each part, with no cycle. Those already `chosen` stay."""
     sizes, bases = contacts.sizes, dict(chosen)
     parts = sorted(sizes, key=lambda part: -sizes[part])
-    if root not in sizes:  # all of the object is in parts, so the largest still one holds the others
+    if root not in sizes:  # all of the object is in parts, so the largest static one holds the others
         root = next((part for part in parts if part not in moving and part not in bases), root)
 
     def attach(part: int, candidates: Collection[int]) -> bool:
@@ -67,16 +73,19 @@ def choose_bases(
             bases[part] = best
         return part in bases
 
-    def is_still(part: int) -> bool:
+    def is_static(part: int) -> bool:
         return not any(link in moving for link in chain(part, bases))
 
     # A handle rides on the larger thing that it touches most. A frame is larger than its door.
     for part in parts:
         if part not in (root, *moving, *bases):
-            attach(part, [other for other in parts if other == root or sizes[other] > 1.1 * sizes[part]])
+            attach(
+                part,
+                [other for other in parts if other == root or sizes[other] > CARRIER_RATIO * sizes[part]],
+            )
     waiting = [part for part in parts if part in moving and part not in (root, *bases)]
-    waiting = [part for part in waiting if not attach(part, [other for other in parts if is_still(other)])]
-    # A moving part that touches nothing still hangs on another, as in a folding door.
+    waiting = [part for part in waiting if not attach(part, [other for other in parts if is_static(other)])]
+    # A moving part that touches no static one hangs on another moving one, as in a folding door.
     for part in waiting:
         attach(part, [other for other in moving if other in bases and other not in waiting])
     for part in parts:

@@ -1,4 +1,9 @@
-"""Gives one part's joint to a part like it."""
+"""Copies a joint from one part to a similar one, such as the next door of a cabinet.
+
+The joint is expressed in the box of the closed source panel, scaled to the target's box, and mirrored if
+that is asked for. A drawer whose front is not flush with the source's is taken to be open by the
+difference.
+"""
 
 from dataclasses import replace
 
@@ -8,8 +13,8 @@ from ..boxes.fitting import Box
 from ..mesh.triangles import unit
 from .joints import Joint
 
-PARALLEL = np.cos(np.radians(20))
-STEP = 0.04  # metres; fronts that differ by less are flush
+PARALLEL_COSINE = np.cos(np.radians(20))
+FLUSH_DISTANCE = 0.04  # metres; fronts that differ by less are flush
 
 
 def copy_joint(joint: Joint, source: Box, target: Box, mirror: bool = False) -> Joint | None:
@@ -17,22 +22,28 @@ def copy_joint(joint: Joint, source: Box, target: Box, mirror: bool = False) -> 
 
     Both panels' axes are across, up and outward.
     """
-    shut = source.transformed(joint.motion(joint.closed))
-    if abs(shut.front @ target.front) < PARALLEL:
+    closed = source.transformed(joint.motion(joint.closed))
+    if abs(closed.front @ target.front) < PARALLEL_COSINE:
         return None
-    alike = np.abs(target.axes @ shut.axes.T).argmax(axis=0)
-    axes = target.axes[alike] * np.sign((target.axes[alike] * shut.axes).sum(axis=1))[:, None]
-    lengths, apart = target.lengths[alike], shut.axes @ (target.center - shut.center)
+    alike = np.abs(target.axes @ closed.axes.T).argmax(axis=0)
+    axes = target.axes[alike] * np.sign((target.axes[alike] * closed.axes).sum(axis=1))[:, None]
+    lengths, apart = target.lengths[alike], closed.axes @ (target.center - closed.center)
     signs = np.ones(3)
     if mirror:
         signs[np.abs(apart[:2]).argmax()] = -1
-    place = shut.axes @ (joint.origin - shut.center)
-    place[:2] *= lengths[:2] / np.maximum(shut.lengths[:2], 1e-9)
-    place[2] += (lengths[2] - shut.lengths[2]) / 2  # as far from the outer face
-    # A mirror turns the sense of a rotation round.
-    axis = (shut.axes @ unit(joint.axis) * signs) @ axes * (-1 if mirror and joint.kind == "rotation" else 1)
+    local_origin = closed.axes @ (joint.origin - closed.center)
+    local_origin[:2] *= lengths[:2] / np.maximum(closed.lengths[:2], 1e-9)
+    local_origin[2] += (lengths[2] - closed.lengths[2]) / 2  # as far from the outer face
+    # A reflection reverses the sense of a rotation.
+    axis = (
+        (closed.axes @ unit(joint.axis) * signs) @ axes * (-1 if mirror and joint.kind == "rotation" else 1)
+    )
     state = joint.closed
-    ahead = apart[2] + (lengths[2] - shut.lengths[2]) / 2
-    if joint.kind == "translation" and abs(along := axis @ axes[2]) > PARALLEL and abs(ahead) > STEP:
+    ahead = apart[2] + (lengths[2] - closed.lengths[2]) / 2
+    if (
+        joint.kind == "translation"
+        and abs(along := axis @ axes[2]) > PARALLEL_COSINE
+        and abs(ahead) > FLUSH_DISTANCE
+    ):
         state = float(np.clip(state + ahead * np.sign(along), *joint.limits))
-    return replace(joint, origin=target.center + (place * signs) @ axes, axis=axis, state=state)
+    return replace(joint, origin=target.center + (local_origin * signs) @ axes, axis=axis, state=state)

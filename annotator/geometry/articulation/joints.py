@@ -10,7 +10,7 @@ from ..mesh.triangles import transform_points, unit
 
 Kind = Literal["rotation", "translation"]
 End = Literal["lower", "upper"]
-STATE_TOLERANCE = 1e-3
+STATE_TOLERANCE = 1e-3  # radians or metres by which the scanned state may lie outside the limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Joint:
         matrix, (x, y, z) = np.tile(np.eye(4), amount.shape), unit(self.axis)
         if self.kind == "translation":
             matrix[..., :3, 3] = amount[..., 0] * (x, y, z)
-        else:
+        else:  # Rodrigues' formula
             cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
             matrix[..., :3, :3] += np.sin(amount) * cross + (1 - np.cos(amount)) * (cross @ cross)
             matrix[..., :3, 3] = self.origin - matrix[..., :3, :3] @ self.origin

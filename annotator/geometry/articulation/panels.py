@@ -1,4 +1,12 @@
-"""Reads a part as a person in front of it would: which way it faces, how big it is, where its handle is."""
+"""Describes a moving part as a panel: which way it faces, how big it is, and where its handle is.
+
+The input is a `Setting`: a mesh, with masks of the part's faces and of its base's.
+
+1. Score the six sides of the part's box as its front, by casting rays. The front is exposed, lies away
+   from the contact with the base, and may have a handle.
+2. Cast a depth map from the front, and fit a plane to it to correct a slight lean.
+3. Take the median depth as the panel's face. What sticks out beyond it is the handle.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +21,13 @@ from ..mesh.surface_sampling import sample
 from ..mesh.triangles import Mesh, unit
 
 HANDLE_HEIGHT = 0.009  # metres; anything lower may be noise
-CONTACT = 0.03
-GRID = 28  # rays a side, for a depth picture
+CONTACT = 0.03  # metres; surfaces that are closer than this count as touching
+GRID = 28  # rays a side, for a depth map
+LEVEL_COSINE = 0.8  # a panel that faces within about 37 degrees of straight up is a lid
+# A part is deep, like a whole drawer, if it exceeds both this depth and this share of its shorter side.
+DEEP_METRES, DEEP_SHARE = 0.1, 0.42
+MIN_LEAN, MAX_LEAN = 0.004, 0.09  # slopes; only a lean of about 0.2 to 5 degrees is corrected
+FLATNESS = 0.004  # metres; the most that the median residual from the plane may be for that
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +53,12 @@ class Panel:
 
     @property
     def is_level(self) -> bool:
-        return bool(self.axes[2, 2] > 0.8)
+        """Whether it faces up, as a lid does."""
+        return bool(self.axes[2, 2] > LEVEL_COSINE)
 
     @property
     def is_deep(self) -> bool:
-        return bool(self.size[2] > max(0.1, 0.42 * self.size[:2].min()))
+        return bool(self.size[2] > max(DEEP_METRES, DEEP_SHARE * self.size[:2].min()))
 
     def on_face(self, places: np.ndarray) -> np.ndarray:
         """Points of its outer face, from places (..., 2) that run from -1 to 1 across it and up it."""
@@ -91,33 +105,35 @@ class Setting:
 
     @cached_property
     def panel(self) -> Panel:
-        axes = _straightened(self, _facing(self))
+        axes = _straightened(self, _panel_axes(self))
         points = np.concatenate([self.points, self.body.vertices[:: 1 + len(self.body.vertices) // 5000]])
         local = points @ axes.T
-        face = _face_depth(_depth_picture(self, axes)[..., 2], local)
+        face = _face_depth(_depth_map(self, axes)[..., 2], local)
         slab = local[local[:, 2] < face + HANDLE_HEIGHT]
         slab = slab if len(slab) else local
         low, high = slab.min(axis=0), slab.max(axis=0)
         low[2], high[2] = min(np.quantile(self.points @ axes[2], 0.02), face), face
-        # Paint that spills over the edge lands on a neighbour, which may stand proud.
+        # Paint that spills over the edge lands on a neighbour, which may stick out like a handle.
         within = (np.abs(local - (low + high) / 2) < 0.49 * (high - low))[:, :2].all(axis=1)
         heights = (local[:, 2] - face) * within
-        proud = local[heights > max(HANDLE_HEIGHT, heights.max() / 2)]
-        return Panel(axes, low, high, np.quantile(proud, [0.03, 0.97], axis=0) if len(proud) > 3 else None)
+        protruding = local[heights > max(HANDLE_HEIGHT, heights.max() / 2)]
+        return Panel(
+            axes, low, high, np.quantile(protruding, [0.03, 0.97], axis=0) if len(protruding) > 3 else None
+        )
 
 
 def _tree(points: np.ndarray) -> Any:
     return scipy.spatial.KDTree(points, balanced_tree=False, compact_nodes=False)
 
 
-def _facing(setting: Setting) -> np.ndarray:
-    """Across, up and outward. Outward is where the part shows the most of itself, away from its base."""
+def _panel_axes(setting: Setting) -> np.ndarray:
+    """The axes across, up and outward. Outward is where the part is most exposed, away from its base."""
     mesh, points, normals = setting.mesh, setting.points[::8], setting.normals[::8]
     axes = upright_axes(setting.body)
     main = main_normal(setting.normals)
     if 0.2 < abs(main[2]) < 0.97 and np.mean(np.abs(setting.normals @ main) > 0.95) > 0.5:  # a flap, ajar
-        main, level = main * np.sign(main[2]), unit(np.cross(Z, main))
-        axes = np.array([level, np.cross(main, level), main])
+        main, horizontal = main * np.sign(main[2]), unit(np.cross(Z, main))
+        axes = np.array([horizontal, np.cross(main, horizontal), main])
     sides = np.concatenate([axes, -axes])
     starts, steps = points[:, None] + sides * 0.003, sides * (1 + setting.diagonal)
     clear = np.isinf(cast(mesh, setting.base, starts, steps))
@@ -140,7 +156,7 @@ def _facing(setting: Setting) -> np.ndarray:
     # Nor is it a lid if it is tall, and yet stays below the top of its base.
     if halves[2] > 0.07 and (setting.base_points @ sides[2] > along[:, 2].max() - CONTACT).any():
         scores[[2, 5]] *= 0.1
-    scores[5] *= 0.3
+    scores[5] *= 0.3  # few parts face down
 
     out = sides[np.argmax(scores)]
     rest = axes[np.abs(axes @ out) < 0.5]
@@ -149,7 +165,7 @@ def _facing(setting: Setting) -> np.ndarray:
     return np.array([np.cross(up, out), up, out])
 
 
-def _depth_picture(setting: Setting, axes: np.ndarray) -> np.ndarray:
+def _depth_map(setting: Setting, axes: np.ndarray) -> np.ndarray:
     """(GRID, GRID, 3): where rays from outside meet the part. The depth is NaN where they miss."""
     local = setting.points @ axes.T
     low, high = local.min(axis=0), local.max(axis=0)
@@ -163,18 +179,21 @@ def _depth_picture(setting: Setting, axes: np.ndarray) -> np.ndarray:
 
 
 def _straightened(setting: Setting, axes: np.ndarray) -> np.ndarray:
-    """Scanned doors lean by a degree or two, which over their height is more than a handle's."""
-    seen = _depth_picture(setting, axes).reshape(-1, 3)
+    """Corrects the axes by a plane that is fitted to the depth map with trimmed least squares.
+
+    Scanned doors lean by a degree or two. Over a door's height, that is more than a handle sticks out.
+    """
+    seen = _depth_map(setting, axes).reshape(-1, 3)
     seen = seen[np.isfinite(seen[:, 2])]
     if len(seen) < GRID:
         return axes
     seen -= np.median(seen, axis=0)
-    design, misses = np.column_stack([seen[:, :2], np.ones(len(seen))]), seen[:, 2]
+    design, residuals = np.column_stack([seen[:, :2], np.ones(len(seen))]), seen[:, 2]
     for _ in range(6):
-        kept = np.abs(misses) <= np.quantile(np.abs(misses), 0.6)
+        kept = np.abs(residuals) <= np.quantile(np.abs(residuals), 0.6)
         plane = np.linalg.lstsq(design[kept], seen[kept, 2])[0]
-        misses = seen[:, 2] - design @ plane
-    if not 0.004 < np.hypot(*plane[:2]) < 0.09 or np.median(np.abs(misses)) > 0.004:
+        residuals = seen[:, 2] - design @ plane
+    if not MIN_LEAN < np.hypot(*plane[:2]) < MAX_LEAN or np.median(np.abs(residuals)) > FLATNESS:
         return axes
     out = unit(axes[2] - plane[:2] @ axes[:2])
     across = unit(np.cross(axes[1], out))
@@ -182,7 +201,7 @@ def _straightened(setting: Setting, axes: np.ndarray) -> np.ndarray:
 
 
 def _face_depth(depths: np.ndarray, local: np.ndarray) -> float:
-    """That of most of the face, or of its frame if that stands proud all round."""
+    """The outward coordinate of the panel's face: the median, or its frame's if that is raised all round."""
     if np.isnan(depths).all():
         return float(local[:, 2].max())
     rims = [rim for rim in (depths[1], depths[-2], depths[:, 1], depths[:, -2]) if np.isfinite(rim).any()]

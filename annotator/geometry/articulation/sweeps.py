@@ -1,4 +1,8 @@
-"""Where a part runs into its base as its joint moves."""
+"""Finds where a part collides with its base as its joint moves, by casting rays along the motion.
+
+Points are sampled on the part, and pulled inside its panel by `CLEARANCE` so that grazing does not count.
+Each point's path is cut into straight segments, and each segment is cast against the base's faces.
+"""
 
 from dataclasses import dataclass
 
@@ -10,8 +14,8 @@ from .joints import Joint
 from .panels import Setting
 
 CLEARANCE = 0.012  # metres; scans are no more exact, and parts that fit do graze
-HIT_SHARE = 0.025  # of the part's surface
-STEPS = 18
+HIT_SHARE = 0.025  # of the part's sampled points; if fewer meet the base, it is no collision
+STEPS = 18  # straight segments that stand for a rotation's arc
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,14 @@
-"""Fits a joint to a part that was scanned in two states."""
+"""Fits a joint to a part that was scanned in two states, by rigid registration with ICP from many starts.
+
+The inputs are the part's mesh in each scan, in one frame, and optionally its base.
+
+1. Sample both as oriented points. The one with clearly less area is registered onto the other.
+2. Collect starts: no motion, swings about the edges of the part's box, slides along its sides, and
+   rotations about its centre.
+3. Refine each by ICP, and reduce the motion to the nearest hinge or slide.
+4. Keep the joint that fits best, less a penalty for an implausible hinge, and refine it on more points.
+5. Decide which of the two states is the closed one.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import product
@@ -24,8 +34,8 @@ from ..registration.icp import (
 from ..registration.oriented_points import Grid, Samples, spread_over
 from .joints import Joint
 
-LEAST_TURN = np.radians(4)
-LEAST_TRAVEL = 0.01  # metres
+MIN_ROTATION = np.radians(4)  # a motion that rotates less is a slide
+LEAST_TRAVEL = 0.01  # metres; a part that moved less is in the same state
 ANGLES = np.radians([*range(-180, 0, 9), *range(9, 180, 9)])
 
 
@@ -47,12 +57,12 @@ def joint_from_states(first: Mesh, second: Mesh, base: Mesh | None = None) -> Jo
     whole = dense.thinned(spacing).few(4000)
     body = telling(whole.few(500))
 
-    arrival = shift_by(scenery.fine.samples.centre - whole.centre)
-    spins = [arrival @ turn_about(whole.centre, axis, angle) for axis in _sides(whole) for angle in ANGLES]
-    starts = [np.eye(4), arrival, *likely_motions(body, scenery.coarse, 8)]
-    starts += _best(body, scenery.coarse, np.array(spins), 8)
+    centring = shift_by(scenery.fine.samples.centre - whole.centre)
+    rotated = [centring @ turn_about(whole.centre, axis, angle) for axis in _sides(whole) for angle in ANGLES]
+    starts = [np.eye(4), centring, *likely_motions(body, scenery.coarse, 8)]
+    starts += _best(body, scenery.coarse, np.array(rotated), 8)
     settled = [scenery.settle(body, start) for start in starts]
-    settled += [scenery.settle(body, start, SHIFTS) for start in (np.eye(4), arrival)]
+    settled += [scenery.settle(body, start, SHIFTS) for start in (np.eye(4), centring)]
     joints = [joint_of(pose, whole) for pose in settled]
     joint = max(joints, key=lambda each: score(body, scenery.fine, pose_of(each)) - oddness(each, whole))
     freedom = SHIFTS if joint.kind == "translation" else np.eye(6)
@@ -60,23 +70,26 @@ def joint_from_states(first: Mesh, second: Mesh, base: Mesh | None = None) -> Jo
     pose = pose_of(joint)
     if travel(whole, pose) < LEAST_TRAVEL:
         raise ValueError("the part is in the same state in both scans")
-    quality = residual(whole.moved(pose), scenery.fine), score(whole, scenery.fine, pose)
+    fit_quality = residual(whole.moved(pose), scenery.fine), score(whole, scenery.fine, pose)
     if swapped:
         joint = replace(joint, axis=-joint.axis)
     around = None if base is None else spread_over(base, 0.02)[0]
-    return JointFit(*opened(joint, before.thinned(0.03), around), *quality)
+    return JointFit(*opened(joint, before.thinned(0.03), around), *fit_quality)
 
 
 def joint_of(pose: np.ndarray, part: Samples) -> Joint:
-    """The hinge or slide that comes nearest to a motion. It is in state 0, and ends at its upper limit."""
+    """The hinge or slide nearest to a rigid motion: its screw axis, without the shift along that.
+
+    The joint is in state 0, and the motion ends at its upper limit.
+    """
     centre, angle = part.centre, angle_of(pose)
     shift = transform_points(pose, centre) - centre
-    if angle < LEAST_TURN:
+    if angle < MIN_ROTATION:
         length = float(np.linalg.norm(shift))
         return Joint("translation", centre, unit(shift) if length else Z, (0, length))
-    turn = pose[:3, :3]
-    axis = np.linalg.svd(turn - np.eye(3))[2][2]
-    axis = axis if axis @ (turn - turn.T)[[2, 0, 1], [1, 2, 0]] >= 0 else -axis
+    rotation = pose[:3, :3]
+    axis = np.linalg.svd(rotation - np.eye(3))[2][2]
+    axis = axis if axis @ (rotation - rotation.T)[[2, 0, 1], [1, 2, 0]] >= 0 else -axis
     shift -= axis * (axis @ shift)
     return Joint(
         "rotation", centre + (shift + np.cross(axis, shift) / np.tan(angle / 2)) / 2, axis, (0, angle)
@@ -84,11 +97,15 @@ def joint_of(pose: np.ndarray, part: Samples) -> Joint:
 
 
 def pose_of(joint: Joint) -> np.ndarray:
+    """The rigid motion of a joint from `joint_of`."""
     return joint.motion(joint.limits[1])
 
 
 def oddness(joint: Joint, part: Samples) -> float:
-    """A symmetric part fits in several ways. Real hinges lie on the part, and small turns are likelier."""
+    """A penalty for a hinge that lies far from the part or rotates far.
+
+    A symmetric part fits under several motions, and this prior chooses among them.
+    """
     if joint.kind == "translation":
         return 0.0
     nearest = np.linalg.norm(np.cross(part.points - joint.origin, joint.axis), axis=1).min()
