@@ -1,4 +1,9 @@
-"""Assembly trees: how alike two are, and the GeoCluster baseline. A leaf is a part, and a list a join."""
+"""Assembly trees: how alike two are, and the GeoCluster baseline. A leaf is a part, and a list a join.
+
+Two trees are compared by counting the joins that they share. GeoCluster builds a tree from the parts'
+shapes alone. It clusters their features by k-means, chooses k by the silhouette coefficient, sets the
+tightest cluster aside, and repeats on the rest.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,7 +18,8 @@ from ..metrics.instances import Hits
 
 Tree = int | list[Any]
 CLUSTER_COUNTS = (2, 3)
-RESTARTS = 10
+RESTARTS = 10  # of k-means
+SAMPLING_NOISE = 0.02  # of the largest feature; parts that differ by less are not clustered
 
 
 def leaves(tree: Tree) -> list[int]:
@@ -53,7 +59,7 @@ def baselines(parts: list[Mesh]) -> dict[str, Tree]:
 
 
 def geocluster(parts: list[Mesh]) -> Tree:
-    """The tightest cluster of like parts is added last, to an assembly of the rest that is made likewise.
+    """A tree in which the tightest cluster of similar parts is added last, to a tree of the rest.
 
     As in IKEA-Manual's supplement, but with measurements of each part in place of a network's features.
     """
@@ -83,9 +89,9 @@ def _tightest_cluster(features: np.ndarray) -> np.ndarray | None:
     clusterings = [
         scipy.cluster.vq.vq(features, scipy.cluster.vq.kmeans(features, count, RESTARTS, rng=0)[0])[0]
         for count in CLUSTER_COUNTS
-        if count < len(features) and distances.max() > 0.02  # less is the sampling's noise
+        if count < len(features) and distances.max() > SAMPLING_NOISE
     ]
-    rated = [(_silhouette(distances, each), each) for each in clusterings if np.ptp(each)]
+    rated = [(_silhouette_coefficient(distances, each), each) for each in clusterings if np.ptp(each)]
     quality, groups = max(rated, key=lambda each: each[0], default=(-np.inf, np.zeros(0)))
     if quality < -distances.mean():
         return None
@@ -94,7 +100,7 @@ def _tightest_cluster(features: np.ndarray) -> np.ndarray | None:
     return min(clusters, key=lambda each: distances[each][:, each].sum() / each.sum() / (each.sum() - 1))
 
 
-def _silhouette(distances: np.ndarray, groups: np.ndarray) -> float:
+def _silhouette_coefficient(distances: np.ndarray, groups: np.ndarray) -> float:
     members = groups[:, None] == np.unique(groups)
     sizes, totals = members.sum(axis=0), distances @ members
     others = (members @ sizes) - 1

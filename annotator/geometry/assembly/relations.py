@@ -1,4 +1,13 @@
-"""Which parts touch, and which have the same shape."""
+"""Which parts of a model touch, and which have the same shape.
+
+Two parts are connected if the exact distance between their triangles is below `TOUCHING`. Bounding boxes
+rule out most pairs first.
+
+To find twins, each part is sampled and aligned with its principal axes (PCA). Parts of like size are
+compared by chamfer distance, under each rotation or reflection that PCA leaves open.
+
+Both tolerances were chosen on the IKEA-Manual objects that `python -m benchmarks relations` measures on.
+"""
 
 from functools import cached_property
 from itertools import combinations, permutations, product
@@ -11,9 +20,13 @@ from numba import njit
 from ..mesh.surface_sampling import sample
 from ..mesh.triangles import Mesh
 
-SAMPLES = 2000
-TOUCHING = 0.001  # of the model's diagonal
-ALIKE, SAME_SIZE = 0.025, 0.04  # of a part's radius
+SAMPLES = 2000  # of a part, for the chamfer distance
+TOUCHING = 0.001  # of the model's diagonal; parts that come closer are connected
+TWIN_CHAMFER = (
+    0.025  # of a part's radius; the RMS chamfer distance that twins may have, besides sampling noise
+)
+SAME_SIZE = 0.04  # of a part's radius; by how much twins' standard deviations may differ along an axis
+AMBIGUOUS_AXES = 0.06  # two principal axes whose standard deviations differ by a smaller share are not fixed
 
 
 def gaps(parts: list[Mesh], reach: float) -> dict[tuple[int, int], float]:
@@ -40,20 +53,24 @@ def suggest_connections(parts: list[Mesh]) -> list[tuple[int, int]]:
 
 def suggest_twins(parts: list[Mesh]) -> list[tuple[int, int, bool]]:
     """Parts of one shape and size, each pair with whether one is only the other's mirror image."""
-    kinds: dict[_Form, list[int]] = {}  # the first of a kind stands for it, as a model may have 100 screws
+    kinds: dict[
+        _AlignedPart, list[int]
+    ] = {}  # the first of a kind stands for it, as a model may have 100 screws
     mirrors = []
-    for number, form in enumerate(map(_Form, parts)):
-        alike = [first for first in kinds if form.size_gap(first) < SAME_SIZE * form.radius]
-        alike.sort(key=form.size_gap)
-        first = next((first for first in alike if first.matches(form, mirrored=False)), form)
+    for number, aligned in enumerate(map(_AlignedPart, parts)):
+        alike = [first for first in kinds if aligned.size_gap(first) < SAME_SIZE * aligned.radius]
+        alike.sort(key=aligned.size_gap)
+        first = next((first for first in alike if first.matches(aligned, mirrored=False)), aligned)
         kinds.setdefault(first, []).append(number)
-        mirrors += [(other, form) for other in alike if first is form and other.matches(form, mirrored=True)]
+        mirrors += [
+            (other, aligned) for other in alike if first is aligned and other.matches(aligned, mirrored=True)
+        ]
     twins = [(a, b, False) for kind in kinds.values() for a, b in combinations(kind, 2)]
     twins += [(min(pair), max(pair), True) for a, b in mirrors for pair in product(kinds[a], kinds[b])]
     return sorted(twins)
 
 
-class _Form:
+class _AlignedPart:
     """Points on a part, along its principal axes."""
 
     def __init__(self, part: Mesh) -> None:
@@ -64,8 +81,11 @@ class _Form:
         arms = np.concatenate([corners, corners.sum(axis=1, keepdims=True)], axis=1)
         variances, axes = np.linalg.eigh(np.einsum("f,fki,fkj->ij", shares / 12, arms, arms, optimize=True))
         points = sample(part, 10 * SAMPLES)[0] - middle
-        self.dense, self.spreads = points @ (axes * [1, 1, np.linalg.det(axes)]), np.sqrt(variances.clip(0))
-        self.radius = float(np.linalg.norm(self.spreads))
+        self.dense, self.deviations = (
+            points @ (axes * [1, 1, np.linalg.det(axes)]),
+            np.sqrt(variances.clip(0)),
+        )
+        self.radius = float(np.linalg.norm(self.deviations))
         # Samples of one and the same surface lie about this far apart.
         self.noise = np.sqrt(part.areas.sum() / len(points) / np.pi)
 
@@ -77,42 +97,50 @@ class _Form:
     def _tree(self) -> Any:
         return scipy.spatial.KDTree(self.dense)
 
-    def size_gap(self, other: "_Form") -> float:
-        return np.abs(self.spreads - other.spreads).max()
+    def size_gap(self, other: "_AlignedPart") -> float:
+        return np.abs(self.deviations - other.deviations).max()
 
-    def matches(self, other: "_Form", mirrored: bool) -> bool:
+    def matches(self, other: "_AlignedPart", mirrored: bool) -> bool:
         """PCA leaves the axes' signs open, and their order where spreads are alike, so all are tried."""
-        turns = [turn for turn in _ambiguities(self.spreads) if (np.linalg.det(turn) < 0) == mirrored]
-        for some in filter(None, (turns[:4], turns[4:])):  # for a plain copy, the signs are enough
-            best = min(some, key=lambda turn: self._chamfer(other, turn, 40))
-            if self._chamfer(other, best, 1) < np.hypot(ALIKE * self.radius, self.noise):
+        transforms = [
+            transform
+            for transform in _ambiguities(self.deviations)
+            if (np.linalg.det(transform) < 0) == mirrored
+        ]
+        for some in filter(None, (transforms[:4], transforms[4:])):  # for a plain copy, the signs are enough
+            best = min(some, key=lambda transform: self._chamfer(other, transform, 40))
+            if self._chamfer(other, best, 1) < np.hypot(TWIN_CHAMFER * self.radius, self.noise):
                 return True
         return False
 
-    def _chamfer(self, other: "_Form", turn: np.ndarray, every: int) -> float:
-        ways = (self._sparse[::every] @ turn, other._tree), (other._sparse[::every] @ turn.T, self._tree)
+    def _chamfer(self, other: "_AlignedPart", transform: np.ndarray, every: int) -> float:
+        ways = (
+            (self._sparse[::every] @ transform, other._tree),
+            (other._sparse[::every] @ transform.T, self._tree),
+        )
         gaps = [tree.query(points, distance_upper_bound=self.radius / 4)[0] for points, tree in ways]
         return float(np.sqrt(np.mean(np.square(np.minimum(gaps, self.radius / 4)))))
 
 
-def _ambiguities(spreads: np.ndarray) -> list[np.ndarray]:
-    """The turns and mirrorings that PCA cannot tell apart. It leaves a round or square part free to spin."""
-    turns = [np.eye(3)]
+def _ambiguities(deviations: np.ndarray) -> list[np.ndarray]:
+    """The rotations and reflections that PCA cannot tell apart. A round or square part is free to spin."""
+    transforms = [np.eye(3)]
     for i, k in permutations(range(3), 2):
-        if i < k and abs(spreads[i] - spreads[k]) < 0.06 * spreads[k]:
+        if i < k and abs(deviations[i] - deviations[k]) < AMBIGUOUS_AXES * deviations[k]:
             for angle in np.radians(np.arange(4, 180, 4)):
-                turns.append(np.eye(3))
-                turns[-1][[i, i, k, k], [i, k, i, k]] = (
+                transforms.append(np.eye(3))
+                transforms[-1][[i, i, k, k], [i, k, i, k]] = (
                     np.cos(angle),
                     -np.sin(angle),
                     np.sin(angle),
                     np.cos(angle),
                 )
-    return [turn * signs for turn in turns for signs in product((1, -1), repeat=3)]
+    return [transform * signs for transform in transforms for signs in product((1, -1), repeat=3)]
 
 
 @njit(cache=True, nogil=True)
 def _farthest_points(points: np.ndarray, count: int) -> np.ndarray:
+    """Farthest point sampling: each next point is the one furthest from all that are chosen."""
     chosen, nearest = np.zeros(count, np.int64), np.full(len(points), np.inf)
     for n in range(1, count):
         x, y, z = points[chosen[n - 1]]

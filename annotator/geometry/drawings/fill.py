@@ -1,4 +1,14 @@
-"""Masks from labelled strokes, by flood fill. Pieces count from 1, and 0 is the background."""
+"""Masks from labelled strokes, by flood fill. Pieces count from 1, and 0 is the background.
+
+The inputs are a page's strokes with a piece for each bit, the step's box, and a person's seeds and
+closures.
+
+1. Rasterise each piece's strokes, and close the gaps in them (`gaps`) with thin lines, called walls.
+2. Split the box into connected regions between the strokes and walls.
+3. Score each region for each piece: the share of its border that the piece drew, plus the share of it that
+   the piece's outline encloses by itself.
+4. Give each enclosed region to the piece that scores highest, unless a seed in it says otherwise.
+"""
 
 from dataclasses import dataclass
 
@@ -9,11 +19,11 @@ from .gaps import bridges, loose_ends
 from .strokes import Strokes, draw_lines
 
 FRINGE = 0.55  # pixels; a stroke covers those that it touches
-THIN = 0.72  # the least radius of a line that nothing slips through
+MIN_LINE_RADIUS = 0.72  # pixels; a fill could leak diagonally through a thinner line
 MARGIN = 12  # pixels around a piece's strokes in which its gaps are closed
 TOUCH = 2.0  # pixels; a stroke that ends so near another ends on it
-HOLE = 0.9  # how much a piece's claim to a region is weakened where that shows through one of its holes
-ENCLOSED = 1.0  # how much it counts that a piece's own outline encloses a region
+HOLE_DISCOUNT = 0.9  # the share of its border score that a piece loses for a region inside one of its holes
+ENCLOSURE_WEIGHT = 1.0  # the score for enclosing a region, where bordering all of it scores 1
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 Seed = tuple[float, float, int]  # x, y and piece
@@ -76,7 +86,9 @@ def fill_masks(
         inside = _inside(outline, bridged | given[outline.window], placed)
         own = regions[outline.window]
         within, in_holes = (np.bincount(own[inside == side], minlength=count) / areas for side in (1, -1))
-        scores[:, outline.piece] = scores[:, outline.piece] * (1 - HOLE * in_holes) + ENCLOSED * within
+        scores[:, outline.piece] = (
+            scores[:, outline.piece] * (1 - HOLE_DISCOUNT * in_holes) + ENCLOSURE_WEIGHT * within
+        )
     enclosed = _enclosed(count, regions)
     pieces = (scores.argmax(axis=1) * enclosed).astype(np.uint8)
     for y, x, piece in placed:
@@ -96,7 +108,7 @@ def _outline(strokes: Strokes, labels: np.ndarray, piece: int, box: Box) -> Outl
     high = np.clip(starts.max(axis=0) + MARGIN, box[:2], box[2:]).astype(int)
     starts, ends = starts - low.astype(np.float32), strokes.ends[bits] - low.astype(np.float32)
     lines = np.zeros((high - low)[::-1], np.uint8)
-    radii = np.maximum(strokes.widths[owners] / 2 + FRINGE, THIN)
+    radii = np.maximum(strokes.widths[owners] / 2 + FRINGE, MIN_LINE_RADIUS)
     draw_lines(lines, starts, ends, radii, np.ones(len(bits), np.uint8))
 
     firsts = np.flatnonzero((np.diff(bits, prepend=-2) != 1) | (np.diff(owners, prepend=-1) != 0))
@@ -163,7 +175,9 @@ def _walls(shape: tuple[int, ...], pairs: np.ndarray) -> np.ndarray:
     """A picture of thin lines between pairs of points."""
     walls = np.zeros(shape, np.uint8)
     starts, ends = np.ascontiguousarray(pairs.transpose(1, 0, 2), np.float32)
-    draw_lines(walls, starts, ends, np.full(len(pairs), THIN, np.float32), np.ones(len(pairs), np.uint8))
+    draw_lines(
+        walls, starts, ends, np.full(len(pairs), MIN_LINE_RADIUS, np.float32), np.ones(len(pairs), np.uint8)
+    )
     return walls
 
 

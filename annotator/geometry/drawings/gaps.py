@@ -1,4 +1,9 @@
-"""Closes the gaps in a drawn outline. `lines` is a picture of its strokes, and 0 elsewhere."""
+"""Closes the gaps in a drawn outline, so that a flood fill cannot leak out.
+
+`lines` is a picture of the outline's strokes, with 0 elsewhere. From each loose end of a stroke, up to
+three bridges are drawn: to the nearest stroke ahead, to another loose end, and along unlabelled ink to the
+next stroke. A bridge too many only splits a region, whereas a missing one loses it.
+"""
 
 import numpy as np
 from numba import njit
@@ -6,6 +11,10 @@ from numba import njit
 GAP = 40.0  # pixels; a loose end reaches this far for another stroke
 PAIRED_GAP = 80.0  # and this far for another loose end
 ALONG = 100  # and this far along strokes that nobody labelled
+# Cosines between a loose end's heading and the bridge.
+AHEAD_COSINE = -0.2  # a stroke must lie ahead, or barely behind
+PAIR_COSINE = -0.5  # two ends must not point clearly away from each other
+COLLINEAR_COSINE = 0.98  # two ends that point at each other so exactly are one line
 
 
 def loose_ends(lines: np.ndarray, tips: np.ndarray) -> np.ndarray:
@@ -18,16 +27,16 @@ def loose_ends(lines: np.ndarray, tips: np.ndarray) -> np.ndarray:
 def bridges(lines: np.ndarray, tips: np.ndarray, headings: np.ndarray, ink: np.ndarray) -> np.ndarray:
     """Pairs of points to join. `tips` are loose ends, each with the unit direction that its stroke has."""
     found = (
-        _reach(lines, tips, headings, GAP),
-        _pair(tips, headings, PAIRED_GAP),
-        _follow(lines, ink, tips, ALONG),
+        _to_nearest_stroke(lines, tips, headings, GAP),
+        _to_loose_end(tips, headings, PAIRED_GAP),
+        _along_ink(lines, ink, tips, ALONG),
     )
     return np.concatenate([np.array(each, np.float32).reshape(-1, 2, 2) for each in found])
 
 
 @njit(cache=True, nogil=True)
 def _loose(lines: np.ndarray, tips: np.ndarray) -> np.ndarray:
-    """Whether only one line leaves the blot that each tip lies in."""
+    """Whether at most one line leaves the 9x9 window around each tip, among the pixels connected to it."""
     reach, side, widest = 4, 9, 6
     loose, joined = np.zeros(len(tips), np.bool_), np.zeros((side, side), np.bool_)
     pending = np.empty((side * side + 1, 2), np.int64)
@@ -52,8 +61,8 @@ def _loose(lines: np.ndarray, tips: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _reach(lines: np.ndarray, tips: np.ndarray, headings: np.ndarray, gap: float) -> list[float]:
-    """To the nearest stroke ahead."""
+def _to_nearest_stroke(lines: np.ndarray, tips: np.ndarray, headings: np.ndarray, gap: float) -> list[float]:
+    """A bridge from each tip to the nearest stroke ahead, as a flat list of x, y, x, y."""
     found = [0.0] * 0
     for i in range(len(tips)):
         x, y = float(tips[i, 0]), float(tips[i, 1])
@@ -63,15 +72,18 @@ def _reach(lines: np.ndarray, tips: np.ndarray, headings: np.ndarray, gap: float
                 if lines[row, column]:
                     u, v = column + 0.5 - x, row + 0.5 - y
                     distance = np.hypot(u, v)
-                    if 2 < distance < best and u * headings[i, 0] + v * headings[i, 1] > -0.2 * distance:
+                    if (
+                        2 < distance < best
+                        and u * headings[i, 0] + v * headings[i, 1] > AHEAD_COSINE * distance
+                    ):
                         best, to_x, to_y = distance, x + u, y + v
         found.extend([x, y, to_x, to_y])
     return found
 
 
 @njit(cache=True, nogil=True)
-def _pair(tips: np.ndarray, headings: np.ndarray, gap: float) -> list[float]:
-    """To the nearest loose end that does not turn away."""
+def _to_loose_end(tips: np.ndarray, headings: np.ndarray, gap: float) -> list[float]:
+    """A bridge from each tip to the nearest other that does not point away from it."""
     found = [0.0] * 0
     for i in range(len(tips)):
         best, partner = gap, i
@@ -85,16 +97,16 @@ def _pair(tips: np.ndarray, headings: np.ndarray, gap: float) -> list[float]:
                 / distance
             )
             # Two ends of one line, parted by something drawn in front of it, may lie far apart.
-            cost = distance / (4 if facing > 0.98 else 1)
-            if facing > -0.5 and cost < best:
+            cost = distance / (4 if facing > COLLINEAR_COSINE else 1)
+            if facing > PAIR_COSINE and cost < best:
                 best, partner = cost, k
         found.extend([tips[i, 0], tips[i, 1], tips[partner, 0], tips[partner, 1]])
     return found
 
 
 @njit(cache=True, nogil=True)
-def _follow(lines: np.ndarray, ink: np.ndarray, tips: np.ndarray, most: int) -> list[float]:
-    """Along the page's ink, by the shortest way to another stroke."""
+def _along_ink(lines: np.ndarray, ink: np.ndarray, tips: np.ndarray, most: int) -> list[float]:
+    """Bridges along the page's ink to another stroke, by breadth-first search of up to `most` pixels."""
     found = [0.0] * 0
     visited = np.full(lines.shape, -1, np.int32)
     for i in range(len(tips)):

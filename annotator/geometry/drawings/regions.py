@@ -1,4 +1,14 @@
-"""The regions that a drawing's lines enclose, and masks that are painted with them."""
+"""The regions that a drawing's lines enclose, by a watershed on the distance transform.
+
+The input is the page in grey, so scanned pages work too.
+
+1. Find the ink by local contrast (a black top-hat).
+2. Take the distance transform of the paper.
+3. Grow regions from its maxima. Two that meet merge, unless they meet in a narrow neck, which is a gap in
+   a line.
+
+Painting a region also takes the ink around it, the slivers beside it and the small holes within it.
+"""
 
 from dataclasses import dataclass
 
@@ -8,15 +18,16 @@ from numba import njit
 from ..mesh.topology import find_root
 from .strokes import draw_lines
 
-CONTRAST = 45  # how much darker than its surroundings a line is
+CONTRAST = 45  # grey levels by which a line is darker than its surroundings
+DARKEST_PAPER = 90  # a grey level; a pixel this dark is ink, whatever surrounds it
 WIDEST_GAP = 7.0  # pixels, from the gap's middle
-NECK = 0.62  # a passage is a gap if it is so much narrower than the regions on both sides
-SLIVER = 2.3  # the half width of a region that is too thin to aim at
-SPECK = 40  # pixels
+NECK_RATIO = 0.62  # a gap is at most this share as wide as the narrower region beside it
+SLIVER = 2.3  # pixels; the half width of a region that is too thin to aim at
+SPECK = 40  # pixels; the area of a region that is too small to aim at
 DETAIL = 400  # pixels; a hole in a mask up to this size is a screw hole, or the like
 LINE = 3  # pixels; a region takes this much of the ink around it
 ALONGSIDE = 0.25  # the share of a sliver that lies by a region, if it belongs with that
-NIB = 0.71  # the radius of a click or a drag
+BRUSH_RADIUS = 0.71  # pixels, of a click or a drag
 
 
 @dataclass
@@ -36,7 +47,9 @@ class Cells:
         """Whether the path touches each enclosed region."""
         points = np.asarray(path, np.float32).reshape(-1, 2)
         trail, ones = np.zeros(self.numbers.shape, np.uint8), np.ones(len(points), np.uint8)
-        draw_lines(trail, points, np.concatenate([points[1:], points[-1:]]), ones * np.float32(NIB), ones)
+        draw_lines(
+            trail, points, np.concatenate([points[1:], points[-1:]]), ones * np.float32(BRUSH_RADIUS), ones
+        )
         return self.shares(trail.view(bool)) > 0
 
     def shares(self, where: np.ndarray) -> np.ndarray:
@@ -53,15 +66,15 @@ class Cells:
         import cv2
 
         ink, free, taken = self.numbers == 0, masks == 0, chosen[self.numbers]
-        beside = self.shares(_grown(taken, LINE + 1)) > ALONGSIDE
+        beside = self.shares(_dilated(taken, LINE + 1)) > ALONGSIDE
         taken |= (beside & self._is_minor)[self.numbers] & free
         # A line between two pieces is shared out, but one against the paper is all the piece's.
-        theirs = _grown(~ink & ~free & ~taken & (masks != piece), 1)
-        taken |= ink & (_grown(taken, LINE) & free | _grown(taken, 1) & ~theirs)
+        theirs = _dilated(~ink & ~free & ~taken & (masks != piece), 1)
+        taken |= ink & (_dilated(taken, LINE) & free | _dilated(taken, 1) & ~theirs)
         mask = taken | (masks == piece)
         count, holes, stats, _ = cv2.connectedComponentsWithStats((~mask).view(np.uint8), connectivity=4)
         details = np.zeros(count, bool)
-        details[holes[_grown(taken, 1)]] = True
+        details[holes[_dilated(taken, 1)]] = True
         details &= stats[:, cv2.CC_STAT_AREA] <= DETAIL
         return mask | (details[holes] & free)
 
@@ -69,11 +82,11 @@ class Cells:
         """The mask without the chosen regions, and without the lines and slivers that only they held."""
         gone = chosen[self.numbers]
         kept = mask & ~gone & ~self._is_minor[self.numbers]
-        orphans = self.shares(_grown(gone, LINE + 1)) > ALONGSIDE
-        orphans &= self._is_minor & (self.shares(_grown(kept, LINE + 1)) <= ALONGSIDE)
+        orphans = self.shares(_dilated(gone, LINE + 1)) > ALONGSIDE
+        orphans &= self._is_minor & (self.shares(_dilated(kept, LINE + 1)) <= ALONGSIDE)
         gone |= orphans[self.numbers]
         ink, rest = self.numbers == 0, mask & ~gone & (self.numbers > 0)
-        return mask & ~gone & ~(ink & _grown(gone, LINE + 1) & ~_grown(rest, LINE))
+        return mask & ~gone & ~(ink & _dilated(gone, LINE + 1) & ~_dilated(rest, LINE))
 
 
 def find_cells(drawing: np.ndarray) -> Cells:
@@ -81,10 +94,11 @@ def find_cells(drawing: np.ndarray) -> Cells:
     import cv2
 
     around = cv2.morphologyEx(drawing, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
-    paper = (cv2.subtract(around, drawing) < CONTRAST) & (drawing > 90)
+    paper = (cv2.subtract(around, drawing) < CONTRAST) & (drawing > DARKEST_PAPER)
     depths = cv2.distanceTransform(np.pad(paper, 1).view(np.uint8), cv2.DIST_L2, 5)
+    # In tenths of a pixel, so that they fit into bytes and sort quickly.
     levels = (np.minimum(depths, 25) * 10).astype(np.uint8)
-    roots = _basins(levels, np.argsort(255 - levels.ravel(), kind="stable"))
+    roots = _watershed(levels, np.argsort(255 - levels.ravel(), kind="stable"))
     is_root = roots == np.arange(len(roots))
     numbers = np.append(np.cumsum(is_root, dtype=np.int32), np.int32(0))[roots].reshape(levels.shape)[
         1:-1, 1:-1
@@ -92,7 +106,7 @@ def find_cells(drawing: np.ndarray) -> Cells:
     return Cells(numbers, np.append(0, levels.ravel()[is_root] / 10), np.bincount(numbers.ravel()))
 
 
-def _grown(picture: np.ndarray, by: int) -> np.ndarray:
+def _dilated(picture: np.ndarray, by: int) -> np.ndarray:
     import cv2
 
     offsets = np.arange(-by, by + 1) ** 2
@@ -102,8 +116,12 @@ def _grown(picture: np.ndarray, by: int) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _basins(levels: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """Each pixel's region as its deepest pixel, or -1. Regions grow from their middles, and stop at gaps."""
+def _watershed(levels: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Each pixel's region, as the index of its pixel furthest from ink; -1 on ink.
+
+    `levels` is the distance transform, and `order` sorts it from the highest down. Regions merge by
+    union-find.
+    """
     width, depth = levels.shape[1], levels.ravel()
     parents = np.full(len(depth), -1, np.int32)
     for pixel in order:
@@ -119,7 +137,7 @@ def _basins(levels: np.ndarray, order: np.ndarray) -> np.ndarray:
                 high, low = find_root(parents, other), find_root(parents, pixel)
                 if depth[high] < depth[low]:
                     high, low = low, high
-                if depth[pixel] > min(10 * WIDEST_GAP, NECK * depth[low]):
+                if depth[pixel] > min(10 * WIDEST_GAP, NECK_RATIO * depth[low]):
                     parents[low] = high
     for pixel in range(len(depth)):
         if parents[pixel] >= 0:

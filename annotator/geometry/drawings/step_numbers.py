@@ -1,6 +1,13 @@
 """Finds a page's steps by their numbers: large, bold digits that stand alone.
 
-It reads the picture, since many manuals print their numbers as outlines, or are scans.
+It reads the page in grey, since many manuals print their numbers as outlines, or are scans.
+
+1. Take the connected components of ink that have a digit's size and weight.
+2. Keep those that match a digit's template by normalised cross-correlation. Their values are not read.
+3. Join neighbouring digits into numbers, and keep the tallest that have no ink beside them.
+4. Give every component of ink to the last number before it in reading order, and box each number's share.
+
+The thresholds were tuned on the IKEA-Manual pages that the benchmarks measure on.
 """
 
 from functools import cache
@@ -8,11 +15,12 @@ from functools import cache
 import numpy as np
 
 HEIGHTS = 15, 70  # of a digit, in pixels
-BOLD = 0.13  # a digit's stroke, as a share of its height
-LIKENESS = 0.55
-GLYPH = 16, 24
-FOOTER = 0.93  # of the page's height
-MARGIN = 10
+BOLD = 0.13  # the least width of a digit's stroke, as a share of its height
+MIN_CORRELATION = 0.55  # with the best digit's template
+GLYPH = 16, 24  # pixels; the width and height at which glyphs are compared
+FOOTER = 0.93  # of the page's height; below it are page numbers
+MARGIN = 10  # pixels around a step's drawings
+MIN_HEIGHT_SHARE = 0.85  # of the page's tallest number; smaller ones number something else
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 
@@ -25,9 +33,9 @@ def step_boxes(drawing: np.ndarray) -> list[Box]:
     if not len(numbers):
         return []
     height, width = drawing.shape
-    blots = cv2.connectedComponentsWithStats((drawing < 200).view(np.uint8))[2][1:]
-    lows, highs = blots[:, :2], blots[:, :2] + blots[:, 2:4]
-    is_rule = (blots[:, 2:4].min(axis=1) < 5) & (blots[:, 2:4].max(axis=1) > width / 2)
+    components = cv2.connectedComponentsWithStats((drawing < 200).view(np.uint8))[2][1:]
+    lows, highs = components[:, :2], components[:, :2] + components[:, 2:4]
+    is_rule = (components[:, 2:4].min(axis=1) < 5) & (components[:, 2:4].max(axis=1) > width / 2)
     kept = (lows[:, 1] < FOOTER * height) & ~is_rule
     lows, highs = lows[kept], highs[kept]
     x, y = (lows + highs).T / 2
@@ -49,15 +57,15 @@ def step_boxes(drawing: np.ndarray) -> list[Box]:
 
 
 def _numbers(drawing: np.ndarray) -> np.ndarray:
-    """Their boxes, from the top down."""
+    """The boxes of the step numbers, from the top down."""
     import cv2
 
     ink = (drawing < 110).view(np.uint8)
-    _, blots, stats, _ = cv2.connectedComponentsWithStats(ink)
+    _, components, stats, _ = cv2.connectedComponentsWithStats(ink)
     digits = []
     for i in np.flatnonzero((stats[:, 3] >= HEIGHTS[0]) & (stats[:, 3] <= HEIGHTS[1])).tolist():
         left, top, width, height, _ = stats[i].tolist()
-        if i and width < height and _is_digit(blots[top : top + height, left : left + width] == i):
+        if i and width < height and _is_digit(components[top : top + height, left : left + width] == i):
             digits.append((left, top, left + width, top + height))
     numbers: list[list[int]] = []
     for left, top, right, bottom in sorted(digits):
@@ -76,7 +84,7 @@ def _numbers(drawing: np.ndarray) -> np.ndarray:
 
     found = np.array([each for each in numbers if stands_alone(*each)], int).reshape(-1, 4)
     sizes = found[:, 3] - found[:, 1]
-    found = found[(sizes > 0.85 * sizes.max(initial=0)) & (found[:, 1] < FOOTER * len(ink))]
+    found = found[(sizes > MIN_HEIGHT_SHARE * sizes.max(initial=0)) & (found[:, 1] < FOOTER * len(ink))]
     return found[np.argsort(found[:, 1])]
 
 
@@ -84,11 +92,12 @@ def _is_digit(glyph: np.ndarray) -> bool:
     import cv2
 
     stroke = 2 * cv2.distanceTransform(np.pad(glyph, 1).view(np.uint8), cv2.DIST_L2, 5).max() - 1
-    *digits, arrow = _models() @ _described(glyph)
-    return BOLD < stroke / len(glyph) < 0.4 and max(digits) > max(LIKENESS, arrow)
+    *digits, arrow = _templates() @ _descriptor(glyph)
+    return BOLD < stroke / len(glyph) < 0.4 and max(digits) > max(MIN_CORRELATION, arrow)
 
 
-def _described(glyph: np.ndarray) -> np.ndarray:
+def _descriptor(glyph: np.ndarray) -> np.ndarray:
+    """The glyph as a vector of zero mean and unit length, so that a dot product is a correlation."""
     import cv2
 
     small = cv2.resize(np.pad(glyph, 1).astype(np.float32), GLYPH, interpolation=cv2.INTER_AREA)
@@ -97,7 +106,7 @@ def _described(glyph: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _models() -> np.ndarray:
+def _templates() -> np.ndarray:
     """The digits of Pillow's own font at three weights, a 1 that is a bar with a flag, and last an arrow."""
     from PIL import Image, ImageDraw, ImageFont
 
@@ -110,4 +119,4 @@ def _models() -> np.ndarray:
     flagged[7:, :6] = False
     rows, columns = np.abs(np.mgrid[-30:0, -8:9])
     arrow = np.where(rows > 11, columns < 4, columns < rows * 0.8)
-    return np.array([_described(glyph) for glyph in (*glyphs, flagged, arrow)])
+    return np.array([_descriptor(glyph) for glyph in (*glyphs, flagged, arrow)])

@@ -1,4 +1,8 @@
-"""A page's strokes: polylines in pixels, in bits so short that a stroke can be cut anywhere."""
+"""A page's strokes, as polylines in pixels.
+
+`flatten` cuts a file's lines and cubic Bezier curves into short segments, called bits. Labels belong to
+bits, so a stroke can be divided between pieces anywhere along it.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,8 +11,8 @@ import numpy as np
 from numba import njit
 
 MOVE, LINE, CURVE = range(3)  # a curve is three CURVE points in a row
-BIT = 2.0  # pixels
-CRUMB = 3  # bits; what shows of a hidden line where it crosses another
+BIT = 2.0  # pixels; about the longest that a bit is
+CRUMB = 3  # bits; a stretch this short is only what shows of a hidden line where it crosses another
 
 
 @dataclass
