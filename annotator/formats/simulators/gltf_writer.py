@@ -66,7 +66,7 @@ class _Glb:
 
     def add_animation(self, name: str, node: int, joint: Joint, offset: np.ndarray) -> None:
         """From closed to open, at an even pace."""
-        # Between keys a viewer turns the shorter way, so they must be less than half a turn apart.
+        # Between keys a viewer rotates the shorter way, so they must be less than 180 degrees apart.
         count = 2 + int(min(np.ptp(joint.limits), 100) / 0.25) * (joint.kind == "rotation")
         amounts = np.linspace(joint.closed, joint.opened, count)[:, None] - joint.state
         if joint.kind == "rotation":

@@ -63,8 +63,8 @@ def _joint(robot: Element, link: Link, parent: Link) -> None:
         element(node, "dynamics", damping=DAMPING)
 
 
-def _roll_pitch_yaw(turn: np.ndarray) -> tuple[float, float, float]:
+def _roll_pitch_yaw(rotation: np.ndarray) -> tuple[float, float, float]:
     """Roll is found from what yaw leaves, so the three stay right at a pitch of 90 degrees."""
-    yaw = np.arctan2(turn[1, 0], turn[0, 0])
-    first, second = np.array([[np.cos(yaw), np.sin(yaw)], [-np.sin(yaw), np.cos(yaw)]]) @ turn[:2]
-    return np.arctan2(-second[2], second[1]), np.arctan2(-turn[2, 0], first[0]), yaw
+    yaw = np.arctan2(rotation[1, 0], rotation[0, 0])
+    first, second = np.array([[np.cos(yaw), np.sin(yaw)], [-np.sin(yaw), np.cos(yaw)]]) @ rotation[:2]
+    return np.arctan2(-second[2], second[1]), np.arctan2(-rotation[2, 0], first[0]), yaw

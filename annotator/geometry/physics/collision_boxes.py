@@ -1,6 +1,13 @@
 """A few boxes that stand for a surface in a simulator, and keep out of the way of what moves past it.
 
-One convex hull would close a cabinet's cavity, and its doors and drawers could not move.
+One convex hull would close a cabinet's cavity, and its doors and drawers could not move. The inputs are a
+mesh, the axes that its boxes follow, and obstacles, which are boxes too.
+
+1. Sample the surface, and voxelise the points.
+2. Merge occupied voxels greedily into blocks. Trim a block that is mostly one board to that board.
+3. Drop the points that lie in an obstacle, and bound the rest of each block with a box.
+4. Halve any box that still touches an obstacle, by the separating axis test, until it is clear or too
+   small to keep.
 """
 
 from collections.abc import Iterator
@@ -12,11 +19,11 @@ from ..mesh.surface_sampling import sample
 from ..mesh.triangles import Mesh
 
 CLEARANCE = 0.006  # metres, between shapes
-THICKNESS = 0.004  # the least that a box has
-SMALLEST = 0.03  # a box that is in the way is halved until it is this small, and then dropped
-BOARD = 0.03  # the thickest that counts as one
-SPACING = 0.01  # between samples
-CELLS = 20  # along the diagonal
+THICKNESS = 0.004  # metres; the least that a box has
+SMALLEST = 0.03  # metres; a box that is in the way is halved until it is this small, and then dropped
+BOARD = 0.03  # metres; the thickest slab that counts as a board
+SPACING = 0.01  # metres, between samples
+CELLS = 20  # voxels along the diagonal, within limits on their size
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +47,12 @@ class Boxes:
 
     def moved(self, matrices: np.ndarray) -> "Boxes":
         """A copy of each box under each of the rigid motions (m, 4, 4)."""
-        turns = matrices[:, :3, :3].swapaxes(1, 2)
-        centers = self.centers @ turns + matrices[:, None, :3, 3]
-        axes = self.axes @ turns[:, None]
-        return Boxes(centers.reshape(-1, 3), axes.reshape(-1, 3, 3), np.tile(self.halves, (len(turns), 1)))
+        rotations = matrices[:, :3, :3].swapaxes(1, 2)
+        centers = self.centers @ rotations + matrices[:, None, :3, 3]
+        axes = self.axes @ rotations[:, None]
+        return Boxes(
+            centers.reshape(-1, 3), axes.reshape(-1, 3, 3), np.tile(self.halves, (len(rotations), 1))
+        )
 
     def touching(self, center: np.ndarray, half: np.ndarray) -> "Boxes":
         """Those that come within the clearance of an axis-aligned box: no axis separates them from it."""
@@ -56,7 +65,7 @@ class Boxes:
         slack = CLEARANCE * np.linalg.norm(tried, axis=2) + 1e-9
         return near[(apart <= theirs + np.abs(tried) @ half + slack).all(axis=1)]
 
-    def hold(self, points: np.ndarray, margin: float) -> np.ndarray:
+    def contains(self, points: np.ndarray, margin: float) -> np.ndarray:
         """Which of the points lie in any of the boxes."""
         held, rows = np.zeros(len(points), bool), np.ascontiguousarray(points.T)
         for center, axes, half in zip(self.centers, self.axes, self.halves + margin, strict=True):
@@ -68,16 +77,16 @@ def collision_boxes(mesh: Mesh, axes: np.ndarray, obstacles: Boxes) -> Boxes:
     """Boxes along `axes` that cover the mesh, except where they would touch the obstacles."""
     points = sample(mesh, int(np.clip(mesh.areas.sum() / SPACING**2, 500, 40_000)))[0] @ axes.T
     obstacles = Boxes(obstacles.centers @ axes.T, obstacles.axes @ axes.T, obstacles.halves)
-    obstacles = obstacles.touching(*_around(points))
+    obstacles = obstacles.touching(*_bounds(points))
     found: list[tuple[np.ndarray, np.ndarray]] = []
     for cluster in _clusters(points):
-        near = obstacles.touching(*_around(cluster))
-        found += _clear_boxes(cluster[~near.hold(cluster, CLEARANCE + THICKNESS)], near)
+        near = obstacles.touching(*_bounds(cluster))
+        found += _clear_boxes(cluster[~near.contains(cluster, CLEARANCE + THICKNESS)], near)
     centers, halves = np.reshape(found, (-1, 2, 3)).swapaxes(0, 1)
     return Boxes(centers @ axes, np.tile(axes, (len(found), 1, 1)), halves)
 
 
-def _around(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _bounds(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     low, high = points.min(axis=0), points.max(axis=0)
     return (low + high) / 2, np.maximum(high - low, THICKNESS) / 2
 
@@ -85,7 +94,7 @@ def _around(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _clear_boxes(points: np.ndarray, obstacles: Boxes) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     if len(points) < 3:
         return
-    center, half = _around(points)
+    center, half = _bounds(points)
     if not len(near := obstacles.touching(center, half)):
         yield center, half
     elif half.max() > SMALLEST / 2:

@@ -1,4 +1,10 @@
-"""Cuts each patch of faces out of its photo, and packs the pieces into textures."""
+"""Builds a texture atlas from a mesh, its photos, and the view that each face was given.
+
+1. Group connected faces with the same view into charts, and project each chart into its photo.
+2. Scale the charts to a common texel size, and pack their rectangles into pages, in shelves.
+3. Copy each rectangle out of its photo.
+4. Level the colours across the seams, by sparse least squares with conjugate gradients.
+"""
 
 from collections.abc import Iterator
 
@@ -13,19 +19,20 @@ from ..mesh.topology import components
 from ..mesh.triangles import Mesh
 from .cameras import Camera
 
-SIDE = 4096
+SIDE = 4096  # texels; the largest that a page may be
 MARGIN = 3  # texels around a chart, for filtering
 TEXEL = 0.002  # metres, at the finest
 MOST_TEXELS = 30e6  # on the surface itself
+EXPOSURE_STEP = 40  # colour levels of 255; a larger step across a seam is mostly left as it is
 
 
 class Atlas:
-    """A chart is a connected patch of faces with one view. Paste each photo in, then take the pages."""
+    """A chart is a connected set of faces with one view. Paste each photo in, then take the pages."""
 
     def __init__(self, mesh: Mesh, cameras: list[Camera], views: np.ndarray) -> None:
         self._mesh, self._seen = mesh, np.flatnonzero(views >= 0)
-        patches = components(mesh.pairs[views[mesh.pairs[:, 0]] == views[mesh.pairs[:, 1]]], len(views))
-        _, firsts, self._charts = np.unique(patches[self._seen], return_index=True, return_inverse=True)
+        groups = components(mesh.pairs[views[mesh.pairs[:, 0]] == views[mesh.pairs[:, 1]]], len(views))
+        _, firsts, self._charts = np.unique(groups[self._seen], return_index=True, return_inverse=True)
         views = views[self._seen]
         self._views = views[firsts]
         corners = np.empty((len(views), 3, 2))
@@ -42,7 +49,7 @@ class Atlas:
         )
         spans = self._sources[:, 2:] - self._sources[:, :2]
         self._sizes = np.ceil(spans * zooms).astype(int)
-        self._pages, self._places = _shelved(self._sizes)
+        self._pages, self._places = _shelf_pack(self._sizes)
         corners = (corners - self._sources[self._charts, None, :2]) * (self._sizes / spans)[
             self._charts, None
         ]
@@ -59,11 +66,11 @@ class Atlas:
     def paste(self, view: int, photo: np.ndarray) -> None:
         for chart in np.flatnonzero(self._views == view).tolist():
             left, top, right, bottom = self._sources[chart]
-            piece = photo[max(top, 0) : bottom, max(left, 0) : right]
+            crop = photo[max(top, 0) : bottom, max(left, 0) : right]
             beyond = np.maximum([(-top, bottom - photo.shape[0]), (-left, right - photo.shape[1]), (0, 0)], 0)
-            piece = np.pad(piece, beyond, "edge")
+            crop = np.pad(crop, beyond, "edge")
             self._area_of(chart)[:] = cv2.resize(
-                piece, self._sizes[chart].tolist(), interpolation=cv2.INTER_AREA
+                crop, self._sizes[chart].tolist(), interpolation=cv2.INTER_AREA
             )
 
     def layout(self) -> tuple[np.ndarray, np.ndarray]:
@@ -88,15 +95,15 @@ class Atlas:
         What a photo shows around a chart is wiped: it belongs to other faces, which may be marked private.
         """
         colors = self._face_colors()
-        shifts = _evening_shifts(self._mesh.faces[self._seen], self._charts, colors).round().astype(np.int16)
+        shifts = _seam_levelling(self._mesh.faces[self._seen], self._charts, colors).round().astype(np.int16)
         counts = np.bincount(self._charts)[:, None]
         means = np.column_stack([np.bincount(self._charts, each) for each in (colors + shifts).T]) / counts
         for page, picture in enumerate(self._pictures):
             owners = self._owners(page)
-            evened = (picture + shifts[owners]).clip(0, 255).astype(np.uint8)
+            levelled = (picture + shifts[owners]).clip(0, 255).astype(np.uint8)
             for chart in np.flatnonzero(self._pages == page).tolist():
                 self._area_of(chart)[:] = means[chart].clip(0, 255)
-            yield np.where(owners[..., None] >= 0, evened, picture)
+            yield np.where(owners[..., None] >= 0, levelled, picture)
 
     def _zooms(self, corners: np.ndarray, spans: np.ndarray) -> np.ndarray:
         """Texels to a photo's pixel, for each chart."""
@@ -131,7 +138,7 @@ class Atlas:
         return np.where(owners < 0, beside, owners).astype(np.int32)
 
 
-def _shelved(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _shelf_pack(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A page and a top left corner for each rectangle: in rows, the tallest first."""
     pages, places = np.empty(len(sizes), int), np.empty_like(sizes)
     side = min(SIDE, max(sizes.max(), int(1.2 * np.sqrt(sizes.prod(axis=1).sum()))))
@@ -147,7 +154,7 @@ def _shelved(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return pages, places
 
 
-def _evening_shifts(faces: np.ndarray, charts: np.ndarray, colors: np.ndarray) -> np.ndarray:
+def _seam_levelling(faces: np.ndarray, charts: np.ndarray, colors: np.ndarray) -> np.ndarray:
     """What to add to each face's colour, so that photos with different exposures meet without a step.
 
     The shifts vary smoothly within a chart, as in Waechter et al., "Let There Be Color!" (2014).
@@ -160,13 +167,16 @@ def _evening_shifts(faces: np.ndarray, charts: np.ndarray, colors: np.ndarray) -
     across = np.flatnonzero(np.diff(keys // count) == 0)
     steps = own[across + 1] - own[across]
     # A large step is an edge that the photos place differently, and no matter of exposure.
-    trust = 4 / (1 + (np.abs(steps).max(axis=1) / 40) ** 6)
+    trust = 4 / (1 + (np.abs(steps).max(axis=1) / EXPOSURE_STEP) ** 6)
     seams = _differences(across, across + 1, len(keys))
     edges = _differences(nodes.ravel(), np.roll(nodes, 1, axis=1).ravel(), len(keys))
     system = seams.T @ sparse.diags(trust) @ seams + edges.T @ edges + 1e-3 * sparse.identity(len(keys))
-    system, pulls = system.tocsr().astype(np.float32), seams.T @ (trust[:, None] * steps)
-    scaling = sparse.diags(1 / system.diagonal())
-    shifts = [cg(system, each.astype(np.float32), rtol=1e-3, maxiter=200, M=scaling)[0] for each in pulls.T]
+    system, right_sides = system.tocsr().astype(np.float32), seams.T @ (trust[:, None] * steps)
+    preconditioner = sparse.diags(1 / system.diagonal())
+    shifts = [
+        cg(system, each.astype(np.float32), rtol=1e-3, maxiter=200, M=preconditioner)[0]
+        for each in right_sides.T
+    ]
     return np.column_stack(shifts)[nodes].mean(axis=1)
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from ..mesh.triangles import transform_points
 
-ARM = 1.5  # metres; a turn counts as the move that it causes this far away
+ARM = 1.5  # metres; a rotation counts as the movement that it causes this far away
 DRIFT = 0.002  # metres that each frame counts as, so that a camera at rest is still used now and then
+RIGID_TOLERANCE = 0.02  # by how much an entry of R @ R.T may differ from the identity's in a real pose
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,9 @@ def tracked(poses: np.ndarray) -> np.ndarray:
     """Which poses are real. A tracker that is lost gives infinities, zeros, or the identity."""
     is_finite = (np.abs(poses) < 1e8).all(axis=(1, 2))
     poses = np.where(is_finite[:, None, None], poses, 0)
-    turns = poses[:, :3, :3]
-    is_rigid = np.abs(turns @ turns.swapaxes(1, 2) - np.eye(3)).max(axis=(1, 2)) < 0.02
-    is_rigid &= (np.linalg.det(turns) > 0) & (np.abs(poses[:, 3] - (0, 0, 0, 1)).max(axis=1) < 1e-3)
+    rotations = poses[:, :3, :3]
+    is_rigid = np.abs(rotations @ rotations.swapaxes(1, 2) - np.eye(3)).max(axis=(1, 2)) < RIGID_TOLERANCE
+    is_rigid &= (np.linalg.det(rotations) > 0) & (np.abs(poses[:, 3] - (0, 0, 0, 1)).max(axis=1) < 1e-3)
     is_blank = is_rigid & (np.abs(poses[:, :3]) == np.eye(4)[:3]).all(axis=(1, 2))
     moved = np.flatnonzero(is_rigid & ~is_blank)
     if len(moved) == 0:
@@ -71,7 +72,10 @@ def _is_on_path(poses: np.ndarray, frame: int, others: np.ndarray) -> bool:
 
 
 def key_frames(poses: np.ndarray, spacing: float, most: int) -> np.ndarray:
-    """The steadiest frame of each stretch of the camera's path. Steady frames are sharp."""
+    """Cuts the camera's path into stretches of `spacing` metres, and takes the slowest frame of each.
+
+    Slow frames have the least motion blur. Stretches are lengthened so that there are at most `most`.
+    """
     steps = _steps(poses)
     path = np.cumsum(steps.clip(max=10 * spacing) + DRIFT)
     stretches = (path / max(spacing, path[-1] / (most - 1))).astype(int)

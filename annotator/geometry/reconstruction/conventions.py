@@ -1,4 +1,13 @@
-"""Finds the reading of a capture's poses and depth under which its frames agree with each other."""
+"""Finds a capture's camera convention and depth unit, by testing under which its frames agree.
+
+The inputs are the poses as written, and the depth frames. A `Reading` is one hypothesis about them.
+
+1. Choose pairs of frames from all along the capture that are near enough to overlap.
+2. For each convention of axes, direction of pose and depth unit, reproject one frame's points into the
+   other, and count those that land on its surface (`overlap`).
+3. Keep the declared reading unless another scores clearly better.
+4. Raise `Disagreement` if even the best one fits badly, needs an unusual unit, or ties with another.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,12 +28,12 @@ AXES = {
 }
 ANCHORS, POINTS = 10, 200
 BASELINES = (0.2, 0.7)  # metres of motion between the frames that are compared
-NEARLY = 0.8  # of the best score; a reading that reaches it cannot be ruled out
+PLAUSIBLE_SHARE = 0.8  # of the best score; a reading that reaches it cannot be ruled out
 # Of the points that two frames both see, most must agree. With noisy depth fewer do, but then only its
 # outliers may float where the other frame saw through.
 MOSTLY, LEAST_AGREEING = 0.65, 0.15
 FLOATING = 0.15  # of the depth; more than a sensor's noise
-OUTLIERS = 0.04  # of a depth sensor, with people walking by
+OUTLIERS = 0.04  # the share of a sensor's depths that may be wrong, as with people walking by
 LEAST_SHARED = 0.02  # of all points
 ANY_SCALE = np.geomspace(1 / 20, 20, 101)
 
@@ -77,7 +86,7 @@ def find_reading(
     scales = np.array([1, *depth_scales])
     scores = np.array([agreement(comparison.errors(each, scales)) for each in conventions])
 
-    is_plausible = scores >= NEARLY * scores.max()
+    is_plausible = scores >= PLAUSIBLE_SHARE * scores.max()
     if is_plausible[:, 0].any():
         is_plausible[:, 1:] = False
     rivals = np.flatnonzero(is_plausible.any(axis=1))
@@ -90,7 +99,7 @@ def find_reading(
     is_sound = (agreeing >= LEAST_AGREEING * shared) & (agreeing >= LEAST_SHARED * errors.shape[1])
     is_sound &= (agreeing >= MOSTLY * shared) | ((errors < -FLOATING).sum(axis=1) <= outliers * shared)
     by_scale = agreement(errors)
-    if by_scale[0] < NEARLY * by_scale.max() and is_sound[best := by_scale.argmax()]:
+    if by_scale[0] < PLAUSIBLE_SHARE * by_scale.max() and is_sound[best := by_scale.argmax()]:
         raise Disagreement(
             f"its frames agree only if its depth is multiplied by about {ANY_SCALE[best - 1]:.2g}, which "
             "gives no usual unit. Check the unit of the depth, and that the poses are in metres."

@@ -1,4 +1,8 @@
-"""Fuses depth frames into one surface."""
+"""Fuses depth frames into one surface, in a truncated signed distance field (TSDF).
+
+Each frame, with its camera, is integrated into Open3D's sparse voxel grid. Marching cubes then extracts
+the surface where enough frames saw it. Small components are dropped, and the rest is sorted by position.
+"""
 
 import numpy as np
 
@@ -9,7 +13,7 @@ from .cameras import Camera
 VOXEL, TRUNCATION, FARTHEST = 0.00977, 0.08, 3.0  # metres
 BLOCK = 8  # voxels a side; with Open3D's usual 16, twice as many voxels are updated
 MAX_BLOCKS = 400_000  # about 600 square metres of surface
-DEBRIS = 0.01  # square metres
+DEBRIS = 0.01  # square metres; a smaller connected component is dropped
 
 
 class TooLarge(Exception):
@@ -65,12 +69,15 @@ class Volume:
 
 def _is_substantial(mesh: Mesh) -> np.ndarray:
     edges = np.concatenate([mesh.faces[:, :2], mesh.faces[:, 1:]])
-    pieces = components(edges, len(mesh.vertices))[mesh.faces[:, 0]]
-    return np.bincount(pieces, mesh.areas)[pieces] >= DEBRIS
+    component = components(edges, len(mesh.vertices))[mesh.faces[:, 0]]
+    return np.bincount(component, mesh.areas)[component] >= DEBRIS
 
 
 def _in_order(mesh: Mesh, kept: np.ndarray) -> Mesh:
-    """Open3D's order depends on its threads. This one is the same every time, and keeps neighbours close."""
+    """Sorts the mesh so that neighbours lie close, since Open3D's order depends on its threads.
+
+    The vertices come out the same every time. The faces may still differ in order between runs.
+    """
     cells = ((mesh.vertices - mesh.vertices.min(axis=0)) / 0.1).astype(np.int64) @ (1, 1 << 20, 1 << 40)
     order = np.argsort(mesh.vertices @ (1, np.e, np.pi))
     order = order[np.argsort(cells[order], kind="stable")]

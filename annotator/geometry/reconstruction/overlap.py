@@ -1,11 +1,15 @@
-"""How well two depth frames describe the same surface, given how the camera moved between them."""
+"""How well two depth frames describe the same surface, given how the camera moved between them.
+
+This is projective data association: points of one frame are projected into the other, and their depths are
+compared with what it measured at those pixels.
+"""
 
 import numpy as np
 
 from .cameras import Camera
 
 WIDTH = 160  # pixels; about as many are kept of a frame's longer side
-TOLERANCE = 0.03  # of the depth
+TOLERANCE = 0.03  # of the depth; a point that is closer to the other frame's surface lies on it
 
 
 class DepthSample:
@@ -15,7 +19,7 @@ class DepthSample:
         stride = max(1, max(depth.shape) // WIDTH)
         depth = depth[::stride, ::stride]
         # Unlike the depth, its inverse is linear across a plane, and so can be interpolated.
-        self.nearness = 1 / np.where(depth > 0, depth, np.nan).astype(np.float32)
+        self.inverse_depth = 1 / np.where(depth > 0, depth, np.nan).astype(np.float32)
         self.intrinsic = camera.intrinsic / [[stride], [stride], [1]]
         known = np.flatnonzero(depth > 0)
         chosen = np.random.default_rng(0).choice(known, min(point_count, len(known)), replace=False)
@@ -35,8 +39,8 @@ class DepthSample:
             return z
         pixels = np.where(z > 1e-3, [x, y] / np.maximum(z, 1e-3), -9).clip(-9, 9999)
         columns, rows = pixels.reshape(2, -1, z.shape[-1]).astype(np.float32)
-        nearness = cv2.remap(other.nearness, columns, rows, cv2.INTER_LINEAR, borderValue=(np.nan,))
-        return z * nearness.reshape(z.shape) - 1
+        inverse_depth = cv2.remap(other.inverse_depth, columns, rows, cv2.INTER_LINEAR, borderValue=(np.nan,))
+        return z * inverse_depth.reshape(z.shape) - 1
 
 
 def agreement(errors: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
-"""Thins a fused mesh by collapsing its shortest edges.
+"""Thins a fused mesh by edge collapse, in rounds that allow ever longer edges.
 
-The triangles stay even in size. Quadric decimation would cover a flat cabinet front with long ones, and
-the outline of its door could not be painted.
+A short edge collapses to its midpoint, unless the surface would cease to be a manifold (the link
+condition) or a face would fold over. The triangles stay even in size. Quadric decimation would cover a
+flat cabinet front with long ones, and the outline of its door could not be painted.
 """
 
 import numpy as np
@@ -25,10 +26,14 @@ def simplified(mesh: Mesh, voxel: float) -> Mesh:
 
 @njit(cache=True, nogil=True)
 def _collapse(vertices: np.ndarray, faces: np.ndarray, longest: float) -> None:
-    """In place; a face that goes starts with -1. A vertex moves once at most, so its list stays right."""
+    """One round, in place. A removed face gets -1 as its first index.
+
+    Each vertex takes part in one collapse at most, so the lists of faces at vertices need no update.
+    """
     starts, around = _faces_at_vertices(faces, len(vertices))
     has_moved = np.zeros(len(vertices), np.bool_)
     marks = np.full(len(vertices), -1, np.int64)
+    # The faces that would change shape in a collapse, and their new normals.
     ring, normals = np.empty(64, np.int32), np.empty((64, 3))
     for edge in range(faces.size):
         a, b = faces[edge // 3, edge % 3], faces[edge // 3, (edge + 1) % 3]
