@@ -12,14 +12,14 @@ from annotator.geometry.boxes.fitting import Z
 from annotator.geometry.mesh.frames import frame_matrix
 from annotator.geometry.mesh.triangles import transform_points
 from annotator.geometry.registration.alignment import SampledScan, align, pose_from_pairs
-from annotator.geometry.registration.icp import shift_by, turn_about
+from annotator.geometry.registration.icp import rotation_about, shift_by
 from annotator.geometry.registration.transfer import LabelRelations, carry
 from tests.harness.data import DATA, needs_data
 from tests.harness.kitchens import coarse_kitchen, full_names, iou
 from tests.harness.meshes import cuboid, join
 from tests.harness.rescans import remeshed, rescan, split_until
 
-ELSEWHERE = shift_by([40, -7, 1.5]) @ turn_about(np.zeros(3), Z, 2.4)
+ELSEWHERE = shift_by([40, -7, 1.5]) @ rotation_about(np.zeros(3), Z, 2.4)
 
 
 @cache
@@ -55,7 +55,7 @@ def test_scans_that_overlap_in_part_are_aligned():
 
 
 def test_three_rough_pairs_align_a_scan_that_lies_on_its_side():
-    pose = ELSEWHERE @ turn_about(np.zeros(3), np.array([1.0, 0, 0]), 1.2)
+    pose = ELSEWHERE @ rotation_about(np.zeros(3), np.array([1.0, 0, 0]), 1.2)
     target = SampledScan(coarse_kitchen(rescan=True)[0].transformed(pose))
     points = np.array([[0, 0, 0], [3.7, 0.2, 0], [2, 3.2, 2]])
     picked = transform_points(pose, points) + np.random.default_rng(0).normal(0, 0.04, (3, 3))
@@ -98,7 +98,7 @@ def test_what_is_gone_is_listed_and_what_is_new_stays_unlabelled():
 def test_an_object_that_was_carried_across_the_room_is_found():
     mesh, _, annotation = coarse_kitchen()
     chair = number("chair.2")
-    move = shift_by([1.3, -0.9, 0]) @ turn_about(np.array([1.55, 1.72, 0]), Z, 2.0)
+    move = shift_by([1.3, -0.9, 0]) @ rotation_about(np.array([1.55, 1.72, 0]), Z, 2.0)
     second = rescan(mesh, annotation.face_labels + 1, {chair: move}, seed=1, cell=0.03)
     result = carry(first_survey(), SampledScan(second.mesh), second.matrix)
     assert [label for label, fate in result.fates.items() if fate.status == "moved"] == [chair]

@@ -1,7 +1,7 @@
 import numpy as np
 
 from annotator.geometry.boxes.fitting import Z
-from annotator.geometry.registration.icp import turn_about
+from annotator.geometry.registration.icp import rotation_about
 from annotator.geometry.segmentation.structure import find_structure
 from annotator.geometry.segmentation.tidying import adopt_loose_scraps, fill_scraps, smooth_borders
 from tests.harness.kitchens import coarse_kitchen, iou
@@ -13,7 +13,7 @@ X, Y, _ = FLAT.centroids.T
 
 def test_it_finds_the_floor_the_ceiling_and_each_wall_at_any_heading():
     mesh, names, _ = coarse_kitchen()
-    shell = find_structure(mesh.transformed(turn_about(np.ones(3), Z, 0.6)))
+    shell = find_structure(mesh.transformed(rotation_about(np.ones(3), Z, 0.6)))
     assert shell.categories == ["floor", "ceiling", *["wall"] * 4]
     for name in ("floor.1", "ceiling.1", "wall.1", "wall.2", "wall.3", "wall.4"):
         assert max(iou(mesh, shell.numbers == i, names == name) for i in range(6)) > 0.85

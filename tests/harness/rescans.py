@@ -6,7 +6,7 @@ import numpy as np
 
 from annotator.geometry import Mesh
 from annotator.geometry.boxes.fitting import Z
-from annotator.geometry.registration.icp import shift_by, turn_about
+from annotator.geometry.registration.icp import rotation_about, shift_by
 from annotator.geometry.segmentation.superpixels import group_sums
 
 
@@ -51,7 +51,7 @@ def rescan(
     corners = mesh.vertices[mesh.faces]
     for label, pose in moved.items():
         corners[labels == label] = corners[labels == label] @ pose[:3, :3].T + pose[:3, 3]
-    matrix = shift_by(random.uniform(-3, 3, 3)) @ turn_about(np.zeros(3), Z, random.uniform(0, 2 * np.pi))
+    matrix = shift_by(random.uniform(-3, 3, 3)) @ rotation_about(np.zeros(3), Z, random.uniform(0, 2 * np.pi))
     points, colors = corners.reshape(-1, 3), None
     if mesh.colors is not None:
         light = 1 + 0.15 * np.sin(points @ random.normal(0, 0.8, 3))[:, None]

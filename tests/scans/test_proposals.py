@@ -7,7 +7,7 @@ from annotator.documents.models import Document
 from annotator.documents.runs import from_runs, to_runs
 from annotator.geometry.boxes.fitting import Z
 from annotator.geometry.mesh.triangles import transform_points
-from annotator.geometry.registration.icp import shift_by, turn_about
+from annotator.geometry.registration.icp import rotation_about, shift_by
 from annotator.team.second_opinions import hand_out_copy
 from tests.harness.exports import export
 from tests.harness.kitchens import coarse_files, coarse_kitchen, face_near, iou
@@ -16,8 +16,10 @@ from tests.harness.ops import label, paint, uid
 from tests.harness.server import label_names
 
 # The second scan is stored in centimetres with Y up, turned and far away.
-PLACED = shift_by([5, 2, -1]) @ turn_about(np.zeros(3), Z, 2.2)
-STORED = np.diag([100.0, 100, 100, 1]) @ turn_about(np.zeros(3), np.array([1.0, 0, 0]), -np.pi / 2) @ PLACED
+PLACED = shift_by([5, 2, -1]) @ rotation_about(np.zeros(3), Z, 2.2)
+STORED = (
+    np.diag([100.0, 100, 100, 1]) @ rotation_about(np.zeros(3), np.array([1.0, 0, 0]), -np.pi / 2) @ PLACED
+)
 ONLY = "00000000-0000-0000-0000-000000000000"
 
 
@@ -261,7 +263,7 @@ def test_a_joint_is_fitted_to_a_part_that_is_painted_in_both_scans(lab, annotate
 
 def test_another_room_is_recognised_and_picked_pairs_overrule_that(lab, annotated):
     mesh = coarse_kitchen(rescan=True)[0]
-    upset = turn_about(np.zeros(3), np.array([0, 1.0, 0]), 0.9)
+    upset = rotation_about(np.zeros(3), np.array([0, 1.0, 0]), 0.9)
     files = {"upset.ply": ply_bytes(mesh.transformed(upset)), "upset.align.json": b"{}"}
     scan = lab.admin.import_scan(files, scene=annotated["scene"])
     wanted = {"task": "rescan", "source": annotated["id"]}

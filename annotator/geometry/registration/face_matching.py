@@ -1,12 +1,16 @@
-"""Finds the faces of one mesh on another mesh of the same surface."""
+"""Finds the faces of one mesh on another mesh of the same surface, in the same frame.
+
+A k-d tree gives the face with the nearest centre. Where the centres do not coincide, the nearest few
+triangles are compared by their distance from the centre. Corners are then given as barycentric weights.
+"""
 
 import numpy as np
 import scipy
 
 from ..mesh.triangles import Mesh
 
-CANDIDATES = 8
-BATCH = 50_000
+CANDIDATES = 8  # faces
+BATCH = 50_000  # faces at a time, to bound memory
 
 
 def locate_faces(mesh: Mesh, other: Mesh) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,4 +1,8 @@
-"""A surface as oriented, coloured points, and a grid that finds the point that best matches another."""
+"""A surface as oriented, coloured points, and nearest-neighbour search among them by spatial hashing.
+
+`spread_over` samples a mesh, and `Samples.thinned` downsamples on a voxel grid. `Grid` hashes samples into
+cells twice as wide as its reach, so that a search looks in only the eight cells nearest to the query.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -8,15 +12,17 @@ from numba import njit
 from ..mesh.triangles import Mesh, transform_points, unit
 from ..segmentation.superpixels import group_sums
 
-MOST_SAMPLES = 1_500_000  # beyond one a face
+MOST_SAMPLES = 1_500_000  # besides the one that every face gets
+NORMAL_WEIGHT = 0.3  # in a match's cost, of one minus the cosine; a distance of the whole reach costs 1
+MOST_COLOR_COST = 6.0  # the squared colour distance beyond which a match costs no more
 
 
 @dataclass(frozen=True)
 class Samples:
     points: np.ndarray
     normals: np.ndarray
-    tones: np.ndarray
-    areas: np.ndarray
+    colors: np.ndarray  # log colours; for matching, scaled so that one surface varies by about 1
+    areas: np.ndarray  # m² that each stands for, which is its weight
     labels: np.ndarray
 
     def __len__(self) -> int:
@@ -43,23 +49,23 @@ class Samples:
         )
 
     def thinned(self, spacing: float) -> "Samples":
-        """One for each label and facing in each cell, which also averages noise away."""
+        """The mean of each voxel's samples, keeping labels and the six main directions of normal apart."""
         if len(self) == 0:
             return self
-        groups = _cells(self.points, self.normals, self.labels, spacing)
+        groups = _voxel_groups(self.points, self.normals, self.labels, spacing)
         areas = np.bincount(groups, self.areas)
-        points, normals, tones = (
+        points, normals, colors = (
             group_sums(groups, values, self.areas) / areas[:, None]
-            for values in (self.points, self.normals, self.tones)
+            for values in (self.points, self.normals, self.colors)
         )
         labels = np.empty(len(areas), np.int64)
         labels[groups] = self.labels
-        # Slivers that noise turned another way than the rest of their cell are no surface of their own.
+        # Slivers that noise tilted another way than the rest of their cell are no surface of their own.
         kept = areas >= min(0.1 * spacing**2, float(np.median(areas)))
-        return Samples(points, unit(normals), tones, areas, labels)[kept]
+        return Samples(points, unit(normals), colors, areas, labels)[kept]
 
     def few(self, most: int) -> "Samples":
-        """The same ones every time."""
+        """A random subset of at most `most`, the same every time."""
         return self if len(self) <= most else self[np.random.default_rng(0).permutation(len(self))[:most]]
 
 
@@ -68,7 +74,7 @@ def joined(pieces: list[Samples]) -> Samples:
 
 
 def spread_over(
-    mesh: Mesh, spacing: float, tones: np.ndarray | None = None, labels: np.ndarray | None = None
+    mesh: Mesh, spacing: float, colors: np.ndarray | None = None, labels: np.ndarray | None = None
 ) -> tuple[Samples, np.ndarray]:
     """Each face's centre, or an even spread over a face wider than `spacing`; and each sample's face."""
     spacing = max(spacing, np.sqrt(mesh.areas.sum() / MOST_SAMPLES))
@@ -77,30 +83,31 @@ def spread_over(
     points = mesh.centroids[faces]
     spread = np.flatnonzero(counts[faces] > 1)
     rank = spread - (np.cumsum(counts) - counts)[faces[spread]]
+    # A Fibonacci lattice, mapped onto the triangle.
     far, across = np.sqrt((rank + 0.5) / counts[faces[spread]]), (0.5 + rank * 0.6180339887) % 1
     weights = np.stack([1 - far, far * across, far * (1 - across)], axis=1)
     points[spread] = np.einsum("ij,ijk->ik", weights, mesh.vertices[mesh.faces[faces[spread]]])
     return Samples(
         points,
         mesh.normals[faces].astype(np.float64),
-        np.zeros(points.shape) if tones is None else tones[faces].astype(np.float64),
+        np.zeros(points.shape) if colors is None else colors[faces].astype(np.float64),
         (mesh.areas / counts)[faces] + 1e-14,
         np.zeros(len(faces), np.int64) if labels is None else labels[faces].astype(np.int64),
     ), faces
 
 
 class Grid:
-    """Finds matches up to `reach` away."""
+    """Finds matches up to `reach` metres away."""
 
     def __init__(self, samples: Samples, reach: float) -> None:
         self.samples, self.reach = samples, reach
         self._starts, self._order = _bucket(samples.points, 2 * reach)
-        self._rows = np.hstack([samples.points, samples.normals, samples.tones])[self._order]
+        self._rows = np.hstack([samples.points, samples.normals, samples.colors])[self._order]
 
-    def match(self, others: Samples, least_alike: float = 0.6, tone_weight: float = 0.05) -> np.ndarray:
-        """For each, the sample that is nearest in place, facing and tone, or -1."""
-        rows = np.hstack([others.points, others.normals, others.tones])
-        return _match(self._starts, self._order, self._rows, rows, self.reach, least_alike, tone_weight)
+    def match(self, others: Samples, least_cosine: float = 0.6, color_weight: float = 0.05) -> np.ndarray:
+        """For each, the sample that is nearest in position, normal and colour, or -1."""
+        rows = np.hstack([others.points, others.normals, others.colors])
+        return _match(self._starts, self._order, self._rows, rows, self.reach, least_cosine, color_weight)
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -109,7 +116,7 @@ def _hash(x: int, y: int, z: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _cells(points: np.ndarray, normals: np.ndarray, labels: np.ndarray, spacing: float) -> np.ndarray:
+def _voxel_groups(points: np.ndarray, normals: np.ndarray, labels: np.ndarray, spacing: float) -> np.ndarray:
     numbers = {(0, 0, 0, -1): -1}
     groups = np.empty(len(points), np.int64)
     for i in range(len(points)):
@@ -124,6 +131,7 @@ def _cells(points: np.ndarray, normals: np.ndarray, labels: np.ndarray, spacing:
 
 @njit(cache=True, nogil=True)
 def _bucket(points: np.ndarray, cell: float) -> tuple[np.ndarray, np.ndarray]:
+    """A counting sort by hashed cell: slot s holds the points order[starts[s]:starts[s + 1]]."""
     size = 64
     while size < len(points):
         size *= 2
@@ -146,8 +154,8 @@ def _match(
     rows: np.ndarray,
     asked: np.ndarray,
     reach: float,
-    least_alike: float,
-    tone_weight: float,
+    least_cosine: float,
+    color_weight: float,
 ) -> np.ndarray:
     found, mask, per_cell = np.full(len(asked), -1, np.int64), len(starts) - 2, 0.5 / reach
     for i in range(len(asked)):
@@ -165,9 +173,9 @@ def _match(
                 ) / reach**2
                 if cost > 1 or cost > best:
                     continue
-                alike = rows[j, 3] * q[3] + rows[j, 4] * q[4] + rows[j, 5] * q[5]
-                tone = (rows[j, 6] - q[6]) ** 2 + (rows[j, 7] - q[7]) ** 2 + (rows[j, 8] - q[8]) ** 2
-                cost += 0.3 * (1 - alike) + tone_weight * min(tone, 6.0)
-                if alike >= least_alike and cost < best:
+                cosine = rows[j, 3] * q[3] + rows[j, 4] * q[4] + rows[j, 5] * q[5]
+                color = (rows[j, 6] - q[6]) ** 2 + (rows[j, 7] - q[7]) ** 2 + (rows[j, 8] - q[8]) ** 2
+                cost += NORMAL_WEIGHT * (1 - cosine) + color_weight * min(color, MOST_COLOR_COST)
+                if cosine >= least_cosine and cost < best:
                     best, found[i] = cost, order[j]
     return found

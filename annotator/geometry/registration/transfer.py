@@ -1,4 +1,16 @@
-"""Carries labels from one scan of a room to another, following what moved. Label 0 is none."""
+"""Carries labels from one scan of a room to another, by registering each object and part on its own.
+
+The inputs are a labelled source, a target, and the pose that aligns the two rooms. The outputs are a label
+for each face of the target, with 0 for none, and a `Fate` for each label: where it went, and how surely.
+
+1. Map the source's colours to the target's lighting, and mark the target's samples that the source does not
+   explain. Whatever moved must be among those.
+2. Take the objects from largest to smallest, each before its parts. One that scores well in place is still.
+3. Otherwise try other poses, refined by ICP: the motions of what has moved already, likely hinges and slides,
+   its known joint, and for an object, Hough votes among the unexplained samples. The best must beat staying.
+4. What fits nowhere is missing, or unseen if the target never looked there. A part that moved gets a joint.
+5. Move the source's samples by their poses, and give each face of the target the label of the nearest.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -12,32 +24,38 @@ from ..mesh.triangles import Mesh, unit
 from ..segmentation.superpixels import most_common
 from ..segmentation.tidying import fill_scraps
 from .alignment import SampledScan, align
+from .hough import hough_vote
 from .icp import (
     ANY,
     UPRIGHT,
-    Scenery,
+    IcpTarget,
     agreement,
-    closest_points,
+    icp,
     levelled,
     residual,
     score,
     scores,
-    telling,
     travel,
-    vote,
+    weighted_by_rarity,
 )
 from .oriented_points import Grid, Samples, joined
 
+# Thresholds on `icp.score`, which runs from 0 to 1.
 IN_PLACE = 0.88  # a body that matches this well where it stood is not looked for elsewhere
-FOUND, BETTER = 0.45, 0.08  # how well it must match elsewhere, and by how much more
-CERTAIN = 0.8  # the same, if it is built in or this scan never looked where it was
-GONE = 0.2
-TELLING_AREA = 0.05  # m²; a smaller thing fits by chance, so it is sought only if it has left its place
+FOUND, BETTER = 0.45, 0.08  # how well it must match elsewhere, and by how much more than in place
+CERTAIN = 0.8  # replaces FOUND if it is built in, or the target never looked where it was
+GONE = 0.2  # below this, a body that is found nowhere else is missing or unseen
+AMBIGUOUS = 0.08  # a distant pose that comes this close to the best makes the result ambiguous
+LEAST_NOVELTY = 0.35  # the share of a pose's gain in score that must come from unexplained samples
+UNEXPLAINED = 0.3  # a sample of the target is unexplained while its agreement with the source is below this
+SHELL_SHARE, SHELL_AREA = 0.6, 0.8  # a label with this share on the shell, and this many m², never moves
+DISTINCTIVE_AREA = 0.05  # m²; a smaller thing fits by chance, so it is sought only if it has left its place
 LONGEST_SLIDE = 0.8  # metres that any part may travel; a large one may go twice its size
 STILL = 0.025  # metres; less than this is the scanners' drift
-REACH = 0.04  # how far from a labelled surface a face may lie
-DOOR_THICKNESS = 0.06
-TONE_SCALE = np.array([0.45, 0.14, 0.14])  # how much one surface differs between two looks, at the least
+SAME_MOTION = 0.04  # metres; two parts whose poses differ by less move together
+REACH = 0.04  # metres from a labelled surface within which a face takes its label
+DOOR_THICKNESS = 0.06  # metres
+COLOR_SCALE = np.array([0.45, 0.14, 0.14])  # the least that a surface's log colour differs between two scans
 
 
 @dataclass
@@ -60,10 +78,12 @@ class LabelRelations:
 
 @dataclass
 class Fate:
+    """What became of one label."""
+
     pose: np.ndarray  # from the source to the target
     status: Literal["still", "moved", "missing", "unseen"] = "still"  # moved: against its carrier
     match: float = 1.0  # the share of it that was found
-    travel: float = 0.0
+    travel: float = 0.0  # metres
     ambiguous: bool = False  # it fits about as well somewhere else
     joint: JointFit | None = None  # in the target
 
@@ -108,22 +128,27 @@ def carry(
     )
 
 
-def comparable(before: Samples, after: Samples, pairs: tuple[Samples, Samples]) -> tuple[Samples, Samples]:
-    """Both with tones in one light, and scaled so that 1 is about as much as one surface differs."""
-    old, new = (each.tones for each in pairs)
+def _match_lighting(
+    before: Samples, after: Samples, pairs: tuple[Samples, Samples]
+) -> tuple[Samples, Samples]:
+    """Both with colours in the light of `after`, scaled so that one surface differs by about 1.
+
+    `pairs` are samples of the two at the same places, from which a gain and an offset are estimated.
+    """
+    old, new = (each.colors for each in pairs)
     if len(old) < 20 or not old.any() or not new.any():
-        return tuple(replace(each, tones=np.zeros(each.tones.shape)) for each in (before, after))  # type: ignore[return-value]
+        before, after = (replace(each, colors=np.zeros(each.colors.shape)) for each in (before, after))
+        return before, after
     spreads = [np.diff(np.quantile(each, (0.1, 0.9), axis=0), axis=0)[0] + 0.05 for each in (old, new)]
     gain = spreads[1] / spreads[0]
     offset = np.median(new - old * gain, axis=0)
-    scale = np.maximum(4 * np.median(np.abs(new - old * gain - offset), axis=0), TONE_SCALE)
-    return replace(before, tones=(before.tones * gain + offset) / scale), replace(
-        after, tones=after.tones / scale
-    )
+    scale = np.maximum(4 * np.median(np.abs(new - old * gain - offset), axis=0), COLOR_SCALE)
+    relit = before.colors * gain + offset
+    return replace(before, colors=relit / scale), replace(after, colors=after.colors / scale)
 
 
 class _Search:
-    """Everything here is in the target's frame."""
+    """The state of one transfer. Everything here is in the target's frame."""
 
     def __init__(
         self, source: SampledScan, target: SampledScan, matrix: np.ndarray, relations: LabelRelations
@@ -134,16 +159,16 @@ class _Search:
         probes, counterparts = before.few(20_000).thinned(0.002), target.dense.thinned(0.02)
         found = Grid(counterparts, 0.02).match(probes, 0.8, 0)
         pairs = probes[found >= 0], counterparts[found[found >= 0]]
-        self.before, self.after = comparable(before, target.dense, pairs)
-        self.scenery = Scenery.of(self.after)
+        self.before, self.after = _match_lighting(before, target.dense, pairs)
+        self.icp_target = IcpTarget.of(self.after)
         self.thin = self.before.thinned(0.02)
         # What the target shows that nothing in the source accounts for yet.
-        self.is_new = agreement(self.scenery.fine.samples, Grid(self.thin, 0.035))[0] < 0.3
+        self.is_unexplained = agreement(self.icp_target.fine.samples, Grid(self.thin, 0.035))[0] < UNEXPLAINED
         sparse = source.sparse
         count = max([int(before.labels.max()), *relations.owners, *relations.owners.values()]) + 1
         self.areas = np.bincount(self.thin.labels, self.thin.areas, count)
         on_shell = np.bincount(sparse.labels, sparse.areas * source.on_shell, count)
-        self.is_shell = (on_shell > 0.6 * self.areas) & (self.areas > 0.8)
+        self.is_shell = (on_shell > SHELL_SHARE * self.areas) & (self.areas > SHELL_AREA)
         self.fates: dict[int, Fate] = {}
 
     def objects(self) -> list[int]:
@@ -152,15 +177,14 @@ class _Search:
         return sorted(owners - {0}, key=lambda label: -self.areas[self.relations.riders(label)].sum())
 
     def follow_object(self, label: int) -> None:
+        """Finds the fate of an object by what is rigid in it, and then of each part from its carrier's."""
         family = self.relations.riders(label)
-        swinging = {
-            each for part in family[1:] if part in self.joints for each in self.relations.riders(part)
-        }
-        firm = [each for each in family if each not in swinging]
-        if self.areas[label] > 0.25 * self.areas[firm].sum():
-            firm = [label]  # any of its parts may have moved
-        self.fates[label] = self._follow(firm, np.eye(4)) if self.areas[firm].any() else Fate(np.eye(4))
-        if self.fates[label].status in ("missing", "unseen") and len(firm) < len(family):
+        jointed = {each for part in family[1:] if part in self.joints for each in self.relations.riders(part)}
+        rigid = [each for each in family if each not in jointed]
+        if self.areas[label] > 0.25 * self.areas[rigid].sum():
+            rigid = [label]  # any of its parts may have moved
+        self.fates[label] = self._follow(rigid, np.eye(4)) if self.areas[rigid].any() else Fate(np.eye(4))
+        if self.fates[label].status in ("missing", "unseen") and len(rigid) < len(family):
             self.fates[label] = max(
                 self.fates[label], self._follow(family, np.eye(4)), key=lambda each: each.match
             )
@@ -174,6 +198,7 @@ class _Search:
                 self.fates[part] = self._follow(riders, carrier.pose)
 
     def paint(self) -> np.ndarray:
+        """A label for each face of the target, from the fates found so far."""
         labels = self.before.labels
         order = np.argsort(labels, kind="stable")
         starts = np.searchsorted(labels[order], np.arange(len(self.areas) + 1))
@@ -202,87 +227,93 @@ class _Search:
 
     def _follow(self, labels: list[int], start: np.ndarray) -> Fate:
         """Finds the first of the labels, with the help of the others, which move with it."""
-        label, fine = labels[0], self.scenery.fine
+        label, fine = labels[0], self.icp_target.fine
         whole = self.thin[np.isin(self.thin.labels, labels)]
-        body = telling(whole.few(500))
+        body = weighted_by_rarity(whole.few(500))
         # What lies beyond the target's edge says nothing about whether it has moved.
         is_in_view = self.target.covers(body.moved(start).points)
         was_looked_at = bool(is_in_view.mean() > 0.5)
         shown = body[is_in_view] if is_in_view.mean() > 0.25 else body
         pose, match = start, score(shown, fine, start)
         if match < IN_PLACE:
-            nudged = closest_points(shown, fine, start, UPRIGHT)
+            nudged = icp(shown, fine, start, UPRIGHT)
             if travel(body, nudged, start) < STILL and (better := score(shown, fine, nudged)) > match + 0.05:
                 pose, match = nudged, better
         fate = Fate(pose, match=match)
-        if match < IN_PLACE and not self.is_shell[label] and (was_looked_at or whole.area > TELLING_AREA):
+        if match < IN_PLACE and not self.is_shell[label] and (was_looked_at or whole.area > DISTINCTIVE_AREA):
             # A handle is not loose just because its door was found a little off.
             is_attached = label in self.relations.bases and label not in self.joints
             least = CERTAIN if is_attached or label in self.relations.fixed or not was_looked_at else FOUND
-            fate = self._elsewhere(label, body, start, match, least) or fate
+            fate = self._search_elsewhere(label, body, start, match, least) or fate
         if fate.status == "moved":
-            body = telling(whole.few(3000))
-            fate.pose = closest_points(body, fine, fate.pose, ANY, 20)
+            body = weighted_by_rarity(whole.few(3000))
+            fate.pose = icp(body, fine, fate.pose, ANY, 20)
             # Most things stay upright, and their boxes should not lean by a fraction of a degree.
-            level = closest_points(body, fine, levelled(fate.pose, whole.centre), UPRIGHT)
+            level = icp(body, fine, levelled(fate.pose, whole.centre), UPRIGHT)
             fate.pose = level if score(body, fine, level) > score(body, fine, fate.pose) - 0.02 else fate.pose
-            self.is_new &= agreement(fine.samples, Grid(whole.moved(fate.pose), 0.035))[0] < 0.3
+            self.is_unexplained &= (
+                agreement(fine.samples, Grid(whole.moved(fate.pose), 0.035))[0] < UNEXPLAINED
+            )
         elif match < GONE and not self.is_shell[label]:
-            seen = self.scenery.coarse.match(body.moved(start), -1, 0) >= 0
+            seen = self.icp_target.coarse.match(body.moved(start), -1, 0) >= 0
             # What it stood on or against is still there, unless this scan never looked.
             fate.status = "missing" if seen.any() and was_looked_at else "unseen"
         if label in self.relations.owners and fate.status in ("still", "moved"):
             fate.joint = self._joint(label, whole.moved(start), start, fate)
         return fate
 
-    def _elsewhere(
+    def _search_elsewhere(
         self, label: int, body: Samples, start: np.ndarray, match: float, least: float
     ) -> Fate | None:
-        scenery, here = self.scenery, body.moved(start)
+        """The best other pose that scores over `least`, if any. `match` is the score at `start`."""
+        icp_target, here = self.icp_target, body.moved(start)
         is_part = label in self.relations.owners
         tried = [fate.pose @ np.linalg.inv(start) for fate in self.fates.values() if fate.status == "moved"]
-        tried = [pose for pose in tried if score(here, scenery.coarse, pose) > FOUND]
+        tried = [pose for pose in tried if score(here, icp_target.coarse, pose) > FOUND]
         tried += [
-            scenery.settle(here, pose) for pose in (np.eye(4), *likely_motions(here, scenery.coarse, 4))
+            icp_target.settle(here, pose) for pose in (np.eye(4), *likely_motions(here, icp_target.coarse, 4))
         ]
         if label in self.joints:
-            tried.append(self._along(self.joints[label].transformed(start), here)[0])
+            tried.append(self._fit_joint_state(self.joints[label].transformed(start), here)[0])
         if not is_part:
-            news = scenery.fine.samples[self.is_new].thinned(0.035).few(30_000)
-            for pose in vote(here.few(250), news, 0.05, 36, 10):
-                pose = scenery.settle(here, pose, UPRIGHT)
-                tried.append(closest_points(here, scenery.fine, pose))
+            unexplained = icp_target.fine.samples[self.is_unexplained].thinned(0.035).few(30_000)
+            for pose in hough_vote(here.few(250), unexplained, 0.05, 36, 10):
+                pose = icp_target.settle(here, pose, UPRIGHT)
+                tried.append(icp(here, icp_target.fine, pose))
 
         longest = max(LONGEST_SLIDE, 2 * here.diagonal) if is_part else np.inf
         ranked = []
         for pose in tried:
-            agrees, found = agreement(here.moved(pose), scenery.fine)
-            fit, novelty = here.areas @ agrees, here.areas @ (agrees * self.is_new[found])
+            agrees, found = agreement(here.moved(pose), icp_target.fine)
+            fit, novelty = here.areas @ agrees, here.areas @ (agrees * self.is_unexplained[found])
             distance = travel(here, pose)
-            # A twin that never moved is accounted for, and so is the wall that a flat thing would fit.
+            # Novelty rules out an identical object that never moved, and the wall that a flat thing fits.
             if (
                 fit > max(least, match + BETTER)
-                and novelty > 0.35 * (fit - match)
+                and novelty > LEAST_NOVELTY * (fit - match)
                 and STILL / 2 < distance < longest
             ):
                 joint = joint_of(pose, here)
-                odd = oddness(joint, here) + travel(here, pose, pose_of(joint))
-                ranked.append((fit - 0.02 * distance - (odd if is_part else min(odd, 0.03)), fit, pose))
+                penalty = oddness(joint, here) + travel(here, pose, pose_of(joint))
+                ranked.append(
+                    (fit - 0.02 * distance - (penalty if is_part else min(penalty, 0.03)), fit, pose)
+                )
         if not ranked:
             return None
         ranked.sort(key=lambda each: -each[0])
         merit, fit, pose = ranked[0]
         close = [
-            each.mean(axis=0) for each in (here.moved(p).points for m, _, p in ranked if m > merit - 0.08)
+            each.mean(axis=0)
+            for each in (here.moved(p).points for m, _, p in ranked if m > merit - AMBIGUOUS)
         ]
         ambiguous = bool(np.linalg.norm(close - close[0], axis=1).max() > 0.5 * here.diagonal)
         return Fate(pose @ start, "moved", float(fit), travel(here, pose), ambiguous)
 
-    def _along(self, joint: Joint, part: Samples) -> tuple[np.ndarray, float]:
-        """The motion of a known joint that fits best, and its state then."""
-        spare = 0.6 if joint.kind == "rotation" else 0.2
+    def _fit_joint_state(self, joint: Joint, part: Samples) -> tuple[np.ndarray, float]:
+        """The motion of a known joint that fits best, and its state, by a coarse-to-fine grid search."""
+        spare = 0.6 if joint.kind == "rotation" else 0.2  # radians or metres beyond the limits
         values = np.linspace(joint.limits[0] - spare, joint.limits[1] + spare, 80)
-        for grid in (self.scenery.coarse, self.scenery.fine, self.scenery.fine):
+        for grid in (self.icp_target.coarse, self.icp_target.fine, self.icp_target.fine):
             fits = scores(part.few(300), grid, joint.motion(values))
             best, step = float(values[fits.argmax()]), values[1] - values[0]
             values = np.linspace(best - 2 * step, best + 2 * step, 17)
@@ -291,7 +322,9 @@ class _Search:
     def _joint(self, label: int, part: Samples, start: np.ndarray, fate: Fate) -> JointFit | None:
         if label in self.joints:
             known = self.joints[label].transformed(start)
-            motion, state = (np.eye(4), known.state) if fate.status == "still" else self._along(known, part)
+            motion, state = (
+                (np.eye(4), known.state) if fate.status == "still" else self._fit_joint_state(known, part)
+            )
             limits = (min(known.limits[0], state), max(known.limits[1], state))
             joint, first = replace(known, state=state, limits=limits), known.state
         elif fate.status == "moved":
@@ -303,14 +336,18 @@ class _Search:
             joint, first = opened(fitted, part, base)
         else:
             return None
-        fine = self.scenery.fine
+        fine = self.icp_target.fine
         return JointFit(joint, first, residual(part.moved(motion), fine), score(part, fine, motion))
 
     def _moves_with(self, other: int, part: Samples, start: np.ndarray, fate: Fate) -> bool:
-        """A handle that was never attached to its door needs no hinge of its own."""
+        """Whether the part moved with another that has a joint, as a handle does with its door."""
         theirs = self.fates[other]
         back = part.moved(np.linalg.inv(start))
-        return bool(theirs.joint) and theirs.status == "moved" and travel(back, theirs.pose, fate.pose) < 0.04
+        return (
+            bool(theirs.joint)
+            and theirs.status == "moved"
+            and travel(back, theirs.pose, fate.pose) < SAME_MOTION
+        )
 
     def _was_hidden(self, label: int, fit: JointFit, points: np.ndarray) -> np.ndarray:
         """Which points lie just behind an opened part: the back of a door, or the box of a drawer."""
