@@ -19,17 +19,17 @@ from ..boxes.fitting import Z, main_normal
 from ..mesh.triangles import Mesh, transform_points, unit
 from ..registration.icp import (
     SHIFTS,
-    Scenery,
+    IcpTarget,
     angle_of,
-    closest_points,
     distinct,
+    icp,
     residual,
+    rotation_about,
     score,
     scores,
     shift_by,
-    telling,
     travel,
-    turn_about,
+    weighted_by_rarity,
 )
 from ..registration.oriented_points import Grid, Samples, spread_over
 from .joints import Joint
@@ -53,24 +53,28 @@ def joint_from_states(first: Mesh, second: Mesh, base: Mesh | None = None) -> Jo
     before, after = (spread_over(mesh, 0.6 * spacing)[0] for mesh in (first, second))
     # A closed door shows less of itself than an open one, so the smaller is sought in the larger.
     swapped = before.area > 1.1 * after.area
-    dense, scenery = (after, Scenery.of(before, spacing)) if swapped else (before, Scenery.of(after, spacing))
+    dense, icp_target = (
+        (after, IcpTarget.of(before, spacing)) if swapped else (before, IcpTarget.of(after, spacing))
+    )
     whole = dense.thinned(spacing).few(4000)
-    body = telling(whole.few(500))
+    body = weighted_by_rarity(whole.few(500))
 
-    centring = shift_by(scenery.fine.samples.centre - whole.centre)
-    rotated = [centring @ turn_about(whole.centre, axis, angle) for axis in _sides(whole) for angle in ANGLES]
-    starts = [np.eye(4), centring, *likely_motions(body, scenery.coarse, 8)]
-    starts += _best(body, scenery.coarse, np.array(rotated), 8)
-    settled = [scenery.settle(body, start) for start in starts]
-    settled += [scenery.settle(body, start, SHIFTS) for start in (np.eye(4), centring)]
+    centring = shift_by(icp_target.fine.samples.centre - whole.centre)
+    rotated = [
+        centring @ rotation_about(whole.centre, axis, angle) for axis in _sides(whole) for angle in ANGLES
+    ]
+    starts = [np.eye(4), centring, *likely_motions(body, icp_target.coarse, 8)]
+    starts += _best(body, icp_target.coarse, np.array(rotated), 8)
+    settled = [icp_target.settle(body, start) for start in starts]
+    settled += [icp_target.settle(body, start, SHIFTS) for start in (np.eye(4), centring)]
     joints = [joint_of(pose, whole) for pose in settled]
-    joint = max(joints, key=lambda each: score(body, scenery.fine, pose_of(each)) - oddness(each, whole))
+    joint = max(joints, key=lambda each: score(body, icp_target.fine, pose_of(each)) - oddness(each, whole))
     freedom = SHIFTS if joint.kind == "translation" else np.eye(6)
-    joint = joint_of(closest_points(telling(whole), scenery.fine, pose_of(joint), freedom, 30), whole)
+    joint = joint_of(icp(weighted_by_rarity(whole), icp_target.fine, pose_of(joint), freedom, 30), whole)
     pose = pose_of(joint)
     if travel(whole, pose) < LEAST_TRAVEL:
         raise ValueError("the part is in the same state in both scans")
-    fit_quality = residual(whole.moved(pose), scenery.fine), score(whole, scenery.fine, pose)
+    fit_quality = residual(whole.moved(pose), icp_target.fine), score(whole, icp_target.fine, pose)
     if swapped:
         joint = replace(joint, axis=-joint.axis)
     around = None if base is None else spread_over(base, 0.02)[0]
@@ -134,7 +138,7 @@ def likely_motions(part: Samples, grid: Grid, most: int) -> list[np.ndarray]:
     for k, axis in enumerate(axes):
         others = [other for other in range(3) if other != k]
         for corner in product(*bounds[others]):
-            poses += [turn_about(np.array(corner) @ axes[others], axis, angle) for angle in ANGLES]
+            poses += [rotation_about(np.array(corner) @ axes[others], axis, angle) for angle in ANGLES]
         reach = max(0.7, float(np.ptp(bounds[k])))
         poses += [
             shift_by(axis * offset) for offset in np.arange(-reach, reach, max(grid.reach / 3, reach / 40))
