@@ -12,7 +12,7 @@ from annotator.formats.meshes.readers import read_mesh
 from annotator.geometry import Mesh, segment
 from annotator.geometry.mesh.frames import frame_matrix, guess_frame
 from annotator.geometry.mesh.topology import components
-from annotator.geometry.segmentation.flood_fill import crease_angles, flood, largest_patches
+from annotator.geometry.segmentation.flood_fill import crease_angles, flood, largest_pieces
 from tests.harness.data import DATA, needs_data
 from tests.harness.meshes import cuboid, join, sheet
 
@@ -76,7 +76,7 @@ def test_a_fill_follows_a_curve_unless_it_is_to_stay_flat():
 def test_patches_come_largest_first():
     mesh = sheet((0, 0, 0), (1, 0, 0), (0, 1, 0))
     x = mesh.centroids[:, 0]
-    large, small = largest_patches(mesh, (x < 0.2) | (x > 0.5), 5)
+    large, small = largest_pieces(mesh, (x < 0.2) | (x > 0.5), 5)
     assert (large.area, small.area) == pytest.approx((0.5, 0.2))
     assert x[large.face] == pytest.approx(0.75, abs=0.05)
 

@@ -1,4 +1,11 @@
-"""Oriented boxes with a semantic front and up."""
+"""Fits an oriented bounding box, with a semantic front and up, to selected faces in metres with Z up.
+
+1. Drop small pieces that lie far from the rest.
+2. Choose the axes. An upright box tries every heading in half degrees, and scores how much surface faces
+   along its sides, how small its footprint is, and a little how well it lines up with the room. A free box
+   does the same about each of a few candidate axes, and keeps the smallest volume.
+3. Choose the front among the four sides (`fronts`), and take the extents of the vertices.
+"""
 
 from dataclasses import dataclass
 from itertools import product
@@ -13,10 +20,10 @@ from .fronts import front_scores
 
 Fit = Literal["upright", "free", "aligned"]
 HEADINGS = np.radians(np.arange(0, 90, 0.5))
-ROOM_WEIGHT = 0.2
+ROOM_WEIGHT = 0.2  # of lining up with the room, against up to 1 each for the body's normals and footprint
 Z = np.array([0.0, 0.0, 1.0])
-STRAY_SHARE = 0.02  # of an object's area
-STRAY_GAP = 0.15  # of its diagonal
+STRAY_SHARE = 0.02  # the smallest pieces, up to this share of an object's area, may be strays
+STRAY_GAP = 0.15  # they are, if they lie this share of its diagonal outside the box of the rest
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +35,7 @@ class Box:
     up: np.ndarray
 
     def fault(self) -> str | None:
-        """Why this is no box, if it is none."""
+        """What makes this box invalid, or None."""
         if not np.allclose(self.axes @ self.axes.T, np.eye(3), atol=0.02):
             return "its axes are not of length 1 and at right angles"
         if (self.lengths < 0).any():
@@ -46,9 +53,11 @@ class Box:
 
     def transformed(self, similarity: np.ndarray) -> "Box":
         scale = np.linalg.norm(similarity[:3, 0])
-        turn = similarity[:3, :3].T / scale
+        rotation = similarity[:3, :3].T / scale
         center = transform_points(similarity, self.center)
-        return Box(center, self.axes @ turn, self.lengths * scale, self.front @ turn, self.up @ turn)
+        return Box(
+            center, self.axes @ rotation, self.lengths * scale, self.front @ rotation, self.up @ rotation
+        )
 
 
 def suggest_box(
@@ -61,7 +70,7 @@ def suggest_box(
 ) -> Box:
     """The box around the selected faces. Small pieces far from the rest are ignored.
 
-    Its front and up are the sides nearest to those of `like`. Without that, the front is told from the
+    Its front and up are the sides nearest to those of `like`. Without that, the front is inferred from the
     scene, and from `opening`, the faces of the object's doors and drawers.
     """
     selected = np.asarray(selected, bool)
@@ -69,7 +78,7 @@ def suggest_box(
     if fit == "free":
         axes = free_axes(body)
     else:
-        axes = upright_axes(body, _room_support(mesh)) if fit == "upright" else np.eye(3)
+        axes = upright_axes(body, _room_alignment(mesh)) if fit == "upright" else np.eye(3)
     up = nearest_side(axes, like.up if like else Z)
     a, b = axes[np.abs(axes @ up) < 0.5]
     sides = np.array([a, b, -a, -b])
@@ -118,12 +127,12 @@ def without_strays(body: Mesh) -> Mesh:
 
 
 def upright_axes(body: Mesh, preferred: np.ndarray | float = 0.0) -> np.ndarray:
-    """Two level axes and Z, turned to line up best with the body's sides and outline."""
+    """Two level axes and Z, rotated to line up best with the body's sides and outline."""
     points = np.concatenate([sample(body, 1500)[0], body.vertices[:: 1 + len(body.vertices) // 500]])[:, :2]
     along = np.array([np.cos(HEADINGS), np.sin(HEADINGS)]).T @ points.T
     across = np.array([-np.sin(HEADINGS), np.cos(HEADINGS)]).T @ points.T
     footprints = np.ptp(along, axis=1) * np.ptp(across, axis=1) + 1e-12
-    heading = HEADINGS[np.argmax(_support(body) + footprints.min() / footprints + preferred)]
+    heading = HEADINGS[np.argmax(_normal_alignment(body) + footprints.min() / footprints + preferred)]
     cos, sin = np.cos(heading), np.sin(heading)
     return np.array([[cos, sin, 0], [-sin, cos, 0], Z])
 
@@ -135,8 +144,8 @@ def free_axes(body: Mesh) -> np.ndarray:
     best, least = np.eye(3), np.inf
     for axis in (each for each in candidates if each.any()):
         first = unit(np.cross(axis, np.eye(3)[np.abs(axis).argmin()]))
-        turn = np.array([first, np.cross(axis, first), axis])
-        axes = upright_axes(Mesh(body.vertices @ turn.T, body.faces)) @ turn
+        rotation = np.array([first, np.cross(axis, first), axis])
+        axes = upright_axes(Mesh(body.vertices @ rotation.T, body.faces)) @ rotation
         lengths = np.ptp(points @ axes.T, axis=0)
         if (volume := np.prod(lengths + 0.02 * lengths.max())) < 0.98 * least:
             best, least = axes, volume
@@ -144,7 +153,7 @@ def free_axes(body: Mesh) -> np.ndarray:
 
 
 def main_normal(normals: np.ndarray) -> np.ndarray:
-    """The direction, up to its sign, that most of the normals share."""
+    """The direction, up to its sign, that most of the normals share, by mean shift."""
     tried = normals[:: 1 + len(normals) // 100]
     normal = tried[np.argmax((np.abs(tried @ normals.T) > 0.97).sum(axis=1))]
     for _ in range(3):
@@ -153,7 +162,7 @@ def main_normal(normals: np.ndarray) -> np.ndarray:
     return normal
 
 
-def _support(body: Mesh) -> np.ndarray:
+def _normal_alignment(body: Mesh) -> np.ndarray:
     """For each heading, the share of the surface that faces along or across it."""
     flat = body.normals[:, :2].astype(np.float64)
     weights = body.areas * (flat**2).sum(axis=1)
@@ -162,8 +171,8 @@ def _support(body: Mesh) -> np.ndarray:
     return closeness @ np.bincount(bins, weights, len(HEADINGS)) / max(body.areas.sum(), 1e-300)
 
 
-def _room_support(mesh: Mesh) -> np.ndarray:
+def _room_alignment(mesh: Mesh) -> np.ndarray:
     """A round or shapeless thing is best lined up with the walls."""
     step = 1 + len(mesh.faces) // 20_000
-    support = _support(Mesh(mesh.vertices, mesh.faces[::step]))
-    return ROOM_WEIGHT * support / max(support.max(), 1e-300)
+    alignment = _normal_alignment(Mesh(mesh.vertices, mesh.faces[::step]))
+    return ROOM_WEIGHT * alignment / max(alignment.max(), 1e-300)

@@ -1,4 +1,10 @@
-"""Works out which way is up in a mesh, what its unit is, and whether it lies far from the origin."""
+"""Guesses a mesh's up axis and unit, and tells whether it lies far from the origin.
+
+The unit is whichever of metres, centimetres and millimetres gives the mesh a plausible size. For up, each of
+the six axis directions is scored on samples of the surface, by how much it makes the mesh look like a room:
+level and vertical surfaces, a floor at the bottom, furniture low down, and a usual height. The common axes,
+and the one that the file's format declares, get a head start.
+"""
 
 from typing import Literal
 
@@ -8,7 +14,7 @@ from .triangles import Mesh
 
 Up = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
 # The rows are the stored directions that become X, Y and Z.
-TURNS: dict[Up, tuple[tuple[int, int, int], ...]] = {
+ROTATIONS: dict[Up, tuple[tuple[int, int, int], ...]] = {
     "+z": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
     "-z": ((1, 0, 0), (0, -1, 0), (0, 0, -1)),
     "+y": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
@@ -16,7 +22,8 @@ TURNS: dict[Up, tuple[tuple[int, int, int], ...]] = {
     "+x": ((0, 0, -1), (0, 1, 0), (1, 0, 0)),
     "-x": ((0, 0, 1), (0, 1, 0), (-1, 0, 0)),
 }
-USUAL: dict[Up, float] = {"+z": 0.42, "+y": 0.4}
+UP_PRIOR: dict[Up, float] = {"+z": 0.42, "+y": 0.4}  # added to the score; a declared axis gets 1 more
+SMALLEST_ROOM = 1.5  # metres each way; anything smaller is judged by the priors alone
 SAMPLES = 60_000
 FAR = 1000.0  # metres from the origin, where single precision has steps of a tenth of a millimetre
 
@@ -24,7 +31,7 @@ FAR = 1000.0  # metres from the origin, where single precision has steps of a te
 def frame_matrix(up: Up, metres_per_unit: float) -> np.ndarray:
     """From stored coordinates to metres with Z up."""
     matrix = np.eye(4)
-    matrix[:3, :3] = np.array(TURNS[up]) * metres_per_unit
+    matrix[:3, :3] = np.array(ROTATIONS[up]) * metres_per_unit
     return matrix
 
 
@@ -42,16 +49,16 @@ def guess_frame(mesh: Mesh, declared_up: Up | None = None) -> tuple[Up, float]:
     extents = np.ptp(np.quantile(mesh.vertices[mesh.faces[faces].ravel()], [0.005, 0.995], axis=0), axis=0)
     scale = _metres_per_unit(extents, declared_up is not None)
 
-    clutter = np.abs(normals).max(axis=1) < 0.9
-    is_room = extents.min() * scale > 1.5  # of anything smaller, only the usual axes tell
+    clutter = np.abs(normals).max(axis=1) < 0.9  # samples that face along no axis
+    is_room = extents.min() * scale > SMALLEST_ROOM
     scores: dict[Up, float] = {}
-    for up, turn in TURNS.items():
-        direction = np.array(turn[2])
+    for up, rotation in ROTATIONS.items():
+        direction = np.array(rotation[2])
         height = float(extents @ np.abs(direction))
         scores[up] = is_room and _uprightness(
             points @ direction * scale, normals @ direction, clutter, height * scale
         )
-        scores[up] += USUAL.get(up, 0) + (up == declared_up)
+        scores[up] += UP_PRIOR.get(up, 0) + (up == declared_up)
     return max(scores, key=lambda up: scores[up]), scale
 
 
@@ -64,9 +71,9 @@ def _metres_per_unit(extents: np.ndarray, declared: bool) -> float:
 
 
 def _uprightness(heights: np.ndarray, facing: np.ndarray, clutter: np.ndarray, room_height: float) -> float:
-    """How much the surface looks like a room, when `facing` is each sample's upward share of its normal."""
+    """How much the surface looks like a room, given each sample's height and the Z of its normal."""
     upward, downward = facing > 0.94, facing < -0.94
-    level_or_plumb = np.mean(upward | downward | (np.abs(facing) < 0.17))
+    level_or_vertical = np.mean(upward | downward | (np.abs(facing) < 0.17))
     above = heights - np.quantile(heights, 0.01)
     floor = np.mean(upward & (above < 0.15))
     # Scanners see the tops of furniture, not its undersides; and furniture stands low.
@@ -74,4 +81,4 @@ def _uprightness(heights: np.ndarray, facing: np.ndarray, clutter: np.ndarray, r
     tops = np.mean(upward & between) - np.mean(downward & between)
     low = 0.5 - np.mean(above[clutter]) / room_height if clutter.any() else 0
     odd_height = min(max(2.2 - room_height, room_height - 3, 0), 3)
-    return float(4 * level_or_plumb + 5 * min(floor, 0.1) + 2 * tops + 1.5 * low - 0.2 * odd_height)
+    return float(4 * level_or_vertical + 5 * min(floor, 0.1) + 2 * tops + 1.5 * low - 0.2 * odd_height)

@@ -1,4 +1,9 @@
-"""Draws a mesh on the CPU."""
+"""Draws a mesh on the CPU, by scanline rasterisation with a depth buffer.
+
+The input is vertices that are already projected to pixels, and the output is the face seen at each pixel.
+Each triangle's corners are sorted by row. Each row is then filled between two edges, with depth interpolated
+linearly, wherever the triangle is nearer than what is there.
+"""
 
 import numpy as np
 from numba import njit
@@ -6,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from .triangles import Mesh, unit
 
-SEAM = 1e-9  # rounding must not open a crack between two faces
+SEAM = 1e-9  # pixels; rounding must not open a crack between two faces
 
 
 @njit(cache=True, nogil=True)
@@ -40,6 +45,7 @@ def draw_over(
         area = bx * cy - by * cx
         if not abs(area) > 0:
             continue
+        # The depth's gradient, then the slopes of the edges a-c, a-b and b-c, in columns per row.
         across, down = (bz * cy - by * cz) / area, (bx * cz - bz * cx) / area
         long, upper, lower = cx / cy, bx / by if by else 0.0, (cx - bx) / (cy - by) if cy > by else 0.0
         for row in range(int(top), int(bottom) + 1):
@@ -59,7 +65,7 @@ def draw_over(
 def dollhouse(
     mesh: Mesh, face_colors: np.ndarray | None, width: int, height: int, eye: ArrayLike = (0.45, -0.6, 0.75)
 ) -> np.ndarray:
-    """An RGBA picture from a direction, without the faces that turn away, so that a room is open."""
+    """An orthographic RGBA picture from `eye`, without the back faces, so that one sees into a room."""
     toward = unit(eye)
     right = unit(np.cross([0, 0, 1], toward))
     points = mesh.vertices @ np.array([right, np.cross(right, toward), -toward]).T

@@ -1,4 +1,9 @@
-"""Where line segments meet a mesh."""
+"""Where line segments meet a mesh, by ray casting in a bounding volume hierarchy (BVH).
+
+On a mesh's first use, its faces are sorted along a Morton curve and grouped into the leaves of a complete
+binary tree of axis-aligned boxes. Each segment then walks the tree with the slab test, and meets the
+triangles of a leaf with the Möller-Trumbore test.
+"""
 
 from weakref import WeakKeyDictionary
 
@@ -7,14 +12,14 @@ from numba import njit
 
 from .triangles import Mesh
 
-LEAF = 8  # faces
+FACES_PER_LEAF = 8
 _trees: WeakKeyDictionary[Mesh, tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
 
 
 def cast(mesh: Mesh, among: np.ndarray, starts: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """The share of each step at which it first meets one of the faces `among`, or infinity."""
+    """For each segment start + t * step, the least t in [0, 1] on one of the faces `among`, or infinity."""
     if mesh not in _trees:
-        order = np.argsort(_z_order(mesh.centroids)).astype(np.int32)
+        order = np.argsort(_morton_codes(mesh.centroids)).astype(np.int32)
         _trees[mesh] = order, _bounds(mesh.vertices, mesh.faces, order)
     starts, steps = np.broadcast_arrays(starts, steps)
     flat = (np.array(each, np.float64, order="C").reshape(-1, 3) for each in (starts, steps))
@@ -22,8 +27,8 @@ def cast(mesh: Mesh, among: np.ndarray, starts: np.ndarray, steps: np.ndarray) -
 
 
 @njit(cache=True, nogil=True)
-def _z_order(points: np.ndarray) -> np.ndarray:
-    """Numbers that are close for points that are close."""
+def _morton_codes(points: np.ndarray) -> np.ndarray:
+    """Each point's coordinates with their bits interleaved, so that near points get near numbers."""
     low = np.array([points[:, k].min() for k in range(3)])
     size = max([points[:, k].max() - low[k] for k in range(3)]) + 1e-12
     codes = np.zeros(len(points), np.int64)
@@ -41,12 +46,12 @@ def _z_order(points: np.ndarray) -> np.ndarray:
 def _bounds(vertices: np.ndarray, faces: np.ndarray, order: np.ndarray) -> np.ndarray:
     """A binary tree of boxes as a heap: node n holds 2n and 2n + 1, and the second half are leaves."""
     leaves = 1
-    while leaves * LEAF < len(order):
+    while leaves * FACES_PER_LEAF < len(order):
         leaves *= 2
     bounds = np.empty((2 * leaves, 2, 3))
     bounds[:, 0], bounds[:, 1] = np.inf, -np.inf
     for i in range(len(order)):
-        node = leaves + i // LEAF
+        node = leaves + i // FACES_PER_LEAF
         for corner in range(3):
             for k in range(3):
                 value = vertices[faces[order[i], corner], k]
@@ -89,7 +94,9 @@ def _cast(
                 stack[size], stack[size + 1] = 2 * node, 2 * node + 1
                 size += 2
                 continue
-            for i in range((node - leaves) * LEAF, min((node - leaves + 1) * LEAF, len(order))):
+            for i in range(
+                (node - leaves) * FACES_PER_LEAF, min((node - leaves + 1) * FACES_PER_LEAF, len(order))
+            ):
                 f = order[i]
                 if among[f]:
                     a, b, c = vertices[faces[f, 0]], vertices[faces[f, 1]], vertices[faces[f, 2]]

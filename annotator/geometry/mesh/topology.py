@@ -11,6 +11,7 @@ def weld(vertices: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _first_equal_rows(rows: np.ndarray) -> np.ndarray:
+    """By a hash table with linear probing, which is faster than sorting the rows."""
     bits = 1
     while 1 << bits < 2 * len(rows):
         bits += 1
@@ -64,6 +65,7 @@ def face_pairs(faces: np.ndarray, vertex_count: int) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def neighbour_lists(pairs: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Compressed sparse rows: the neighbours of node n are neighbours[starts[n]:starts[n + 1]]."""
     starts = np.zeros(count + 1, np.int32)
     for end in pairs.ravel():
         starts[end] += 1
@@ -79,6 +81,7 @@ def neighbour_lists(pairs: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarr
 
 @njit(cache=True, nogil=True, inline="always")
 def find_root(parent: np.ndarray, node: int) -> int:
+    """The find of union-find, with path halving."""
     while parent[node] != node:
         parent[node] = parent[parent[node]]
         node = parent[node]

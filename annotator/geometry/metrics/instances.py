@@ -32,7 +32,7 @@ def overlap(
 
 
 def pair_up(ious: np.ndarray, above: float = 0) -> list[tuple[int, int]]:
-    """Rows with columns, each at most once, so that they overlap most."""
+    """The one-to-one pairs of row and column with the most IoU in all, by linear assignment."""
     rows, columns = scipy.optimize.linear_sum_assignment(ious * (ious > above), maximize=True)
     return [(int(a), int(b)) for a, b in zip(rows, columns, strict=True) if ious[a, b] > above]
 
@@ -50,6 +50,8 @@ def ious_by_key(found: Mapping[K, np.ndarray], truth: Mapping[K, np.ndarray]) ->
 
 
 class Hits(NamedTuple):
+    """Counts of true positives, of predictions, and of true instances."""
+
     right: int
     found: int
     true: int
@@ -78,31 +80,32 @@ class Detections:
         self._outcomes: dict[tuple[str, float], list[tuple[float, bool]]] = defaultdict(list)
 
     def add(
-        self, met: Overlap, classes: Sequence[str], scores: Sequence[float], true_classes: Sequence[str]
+        self, overlaps: Overlap, classes: Sequence[str], scores: Sequence[float], true_classes: Sequence[str]
     ) -> None:
         for name in true_classes:
             self.true_counts[name] += 1
-        ious = met.ious * np.equal.outer(np.array(classes, object), np.array(true_classes, object))
+        ious = overlaps.ious * np.equal.outer(np.array(classes, object), np.array(true_classes, object))
         for threshold in {each for some in AP_THRESHOLDS.values() for each in some}:
             is_free = np.ones(len(true_classes), bool)
             for row in np.argsort(np.negative(scores), kind="stable"):
                 fits = ious[row] * is_free
                 if is_right := bool(fits.max(initial=0) > threshold):
                     is_free[fits.argmax()] = False
-                if ious[row].max(initial=0) > threshold or met.void[row] <= threshold:
+                if ious[row].max(initial=0) > threshold or overlaps.void[row] <= threshold:
                     self._outcomes[classes[row], threshold].append((scores[row], is_right))
 
     def by_class(self) -> dict[str, list[float]]:
         """Each of AP_THRESHOLDS, for the classes that have a true instance."""
         return {
             name: [
-                float(np.mean([self._area(name, each) for each in some])) for some in AP_THRESHOLDS.values()
+                float(np.mean([self._average_precision(name, each) for each in some]))
+                for some in AP_THRESHOLDS.values()
             ]
             for name in sorted(self.true_counts)
         }
 
-    def _area(self, name: str, threshold: float) -> float:
-        """Under the curve of precision and recall, by trapezoids. Equal scores make one point."""
+    def _average_precision(self, name: str, threshold: float) -> float:
+        """The area under the precision-recall curve, by trapezoids. Equal scores make one point."""
         scores, is_right = np.reshape(self._outcomes[name, threshold], (-1, 2)).T
         levels = np.unique(-scores, return_inverse=True)[1]
         right, found = np.cumsum(np.bincount(levels, is_right)), np.cumsum(np.bincount(levels))

@@ -1,4 +1,10 @@
-"""MultiScan's measures of predicted moving parts and their joints."""
+"""MultiScan's measures of predicted moving parts and their joints.
+
+Predicted parts are matched one to one with true ones by IoU. Each match gives a motion type accuracy (TA).
+If the type is right, it also gives an endpoint error (EPE, metres), an orientation error (OE, degrees), and
+for a rotation the minimum distance between the axes (MD, metres). Matches are also counted at each of
+LEVELS, which are ever stricter.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,8 +15,8 @@ from ..articulation.joints import Joint
 from ..mesh.triangles import transform_points, unit
 from .instances import FOUND, Hits, mean_of, pair_up
 
-AXIS_DEGREES = 10
-ORIGIN_SHARE = 0.25  # of the object's diagonal
+AXIS_DEGREES = 10  # an axis is right if its OE is below this
+ORIGIN_SHARE = 0.25  # an origin is right if its MD is below this share of the object's diagonal
 LEVELS = ("Movable part", "Motion type", "Motion and axis", "Motion, axis and origin")
 
 
@@ -22,7 +28,7 @@ class MovingPart:
 
 
 class Mobility:
-    """Gathers over many scans."""
+    """Accumulates the measures over many scans."""
 
     def __init__(self) -> None:
         self._found = self._true = 0
@@ -73,7 +79,7 @@ def axis_distance(found: Joint, part: MovingPart) -> float:
 
 
 def endpoint_error(found: Joint, part: MovingPart) -> float:
-    """The mean distance between the part's points as each joint turns them by 180° or slides them by 1 m."""
+    """The mean gap between the part's points as each joint rotates them by 180° or slides them by 1 m."""
     amount = np.pi if found.kind == "rotation" else 1.0
     alike = replace(found, axis=found.axis * (1 if found.axis @ part.joint.axis >= 0 else -1))
     ours, theirs = (

@@ -91,7 +91,7 @@ def weighted_by_rarity(body: Samples) -> Samples:
 
 
 def agreement(body: Samples, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-    """From 0 to 1, how well each sample is matched in shape and color; and its match."""
+    """From 0 to 1, how well each sample is matched in shape and colour; and its match."""
     found = grid.match(body)
     if len(grid.samples) == 0:
         return np.zeros(len(body)), found

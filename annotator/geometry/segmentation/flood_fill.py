@@ -17,7 +17,7 @@ CREASE_WIDTH = 0.04  # a scanner rounds a sharp edge over about this many metres
 
 
 @dataclass(frozen=True)
-class Patch:
+class Piece:
     """A connected piece of a selection."""
 
     area: float
@@ -127,7 +127,7 @@ def _flood(
     return reached
 
 
-def largest_patches(mesh: Mesh, selected: np.ndarray, most: int) -> list[Patch]:
+def largest_pieces(mesh: Mesh, selected: np.ndarray, most: int) -> list[Piece]:
     inner = mesh.pairs[selected[mesh.pairs[:, 0]] & selected[mesh.pairs[:, 1]]]
     pieces = components(inner, len(mesh.faces))
     areas = np.bincount(pieces, mesh.areas * selected)
@@ -137,5 +137,9 @@ def largest_patches(mesh: Mesh, selected: np.ndarray, most: int) -> list[Patch]:
         weights = mesh.areas[faces] / areas[piece]
         distances = np.linalg.norm(mesh.centroids[faces] - weights @ mesh.centroids[faces], axis=1)
         radius = max(float(np.sqrt(weights @ distances**2)) * 1.5, float(np.sqrt(areas[piece])) / 2)
-        largest.append(Patch(float(areas[piece]), int(faces[distances.argmin()]), radius))
+        largest.append(Piece(float(areas[piece]), int(faces[distances.argmin()]), radius))
     return largest
+
+
+# The earlier names, until `annotator.scans` imports the ones above.
+Patch, largest_patches = Piece, largest_pieces

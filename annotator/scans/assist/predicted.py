@@ -12,15 +12,15 @@ from annotator.projects.predictions import kept
 
 from ..exports.points import STATIC, Classes
 from .identities import Identities
-from .proposal import Proposal, ProposedItem, Subject, area_text
+from .proposal import Proposal, ProposedItem, ScanSnapshot, area_text
 
-SURE_SCORE = 0.5
+SURE_SCORE = 0.5  # a prediction with a lower score is marked unsure
 LEAST_FREE = 0.5  # of an instance's area; with less, it repeats a better prediction or someone's work
 
 
-def predicted(subject: Subject, identities: Identities) -> Proposal:
-    given, project = kept(subject.scan, ScanPrediction), subject.scan.scene.project
-    draft = _Draft(subject, identities)
+def predicted(snapshot: ScanSnapshot, identities: Identities) -> Proposal:
+    given, project = kept(snapshot.scan, ScanPrediction), snapshot.scan.scene.project
+    draft = _Draft(snapshot, identities)
     objects, parts = Classes.of_objects(project), Classes.of_parts(project)
     for each in sorted(given.objects or [], key=lambda each: -each.score):
         if (category := _category(each, objects)) != REMOVE:
@@ -30,7 +30,7 @@ def predicted(subject: Subject, identities: Identities) -> Proposal:
             draft.add_part(each, category)
     items = draft.finished()
     summary = f"The model proposes {counted(len(items), 'object')}."
-    return subject.proposal(summary if items else "The model has nothing to add to what is labelled.", items)
+    return snapshot.proposal(summary if items else "The model has nothing to add to what is labelled.", items)
 
 
 def _category(instance: Instance, classes: Classes) -> str:
@@ -52,58 +52,58 @@ def _closed_nearest_zero(joint: Joint) -> Joint:
 class _Draft:
     """The scan's labels as they would be, with an item for each object that changes."""
 
-    def __init__(self, subject: Subject, identities: Identities) -> None:
-        self.subject, self.identities, self.labels = subject, identities, subject.face_labels.copy()
+    def __init__(self, snapshot: ScanSnapshot, identities: Identities) -> None:
+        self.snapshot, self.identities, self.labels = snapshot, identities, snapshot.face_labels.copy()
         self.items: dict[int, ProposedItem] = {}
 
     def add_object(self, instance: Instance, category: str) -> None:
         if len(faces := self._free(self._faces(instance), 0)):
             identity = self.identities.claim(category, faces, any_category=True)
             self.labels[faces] = identity.label
-            area = self.subject.mesh.areas[faces].sum()
+            area = self.snapshot.mesh.areas[faces].sum()
             identity.add_to(self._note(identity.label, instance, area_text(area)))
 
     def add_part(self, instance: Instance, category: str) -> None:
         """It is cut from the object that it mostly lies on."""
-        subject, faces = self.subject, self._faces(instance)
-        owner = int(np.bincount(self.labels[faces], subject.mesh.areas[faces], 1).argmax())
-        if not owner or owner in subject.relations.owners or subject.labels[owner].category == REMOVE:
+        snapshot, faces = self.snapshot, self._faces(instance)
+        owner = int(np.bincount(self.labels[faces], snapshot.mesh.areas[faces], 1).argmax())
+        if not owner or owner in snapshot.relations.owners or snapshot.labels[owner].category == REMOVE:
             return
         if len(faces := self._free(faces, owner)):
             identity = self.identities.claim(category, faces, owner, any_category=True)
             self.labels[faces] = label = identity.label
-            middle = subject.mesh.centroids[faces].mean(axis=0)
+            middle = snapshot.mesh.centroids[faces].mean(axis=0)
             joint = _closed_nearest_zero(instance.joint.joint(middle)) if instance.joint else None
             moves = f" with a {'hinge' if joint.kind == 'rotation' else 'slide'}" if joint else ""
-            item = self._note(owner, instance, subject.labels[label].name + moves)
+            item = self._note(owner, instance, snapshot.labels[label].name + moves)
             identity.add_to(item)
-            item.records += subject.records(label, None, joint, unchecked=True)
+            item.records += snapshot.records(label, None, joint, unchecked=True)
 
     def finished(self) -> list[ProposedItem]:
-        subject = self.subject
-        changed = np.flatnonzero(self.labels != subject.face_labels)
-        owners = np.array([subject.relations.owners.get(each, each) for each in range(len(subject.ids) + 1)])[
-            self.labels[changed]
-        ]
+        snapshot = self.snapshot
+        changed = np.flatnonzero(self.labels != snapshot.face_labels)
+        owners = np.array(
+            [snapshot.relations.owners.get(each, each) for each in range(len(snapshot.ids) + 1)]
+        )[self.labels[changed]]
         for owner, item in self.items.items():
             faces = changed[owners == owner]
-            item.paints, item.place = subject.paints(faces, self.labels[faces]), subject.place(faces)
+            item.paints, item.place = snapshot.paints(faces, self.labels[faces]), snapshot.place(faces)
         return list(self.items.values())
 
     def _faces(self, instance: Instance) -> np.ndarray:
-        """Those with two or three corners among its points."""
-        chosen = np.zeros(len(self.subject.mesh.vertices), np.uint8)
+        """The faces with two or three corners among the instance's points."""
+        chosen = np.zeros(len(self.snapshot.mesh.vertices), np.uint8)
         chosen[instance.points] = 1
-        a, b, c = chosen[self.subject.mesh.faces.T]
+        a, b, c = chosen[self.snapshot.mesh.faces.T]
         return np.flatnonzero(a + b + c > 1)
 
     def _free(self, faces: np.ndarray, label: int) -> np.ndarray:
-        free, areas = faces[self.labels[faces] == label], self.subject.mesh.areas
+        free, areas = faces[self.labels[faces] == label], self.snapshot.mesh.areas
         return free if areas[free].sum() > LEAST_FREE * areas[faces].sum() else free[:0]
 
     def _note(self, owner: int, instance: Instance, text: str) -> ProposedItem:
         item = self.items.setdefault(
-            owner, ProposedItem(self.subject.name_of(owner), label=self.subject.id_of(owner))
+            owner, ProposedItem(self.snapshot.name_of(owner), label=self.snapshot.id_of(owner))
         )
         item.notes.append(f"{text}, score {instance.score:.2f}")
         if instance.score < SURE_SCORE:

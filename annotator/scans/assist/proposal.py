@@ -66,7 +66,7 @@ class Proposal(msgspec.Struct):
     revisions: dict[int, int] = {}  # by the id of each scan that it was made from
 
 
-class Subject:
+class ScanSnapshot:
     """A scan as it is now, in metres with Z up. Its labels are numbered from 1, with 0 for none."""
 
     def __init__(self, scan: Scan) -> None:
@@ -78,7 +78,7 @@ class Subject:
         self.labels = dict(enumerate(self.annotation.labels, 1))
         self.face_labels = self.annotation.face_labels.astype(np.int64) + 1
         self.painted = np.bincount(self.face_labels, minlength=len(self.ids) + 1) > 0
-        self.compared: list[Subject] = []  # the other scans that its proposal draws on
+        self.compared: list[ScanSnapshot] = []  # the other scans that its proposal draws on
 
     @cached_property
     def mesh(self) -> Mesh:
@@ -121,7 +121,7 @@ class Subject:
         return self.state.records.get(("joint", self.id_of(number)), {}).get("unchecked", False)
 
     def new_label(self, category: str, owner: int | None = None) -> tuple[int, Set]:
-        """With the next free number. The document knows nothing of it until it is accepted."""
+        """A label with the next free number, and the operation that adds it once it is accepted."""
         parent = owner - 1 if owner else None
         alike = [
             each.number for each in self.labels.values() if (each.category, each.parent) == (category, parent)
@@ -139,7 +139,7 @@ class Subject:
         return number, Set("label", self.ids[-1], fields)
 
     def paints(self, faces: np.ndarray, labels: np.ndarray) -> list[ProposedPaint]:
-        """`faces` must rise."""
+        """`faces` must be in ascending order."""
         return [
             ProposedPaint(self.id_of(label), self.id_of(over) if over else None, to_runs(some))
             for label, group in by_value(faces, labels)

@@ -1,4 +1,7 @@
-"""Smart select. It answers each click at once, so it runs in the web process, and not as a job."""
+"""Smart select. It answers each click at once, so it runs in the web process, and not as a job.
+
+This module caches the selectors. `annotator.geometry.segmentation.click_selector` explains the method.
+"""
 
 from functools import lru_cache
 from uuid import UUID

@@ -19,7 +19,7 @@ from ..models import Scan, live_scans
 from . import one_scan, two_scans
 from .identities import Identities
 from .predicted import predicted
-from .proposal import Proposal, Subject
+from .proposal import Proposal, ScanSnapshot
 
 KIND = "proposal"
 PAIRS = "None, or three or more: a point of the source and the same point here, in metres with Z up."
@@ -115,34 +115,36 @@ def run(job: Job, report: jobs.Report) -> str:
         raise Refused("The scan has been deleted.")
     report(0, "Reading the scan")
     assert job.author
-    proposal = _work_out(Subject(scan), job.author, msgspec.convert(job.arguments["task"], AnyTask), report)
+    proposal = _work_out(
+        ScanSnapshot(scan), job.author, msgspec.convert(job.arguments["task"], AnyTask), report
+    )
     write_file(stored_name(job), msgspec.json.encode(proposal))
     job.result = {"revisions": proposal.revisions}
     return proposal.summary
 
 
-def _work_out(subject: Subject, author: User, task: AnyTask, report: jobs.Report) -> Proposal:
+def _work_out(snapshot: ScanSnapshot, author: User, task: AnyTask, report: jobs.Report) -> Proposal:
     if isinstance(task, Comparison):
         source, pairs = (
-            Subject(_source(subject.scan, author, task)),
+            ScanSnapshot(_source(snapshot.scan, author, task)),
             np.array(task.pairs) if task.pairs else None,
         )
-        subject.compared.append(source)
+        snapshot.compared.append(source)
         if isinstance(task, FitJoint):
-            return two_scans.joint_between(subject, source, task.label, pairs, report)
-        return two_scans.rescan(subject, source, pairs, report)
+            return two_scans.joint_between(snapshot, source, task.label, pairs, report)
+        return two_scans.rescan(snapshot, source, pairs, report)
     report(0.3, "Looking over the scan")
     if isinstance(task, Tidy):
-        return one_scan.tidying(subject, task.locked)
+        return one_scan.tidying(snapshot, task.locked)
     labelled = (
-        _siblings(subject.scan, author).filter(document__progress__gt=0).order_by("-document__progress")
+        _siblings(snapshot.scan, author).filter(document__progress__gt=0).order_by("-document__progress")
     )
-    identities = Identities(subject, list(labelled), partial(report, 0.6))
+    identities = Identities(snapshot, list(labelled), partial(report, 0.6))
     if isinstance(task, TakePredictions):
-        return predicted(subject, identities)
+        return predicted(snapshot, identities)
     if isinstance(task, FindRepeats):
-        return one_scan.repeats(subject, identities, task.label)
-    return one_scan.structure(subject, identities)
+        return one_scan.repeats(snapshot, identities, task.label)
+    return one_scan.structure(snapshot, identities)
 
 
 def _siblings(scan: Scan, author: User) -> QuerySet[Scan]:

@@ -16,13 +16,14 @@ from annotator.geometry.registration.transfer import Fate, Transfer, carry
 from annotator.projects.jobs import Report
 
 from ..annotations import alignment_in, alignment_op
-from .proposal import Overlay, Proposal, ProposedItem, Standing, Subject, corners_of
+from .proposal import Overlay, Proposal, ProposedItem, ScanSnapshot, Standing, corners_of
 
-SURE_MATCH = 0.6
-SURE_RESIDUAL = 0.012  # metres
+SURE_MATCH = 0.6  # the share of a carried label that must be found, for it to need no check
+SURE_RESIDUAL = 0.012  # metres, RMS; a joint that fits worse is unsure
+SAME_ALIGNMENT = 0.005  # metres; an alignment this close to the stored one is not proposed
 
 
-def rescan(target: Subject, source: Subject, pairs: np.ndarray | None, report: Report) -> Proposal:
+def rescan(target: ScanSnapshot, source: ScanSnapshot, pairs: np.ndarray | None, report: Report) -> Proposal:
     report(0.1, "Aligning the scans")
     fit = _align(source, target, pairs)
     overlay = Overlay(
@@ -45,7 +46,7 @@ def rescan(target: Subject, source: Subject, pairs: np.ndarray | None, report: R
         for label in objects
         if source.labels[label].category != REMOVE and source.id_of(label) in target.ids
     ]
-    items = [_carried(target, source, transfer, label) for label in sorted(objects, key=source.name_of)]
+    items = [_carried_item(target, source, transfer, label) for label in sorted(objects, key=source.name_of)]
     items = _alignment(target, source, fit) + items
     if not fit.same_room:
         for item in items:
@@ -60,15 +61,17 @@ def rescan(target: Subject, source: Subject, pairs: np.ndarray | None, report: R
 
 
 def joint_between(
-    target: Subject, source: Subject, label: UUID, pairs: np.ndarray | None, report: Report
+    target: ScanSnapshot, source: ScanSnapshot, label: UUID, pairs: np.ndarray | None, report: Report
 ) -> Proposal:
     part, theirs = target.number_of(label), source.number_of(label)
     name = target.name_of(part)
     if part not in target.relations.owners:
         raise Refused(f"{name} is an object. Choose the part of it that moves.")
-    for subject, number in ((target, part), (source, theirs)):
-        if not subject.painted[number]:
-            raise Refused(f"{name} is not painted in {subject.scan.name}. It must be labelled in both scans.")
+    for snapshot, number in ((target, part), (source, theirs)):
+        if not snapshot.painted[number]:
+            raise Refused(
+                f"{name} is not painted in {snapshot.scan.name}. It must be labelled in both scans."
+            )
     report(0.1, "Aligning the scans")
     fit = _align(source, target, pairs)
     if not fit.same_room and pairs is None:
@@ -76,15 +79,15 @@ def joint_between(
             f"This scan could not be aligned with {source.scan.name}. Pick three pairs of points first."
         )
     report(0.5, "Fitting the joint")
-    # Its object may have moved too, and the joint is against that.
+    # Its object may have moved too, and the joint is relative to the object.
     owner = source.relations.owners[theirs]
     fates = carry(
         source.sampled, target.sampled, fit.matrix, replace(source.relations, joints={}), only=owner
     ).fates
     pose = fates[source.relations.carrier(theirs)].pose if owner in fates else fit.matrix
     first, second = (
-        subject.mesh.subset(np.isin(subject.face_labels, subject.relations.riders(number)))
-        for subject, number in ((source, theirs), (target, part))
+        snapshot.mesh.subset(np.isin(snapshot.face_labels, snapshot.relations.riders(number)))
+        for snapshot, number in ((source, theirs), (target, part))
     )
     on_base = target.face_labels == target.relations.carrier(part)
     try:
@@ -95,7 +98,7 @@ def joint_between(
         raise Refused(f"No joint can be fitted to {name}: {error}.") from error
     replaces = target.labels[part].joint is not None
     item = ProposedItem(
-        name, _trust(found), [_joint_note(found, True, source)], replaces=replaces, label=label
+        name, _joint_standing(found), [_joint_note(found, True, source)], replaces=replaces, label=label
     )
     item.notes += ["It replaces the joint that this part has"] * replaces
     item.records = list(target.records(part, None, found.joint))
@@ -103,14 +106,14 @@ def joint_between(
     return target.proposal(f"The joint of {name}, from its two states.", [item])
 
 
-def _align(source: Subject, target: Subject, pairs: np.ndarray | None) -> Fit:
+def _align(source: ScanSnapshot, target: ScanSnapshot, pairs: np.ndarray | None) -> Fit:
     try:
         return align(source.sampled, target.sampled, pairs)
     except ValueError as error:
         raise Refused(f"The scans cannot be aligned: {error}.") from error
 
 
-def _alignment(target: Subject, source: Subject, fit: Fit) -> list[ProposedItem]:
+def _alignment(target: ScanSnapshot, source: ScanSnapshot, fit: Fit) -> list[ProposedItem]:
     """To the source's own reference, if it has one, so that the whole scene shares a frame."""
     own, theirs = alignment_in(target.state), alignment_in(source.state)
     reference, matrix = (
@@ -126,14 +129,14 @@ def _alignment(target: Subject, source: Subject, fit: Fit) -> list[ProposedItem]
     if own.to_reference is not None:
         corners = transform_points(target.to_stored, target.sampled.sparse.few(100).points)
         gap = np.abs(transform_points(matrix, corners) - transform_points(own.to_reference, corners)).max()
-        if own.reference == reference and gap * source.frame.metres_per_unit < 0.005:
+        if own.reference == reference and gap * source.frame.metres_per_unit < SAME_ALIGNMENT:
             return []
         item.standing = "unsure"
         item.notes.append(f"It replaces this scan's alignment to {own.reference}")
     return [item]
 
 
-def _carried(target: Subject, source: Subject, transfer: Transfer, label: int) -> ProposedItem:
+def _carried_item(target: ScanSnapshot, source: ScanSnapshot, transfer: Transfer, label: int) -> ProposedItem:
     fate, family = transfer.fates[label], source.relations.riders(label)
     item = ProposedItem(source.name_of(label), label=source.id_of(label))
     faces = np.flatnonzero(np.isin(transfer.labels, family))
@@ -148,7 +151,7 @@ def _carried(target: Subject, source: Subject, transfer: Transfer, label: int) -
     for member in (each for each in family if source.id_of(each) in target.ids):
         renumbered[member] = target.number_of(source.id_of(member))
         own, model = transfer.fates[member], source.labels[member]
-        standing, note = _judged(own, source, member)
+        standing, note = _standing_and_note(own, source, member)
         standings.append(standing)
         item.notes += [note if member == label else f"{model.name}: {note}"] * bool(note)
         if own.status in ("still", "moved"):
@@ -164,23 +167,25 @@ def _carried(target: Subject, source: Subject, transfer: Transfer, label: int) -
     return item
 
 
-def _judged(fate: Fate, source: Subject, label: int) -> tuple[Standing, str]:
+def _standing_and_note(fate: Fate, source: ScanSnapshot, label: int) -> tuple[Standing, str]:
     """How far to trust what became of one label, and what to say about it."""
     if fate.status in ("missing", "unseen"):
         return ("unsure", "not found") if source.painted[label] else ("sure", "")
     if fate.status == "moved" and fate.joint:
-        return _trust(fate.joint), _joint_note(fate.joint, source.labels[label].joint is None, source)
+        return _joint_standing(fate.joint), _joint_note(
+            fate.joint, source.labels[label].joint is None, source
+        )
     doubts = [f"only {fate.match:.0%} of it matches"] * (fate.match < SURE_MATCH)
     doubts += ["it also fits elsewhere"] * fate.ambiguous
     notes = [f"moved {fate.travel:.2f} m"] * (fate.status == "moved") + doubts
     return "unsure" if doubts else "changed" if notes else "sure", ", ".join(notes)
 
 
-def _trust(fit: JointFit) -> Standing:
+def _joint_standing(fit: JointFit) -> Standing:
     return "changed" if fit.match >= SURE_MATCH and fit.residual <= SURE_RESIDUAL else "unsure"
 
 
-def _joint_note(fit: JointFit, is_new: bool, source: Subject) -> str:
+def _joint_note(fit: JointFit, is_new: bool, source: ScanSnapshot) -> str:
     joint = fit.joint
     kind = f"{'new ' * is_new}{'hinge' if joint.kind == 'rotation' else 'slide'}"
     states = f"{_opening(joint, joint.state)} here, {_opening(joint, fit.other_state)} in {source.scan.name}"
