@@ -91,6 +91,7 @@ def training_pairs(
             (a, b), areas, owners = regions.pairs.T, truth.sum(axis=1), truth.argmax(axis=1)
             pure = truth.max(axis=1) > PURE * areas
             smaller, lengths = np.where(areas[a] < areas[b], a, b), regions.borders[:, LENGTH]
+            # A pair counts by how much of an object the smaller region is, and of its outline the border.
             shares = np.minimum(areas[smaller] / np.minimum(totals[owners[a]], totals[owners[b]]), 1)
             shares *= lengths / np.bincount(regions.pairs.ravel(), lengths.repeat(2))[smaller]
             used = pure[a] & pure[b] & (known[owners[smaller]] | (owners[smaller] == 0))
@@ -175,9 +176,8 @@ def fit_click_weights(clicks: list[TrainingClick]) -> Weights:
         odds = np.exp((features @ fitted).clip(-200, 200))
         every, good = np.bincount(groups, odds), np.bincount(groups, odds * worth)
         gradient = (odds * (1 / every[groups] - worth / good[groups]) * weights[groups]) @ features
-        return weights @ np.log(
-            every / good
-        ) + CLICK_RIDGE * fitted @ fitted, gradient + 2 * CLICK_RIDGE * fitted
+        value = weights @ np.log(every / good) + CLICK_RIDGE * fitted @ fitted
+        return value, gradient + 2 * CLICK_RIDGE * fitted
 
     best = minimize(loss, np.zeros(features.shape[1]), jac=True, method="L-BFGS-B", options={"maxiter": 40}).x
     return dict(zip(names, best.tolist(), strict=True))

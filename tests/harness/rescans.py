@@ -46,7 +46,7 @@ def remeshed(mesh: Mesh, cell: float, noise: float, random: np.random.Generator)
 def rescan(
     mesh: Mesh, labels: np.ndarray, moved: dict[int, np.ndarray], seed: int, cell: float = 0.022
 ) -> Rescan:
-    """Turned and shifted at random, remeshed, with 2 mm of noise, in other light, and some labels moved."""
+    """Rotated and shifted at random, remeshed, with 2 mm of noise, in other light, and some labels moved."""
     random = np.random.default_rng(seed)
     corners = mesh.vertices[mesh.faces]
     for label, pose in moved.items():

@@ -125,15 +125,14 @@ class ClickSelector:
         `taken` is each superpixel's area that is not free. The first wanted click goes first. After it, each
         queue keeps its order, and between queues the click that lies deepest in an error is next.
         """
-        of_face, model, selection = (
-            self.superpixels.of_face,
-            self.model,
-            Selection.empty(len(self.superpixels)),
-        )
+        of_face, model = self.superpixels.of_face, self.model
+        selection = Selection.empty(len(self.superpixels))
         taken = taken.astype(np.float64)
         cache_key = self._id, blake2b(taken.data).digest(), grow
         first = next(click for queue in queues for click in queue if click[1])
-        queues, done, nudges = [[first], *(queue[::-1] for queue in queues)], list[Click](), list[Click]()
+        queues = [[first], *(queue[::-1] for queue in queues)]  # reversed, so that pop() gives the next
+        done: list[Click] = []  # of superpixels
+        nudges: list[Click] = []  # of faces
         while queues := [queue for queue in queues if queue]:
             selected = selection.selected
             depths = [model.error_depth(selected, of_face[queue[-1][0]], queue[-1][1]) for queue in queues]
@@ -156,9 +155,8 @@ class ClickSelector:
         *earlier, (superpixel, wanted) = clicks
         if selection.selected[superpixel] == wanted:
             return selection
-        return self.model.apply(
-            selection, self.model.candidates(selection, (superpixel, wanted), earlier, taken), grow
-        )
+        candidates = self.model.candidates(selection, (superpixel, wanted), earlier, taken)
+        return self.model.apply(selection, candidates, grow)
 
     def _dab(self, face: int, opposite_clicks: np.ndarray) -> np.ndarray:
         """The faces that a nudge paints: nearby, in its superpixel, of its colour, and nearer to it than to
@@ -197,6 +195,7 @@ def _refine_border(
     of its neighbours, weighted by affinity (Gauss-Seidel). Those above a half end up selected. Faces that
     are `settled` keep their side.
     """
+    # The band: the faces on either side of the border, and then further rings around those.
     band, in_band, count = np.empty(len(selected), np.int32), np.zeros(len(selected), np.bool_), 0
     for f in np.flatnonzero(selected):
         for g in neighbours[starts[f] : starts[f + 1]]:

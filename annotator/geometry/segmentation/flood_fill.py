@@ -142,4 +142,5 @@ def largest_pieces(mesh: Mesh, selected: np.ndarray, most: int) -> list[Piece]:
 
 
 # The earlier names, until `annotator.scans` imports the ones above.
-Patch, largest_patches = Piece, largest_pieces
+Patch = Piece
+largest_patches = largest_pieces

@@ -47,7 +47,7 @@ class MergeWeights(NamedTuple):
     border_color_step: float  # the mean colour step along the border itself
     color_damping_by_roughness: float
     color_damping_by_pattern: float  # pattern is the spread of the colours within the regions
-    size_saturation: float  # mean faces; beyond about this area, larger regions cost little more
+    size_limit: float  # mean faces; beyond about this area, larger regions cost little more
     size_exponent: float
     short_border_exponent: float  # regions that barely touch cost more
 
@@ -206,10 +206,8 @@ def _merge_costs(
         a, b = pairs[i, 0], pairs[i, 1]
         length = borders[i, 0]
         angle, color_step, convex = _differences(sums[a], sums[b])
-        roughness, pattern = (
-            np.sqrt(max(normal_variance[a] + normal_variance[b], 0)),
-            np.sqrt(max(color_variance[a] + color_variance[b], 0)),
-        )
+        roughness = np.sqrt(max(normal_variance[a] + normal_variance[b], 0))
+        pattern = np.sqrt(max(color_variance[a] + color_variance[b], 0))
         angle_weight = weights.convex_angle if convex else weights.concave_angle
         difference = angle_weight * angle / (1 + weights.angle_saturation * angle)
         difference += weights.border_crease * borders[i, 1] / length
@@ -223,7 +221,7 @@ def _merge_costs(
                 + weights.color_damping_by_pattern * pattern
             )
         size = sums[a, AREA] * sums[b, AREA] / (sums[a, AREA] + sums[b, AREA])
-        size_factor = (size / (1 + size / weights.size_saturation)) ** weights.size_exponent
+        size_factor = (size / (1 + size / weights.size_limit)) ** weights.size_exponent
         costs[i] = difference * size_factor * (np.sqrt(size) / length) ** weights.short_border_exponent
     return costs
 
