@@ -8,7 +8,7 @@ from annotator.core.errors import Refused
 from annotator.documents.reading import read_state
 from annotator.documents.runs import from_runs
 from annotator.geometry import Mesh, suggest_box
-from annotator.geometry.segmentation.flood_fill import Patch, crease_angles, flood, largest_patches
+from annotator.geometry.segmentation.flood_fill import Piece, crease_angles, flood, largest_pieces
 
 from .. import store
 from ..annotations import frame_of
@@ -16,7 +16,7 @@ from ..models import Scan
 from ..records import FACES, BoxRecord
 
 BOX_MARGIN = 0.005  # metres; the faces that a box was fitted to lie on its sides
-MOST_PATCHES = 20
+MOST_PIECES = 20
 
 
 def upright_mesh(scan: Scan) -> Mesh:
@@ -53,5 +53,5 @@ def faces_in_box(scan: Scan, runs: list[int], given: BoxRecord | None) -> np.nda
     return np.flatnonzero(box.contains(mesh.centroids, BOX_MARGIN))
 
 
-def unlabelled_patches(scan: Scan) -> list[Patch]:
-    return largest_patches(upright_mesh(scan), read_state(scan.document).arrays[FACES] == 0, MOST_PATCHES)
+def unlabelled_patches(scan: Scan) -> list[Piece]:
+    return largest_pieces(upright_mesh(scan), read_state(scan.document).arrays[FACES] == 0, MOST_PIECES)
