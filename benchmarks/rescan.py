@@ -11,7 +11,7 @@ from annotator.geometry import Mesh, transfer_labels
 from annotator.geometry.articulation.two_states import joint_from_states
 from annotator.geometry.boxes.fitting import Z
 from annotator.geometry.mesh.triangles import transform_points, unit
-from annotator.geometry.registration.icp import shift_by, turn_about
+from annotator.geometry.registration.icp import rotation_about, shift_by
 from tests.harness.articulated import MODELS, read_model
 from tests.harness.data import ROOM
 from tests.harness.rescans import remeshed, rescan, split_until
@@ -36,7 +36,7 @@ def moves(mesh: Mesh, labels: np.ndarray, seed: int) -> dict[int, np.ndarray]:
         points = mesh.centroids[labels == label][::10]
         tries = [
             shift_by(unit([*random.normal(size=2), 0]) * random.uniform(*reach))
-            @ turn_about(points.mean(axis=0), Z, random.uniform(-turn, turn))
+            @ rotation_about(points.mean(axis=0), Z, random.uniform(-turn, turn))
             for _ in range(4)
         ]
         poses[label] = min(
@@ -84,7 +84,7 @@ def joint_errors() -> Iterator[tuple[float, float | None]]:
     random = np.random.default_rng(0)
     for folder in sorted(MODELS.iterdir()):
         mesh, parts, joints = read_model(folder.name)
-        heading = turn_about(np.zeros(3), Z, random.uniform(0, 2 * np.pi))
+        heading = rotation_about(np.zeros(3), Z, random.uniform(0, 2 * np.pi))
         for number, (_, joint) in joints.items():
             part = mesh.subset(parts == number)
             if len(part.faces) == 0 or np.linalg.norm(np.ptp(part.vertices, axis=0)) < 0.2:

@@ -3,7 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotator.documents.runs import to_runs
-from annotator.geometry.registration.icp import shift_by, turn_about
+from annotator.geometry.registration.icp import rotation_about, shift_by
 from tests.harness.browser import Workspace
 from tests.harness.kitchens import coarse_files, coarse_kitchen, iou
 from tests.harness.meshes import ply_bytes
@@ -88,7 +88,7 @@ def test_a_rescan_is_annotated_by_accepting_and_a_match_by_hand_trades_identitie
 
 def test_three_picked_pairs_mend_an_alignment(kitchen_of, admin, project, open_page):
     first = kitchen_of(False, True)
-    upset = shift_by([0.3, 0, 0]) @ turn_about(np.array([2, 1.6, 0]), np.array([0, 1.0, 0]), 0.6)
+    upset = shift_by([0.3, 0, 0]) @ rotation_about(np.array([2, 1.6, 0]), np.array([0, 1.0, 0]), 0.6)
     files = {"upset.ply": ply_bytes(coarse_kitchen()[0].transformed(upset)), "upset.align.json": b"{}"}
     workspace = Workspace(first.page, admin, admin.import_scan(project, files, scene=first.scan["scene"]))
     page = workspace.open(**VIEW).page

@@ -16,12 +16,19 @@ from tests.harness.meshes import ply_bytes, sheet
 from tests.harness.ops import label, mark_private, paint
 from tests.team.team_model import FACES, PHASES, RETURNED, WAITING, Archive, Label, Scan, Team, names_of
 
-STEPS = 220
+STEPS = 170
 MOST_SCANS = 4
 GRID = sheet((0, 0, 0), (1, 0, 0), (0, 1, 0), (4, 3))
 # No two faces share a vertex, so that each has a colour of its own in an export.
 MESH = Mesh(GRID.vertices[GRID.faces.ravel()], np.arange(3 * FACES).reshape(-1, 3), [(255, 0, 0)] * 3 * FACES)
 ACTIONS = []
+# Features meet in runs of actions by one person on one scan, which chance alone seldom brings about.
+STORIES = [
+    ("stroke", "submit", "reject", "approve"),
+    ("stroke", "submit", "come_and_go", "send_back_labels", "come_back"),
+    ("stroke", "stroke_offline", "move", "reconnect"),
+    ("stroke", "approve", "stroke", "rename", "build"),
+]
 
 
 def action(weight):
@@ -58,9 +65,13 @@ class Run:
         name = self.random.choice(list(self.people))
         if scan.blind and self.random.random() < 0.6:
             name = scan.blind
-        self.random.choice(ACTIONS)(self, scan, name)
-        if scan in self.team.scans:
-            self.check(scan)
+        actions = [self.random.choice(ACTIONS).__name__]
+        if self.random.random() < 0.15:
+            actions = self.random.choice(STORIES)
+        for each in actions:
+            getattr(self, each)(scan, name)
+            if scan in self.team.scans:
+                self.check(scan)
 
     def check(self, scan):
         path = f"/api/documents/{scan.row['document']}"
@@ -221,6 +232,16 @@ class Run:
                 assert self.review(self.people[name], scan, verdict, phase) == allowed
             if allowed:
                 scan.take_back(phase, status)
+
+    def reject(self, scan, _):
+        if not scan.original:
+            assert self.review(self.admin, scan, "send_back", "quality")
+            scan.take_back("quality", RETURNED)
+
+    def send_back_labels(self, scan, _):
+        if not scan.original:
+            assert self.review(self.admin, scan, "send_back", "labels")
+            scan.take_back("labels", RETURNED)
 
     @action(2)
     def assign(self, scan, name):

@@ -10,7 +10,7 @@ from annotator.documents.runs import places_of
 from annotator.documents.state import State
 from annotator.formats.annotation import REMOVE
 from annotator.geometry.mesh.topology import components
-from annotator.geometry.segmentation.flood_fill import largest_patches
+from annotator.geometry.segmentation.flood_fill import largest_pieces
 from annotator.team.procedure import Finding, Item, Threshold
 
 from ..layout import Layout
@@ -52,7 +52,7 @@ def _coverage(layout: Layout, least: float) -> Iterator[Finding]:
     if bare.all():
         yield Finding("nothing", "labels", "Nothing is labelled.", blocks=True)
     elif share < least - 1e-9:
-        (largest,) = largest_patches(layout.mesh, bare, 1)
+        (largest,) = largest_pieces(layout.mesh, bare, 1)
         text = f"Only {int(100 * share)}% of the area is labelled; the project wants {least:.0%}."
         yield Finding("coverage", "labels", text, face=largest.face)
 

@@ -55,7 +55,7 @@ export function ReviewList({ review, children }: { review: Review; children?: Co
   }, [review]);
   if (review.problem.value) {
     return (
-      <div class="team-state">
+      <div class="review-state">
         <p class="problem" role="alert">
           <CircleAlert /> {review.problem.value}
         </p>
@@ -67,7 +67,7 @@ export function ReviewList({ review, children }: { review: Review; children?: Co
   }
   if (!proposal) {
     return (
-      <div class="team-state muted" role="status">
+      <div class="review-state muted" role="status">
         <p>
           <LoaderCircle class="spin" /> {job?.message || "Waiting to start"}
         </p>
@@ -88,7 +88,7 @@ export function ReviewList({ review, children }: { review: Review; children?: Co
   const isDone = proposal.items.length > 0 && !rows.some(({ ops }) => ops.length);
   return (
     <>
-      <div class="team-state" role="status">
+      <div class="review-state" role="status">
         {outdated ? (
           <p class="notice">{outdated}</p>
         ) : (
