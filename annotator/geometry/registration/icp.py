@@ -195,8 +195,3 @@ def distinct(body: Samples, poses: list[np.ndarray], apart: float, most: int) ->
         if len(kept) < most and all(travel(body, pose, other) > apart for other in kept):
             kept.append(pose)
     return kept
-
-
-# The earlier names, until `articulation.two_states` and the benchmarks import the ones above.
-turn_about, closest_points, telling = rotation_about, icp, weighted_by_rarity
-Scenery = IcpTarget

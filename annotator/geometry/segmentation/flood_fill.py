@@ -139,8 +139,3 @@ def largest_pieces(mesh: Mesh, selected: np.ndarray, most: int) -> list[Piece]:
         radius = max(float(np.sqrt(weights @ distances**2)) * 1.5, float(np.sqrt(areas[piece])) / 2)
         largest.append(Piece(float(areas[piece]), int(faces[distances.argmin()]), radius))
     return largest
-
-
-# The earlier names, until `annotator.scans` imports the ones above.
-Patch = Piece
-largest_patches = largest_pieces
