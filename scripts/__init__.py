@@ -1,0 +1,1 @@
+"""Tools for working on Joinery. None is part of the wheel."""
