@@ -220,5 +220,6 @@ function smartHint({ toolbox: { smart }, scan: { active, document }, painter }: 
     : active && active !== smart.host
       ? `N names it${from}; Enter adds it to ${active.fullName}`
       : `Enter names it${from}`;
+  if (smart.isWaiting) return "Working out what you mean…";
   return `${counted(countRuns(smart.chosen.value), "face")} chosen. Click what is missing, or what is too much. ${enter}.`;
 }

@@ -37,7 +37,7 @@ export class SmartSelect {
   private shown: Runs = [];
   private latest?: { key: string; runs: Promise<Runs> };
   private answered: Promise<unknown> = Promise.resolve();
-  private answeredClicks: Click[] = [];
+  private readonly answeredClicks = signal<Click[]>([]);
   private hovered = -1;
   private timer?: ReturnType<typeof setTimeout>;
 
@@ -60,6 +60,11 @@ export class SmartSelect {
 
   get isChoosing(): boolean {
     return this.clicks.value.length > 0;
+  }
+
+  /** Whether the server has yet to answer the latest click. */
+  get isWaiting(): boolean {
+    return this.isChoosing && this.clicks.value !== this.answeredClicks.value;
   }
 
   /** The label that the choice would take faces from. */
@@ -92,7 +97,7 @@ export class SmartSelect {
 
   cancel(): void {
     [this.chosen.value, this.clicks.value, this.grow.value] = [[], [], 0];
-    this.answeredClicks = [];
+    this.answeredClicks.value = [];
     this.rest();
   }
 
@@ -135,13 +140,13 @@ export class SmartSelect {
     this.answered = this.ask(question).then(
       (runs) => {
         if (!isCurrent()) return;
-        [this.chosen.value, this.answeredClicks] = [runs, question.clicks];
+        [this.chosen.value, this.answeredClicks.value] = [runs, question.clicks];
         this.rest();
       },
       (error) => {
         if (!isCurrent()) return;
         // A click that got no answer is taken back, so that the pins show what the choice came from.
-        this.clicks.value = this.answeredClicks;
+        this.clicks.value = this.answeredClicks.peek();
         report(error);
       },
     );
