@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from annotator.geometry.mesh.appearance import interpolate, vertex_colors_at
 from annotator.geometry.mesh.triangles import Mesh, unit
 
 from .errors import MAX_MATERIALS, FormatError, check_size
@@ -24,7 +25,7 @@ class Material:
 class Surface:
     """A face's colour comes from its texture, else its vertices, else its material.
 
-    The browser's shader follows the same rule. Everything else asks `face_colors` or `vertex_rgba`.
+    The browser's shader follows the same rule. Everything else asks the methods below.
     """
 
     mesh: Mesh
@@ -86,6 +87,23 @@ class Surface:
                 # A point toward each corner: one sample at the centre is noisy on large faces.
                 samples = texture.sample((uv + uv.mean(axis=1, keepdims=True)) / 2)
                 colors[faces] = samples.mean(axis=1, dtype=np.float32) * tints[self.face_materials[faces]]
+        return colors
+
+    def colors_at(self, faces: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The colours at points inside faces, given by barycentric weights, with the texture's full detail."""
+        colors = np.full((len(faces), 3), GREY, np.uint8)
+        if from_vertices := vertex_colors_at(self.mesh):
+            colors = from_vertices(faces, weights)
+        if self.face_materials is None:
+            return colors
+        numbers = self.face_materials[faces]
+        for number in np.flatnonzero(np.bincount(numbers)):
+            material, some = self.materials[number], numbers == number
+            if material.texture and self.uv is not None:
+                uv = interpolate(self.uv[faces[some]], weights[some])
+                colors[some] = material.texture.sample_finely(uv) * (np.array(material.color) / 255)
+            elif not from_vertices:
+                colors[some] = material.color
         return colors
 
     def vertex_rgba(self) -> np.ndarray:

@@ -12,7 +12,8 @@ from .image_metadata import without_metadata
 
 MAX_SIDE = 16384
 Image.MAX_IMAGE_PIXELS = MAX_SIDE**2
-SAMPLING_SIDE = 2048
+SAMPLING_SIDE = 2048  # pixels; enough for one colour a face
+FINE_SIDE = 8192  # pixels; enough for the seams between doors
 
 
 @dataclass(eq=False)
@@ -37,11 +38,21 @@ class Texture:
         return rgb
 
     def sample(self, uv: np.ndarray) -> np.ndarray:
-        pixels = np.asarray(self.image(SAMPLING_SIDE))
-        height, width = pixels.shape[:2]
-        columns = (uv[..., 0] % 1 * width).astype(np.int32).clip(0, width - 1)
-        rows = ((1 - uv[..., 1] % 1) * height).astype(np.int32).clip(0, height - 1)
-        return pixels.reshape(-1, 3).take(rows * width + columns, axis=0)
+        return _pixels_at(np.asarray(self.image(SAMPLING_SIDE)), uv)
+
+    def sample_finely(self, uv: np.ndarray) -> np.ndarray:
+        return _pixels_at(self._fine_pixels, uv)
+
+    @cached_property
+    def _fine_pixels(self) -> np.ndarray:
+        return np.asarray(self.image(FINE_SIDE))
+
+
+def _pixels_at(pixels: np.ndarray, uv: np.ndarray) -> np.ndarray:
+    height, width = pixels.shape[:2]
+    columns = (uv[..., 0] % 1 * width).astype(np.int32).clip(0, width - 1)
+    rows = ((1 - uv[..., 1] % 1) * height).astype(np.int32).clip(0, height - 1)
+    return pixels.reshape(-1, 3).take(rows * width + columns, axis=0)
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:
