@@ -47,6 +47,10 @@ def moves(mesh: Mesh, labels: np.ndarray, seed: int) -> dict[int, np.ndarray]:
 
 def rooms() -> Iterator[Figure]:
     mesh, labels = room()
+    corner = mesh.centroids[:, 0] < np.quantile(mesh.centroids[:, 0], 0.1)
+    transfer_labels(
+        mesh.subset(corner), labels[corner], rescan(mesh.subset(corner), labels[corner], {}, 0).mesh
+    )  # warms up
     rows = []
     for seed in range(TRIALS):
         moved = moves(mesh, labels, seed)
@@ -62,7 +66,7 @@ def rooms() -> Iterator[Figure]:
     taken, right, iou, plain_right, plain_iou = np.mean(rows, axis=0)
     yield Figure("The room rescanned: area labelled right", right, "%", plain_right, at_least=98.7)
     yield Figure("Mean IoU of the moved objects", iou, baseline=plain_iou, at_least=0.85)
-    yield Figure("Aligning and carrying over", taken, "s", at_most=30)
+    yield Figure("Aligning and carrying over", taken, "s", at_most=5)
 
     (first, before), (second_mesh, after) = kitchen(), kitchen(rescan=True)
     found, truth = transfer_labels(first, before.face_labels + 1, second_mesh), after.face_labels + 1

@@ -4,14 +4,14 @@ The inputs are two meshes in metres with Z up, at any heading. The output is the
 target, with measures that tell whether they are the same room.
 
 1. Find starting poses by voting over 72 headings. If the user has picked pairs of points, start from those.
-2. Refine each by ICP, from coarse to fine. The shell (floor, ceiling and walls) counts less than furniture.
-3. Keep the pose under which the furniture agrees best, and refine it with more samples.
+2. Refine each by coarse ICP. The shell (floor, ceiling and walls) counts less than furniture.
+3. Refine further the few under which the furniture agrees best, and the best of those with more samples.
 
 Only shape is used, since two scans' colours cannot be compared before they are aligned.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -20,12 +20,13 @@ from ..segmentation.structure import shell_of
 from ..segmentation.superpixels import Superpixels, face_log_colors
 from .hough import hough_vote
 from .icp import ANY, UPRIGHT, IcpTarget, distinct, gaps_to, icp, residual, shift_by
-from .oriented_points import Grid, Samples, spread_over
+from .oriented_points import Grid, Samples, some_indices, spread_over
 
 SPACING = 0.015  # metres between samples on large faces
 SHELL_WEIGHT = 0.3  # in ICP, against 1 for furniture
 PLAN_CELL = 0.2  # metres; the step of the floor plan that says where a scan looked
 LEAST_PAIR_SPREAD = 0.02  # metres that picked points must stray from a line
+FINALISTS = 4  # the starting poses that are refined to the end
 SAME_SURFACE = 0.025  # metres between surfaces that count as one
 SAME_ROOM = 0.4  # the share of the furnishings that must agree, where both scans looked
 
@@ -86,30 +87,41 @@ def align(source: SampledScan, target: SampledScan, pairs: np.ndarray | None = N
     body = replace(source.sparse, areas=source.sparse.areas * np.where(source.on_shell, SHELL_WEIGHT, 1)).few(
         2500
     )
+    few = body.few(600)
     far = Grid(target.sparse.thinned(spacing), 3 * spacing)
     if pairs is None:
-        voters, among = (_voters(each).thinned(spacing) for each in (source, target))
-        starts = hough_vote(voters.few(900), among, 1.6 * spacing, 72, 24) or [np.eye(4)]
-        starts = [icp(body.few(800), far, pose, UPRIGHT, 6) for pose in starts]
+        voters, among = (_voters(each, 1.6 * spacing) for each in (source, target))
+        starts = hough_vote(voters.few(600), among, 1.6 * spacing, 72, 24) or [np.eye(4)]
+        starts = [icp(few, far, pose, UPRIGHT, 6) for pose in starts]
     else:
         picked = pose_from_pairs(pairs)
         starts = [picked, icp(body, far, picked)]
-    poses = [target.shapes.settle(body, pose, ANY, 6) for pose in starts]
-    fits = [measure_fit(source, target, pose) for pose in distinct(body, poses, 0.1, len(poses))]
-    best = max(fits, key=lambda fit: fit.agreement * fit.overlap**0.25).matrix
-    return measure_fit(source, target, icp(source.sparse.few(20_000), target.shapes.fine, best))
+    poses = [icp(few, target.shapes.coarse, pose, ANY, 6) for pose in starts]
+    poses = sorted(distinct(body, poses, 0.1, len(poses)), key=partial(_merit, source, target, 1500))
+    poses = [target.shapes.settle(body, pose, ANY, 6) for pose in poses[-FINALISTS:]]
+    best = max(poses, key=partial(_merit, source, target, 8000))
+    return _measure_fit(source, target, icp(source.sparse.few(20_000), target.shapes.fine, best), 60_000)
 
 
-def measure_fit(source: SampledScan, target: SampledScan, matrix: np.ndarray) -> Fit:
-    there, back = source.sparse.moved(matrix), target.sparse.moved(np.linalg.inv(matrix))
-    found, looked, smallest = 0.0, 0.0, np.inf
-    for own, samples, other in ((source, there, target), (target, back, source)):
+def _merit(source: SampledScan, target: SampledScan, most: int, matrix: np.ndarray) -> float:
+    fit = _measure_fit(source, target, matrix, most)
+    return fit.agreement * fit.overlap**0.25
+
+
+def _measure_fit(source: SampledScan, target: SampledScan, matrix: np.ndarray, most: int) -> Fit:
+    """Estimated from at most `most` samples of each scan."""
+    found, looked, smallest, moved = 0.0, 0.0, np.inf, []
+    for own, pose, other in ((source, matrix, target), (target, np.linalg.inv(matrix), source)):
+        chosen = some_indices(len(own.sparse), most)
+        moved.append(samples := own.sparse[chosen].moved(pose))
+        areas, on_shell = samples.areas * own.sparse.area / samples.area, own.on_shell[chosen]
         matched = _is_matched(samples, other)
         # Any two rooms share a floor and a corner, so only furniture counts, if there is any.
-        counted = ~own.on_shell if samples.areas[~own.on_shell].sum() > 0.03 * samples.area else own.on_shell
-        found += samples.areas[counted & matched].sum()
-        looked += samples.areas[counted & (matched | other.covers(samples.points))].sum()
-        smallest = min(smallest, samples.areas[counted].sum())
+        counted = ~on_shell if areas[~on_shell].sum() > 0.03 * areas.sum() else on_shell
+        found += areas[counted & matched].sum()
+        looked += areas[counted & (matched | other.covers(samples.points))].sum()
+        smallest = min(smallest, areas[counted].sum())
+    there, back = moved
     overlap = float(np.average(matched, weights=back.areas))
     agreement = float(found / max(looked, 0.5 * smallest, 1e-30))
     return Fit(matrix, overlap, agreement, residual(there, target.shapes.fine))
@@ -130,11 +142,14 @@ def pose_from_pairs(pairs: np.ndarray) -> np.ndarray:
     return shift_by(pairs[:, 1].mean(axis=0)) @ rotation @ shift_by(-pairs[:, 0].mean(axis=0))
 
 
-def _voters(sampled: SampledScan) -> Samples:
-    """The samples without floor and ceiling, which would vote for every position alike."""
+def _voters(sampled: SampledScan, spacing: float) -> Samples:
+    """Without floor and ceiling, which would vote for every position alike, or samples of little area."""
     each = sampled.sparse
     useful = ~sampled.on_shell | (np.abs(each.normals[:, 2]) < 0.5)
-    return replace(each, labels=np.zeros_like(each.labels))[useful if useful.any() else ~useful]
+    voters = replace(each, labels=np.zeros_like(each.labels))[useful if useful.any() else ~useful].thinned(
+        spacing
+    )
+    return voters[voters.areas >= min(0.2 * spacing**2, float(np.median(voters.areas)))]
 
 
 def _is_matched(samples: Samples, other: SampledScan) -> np.ndarray:

@@ -32,11 +32,12 @@ def hough_vote(body: Samples, among: Samples, cell: float, headings: int, most: 
     cell = max(cell, float(np.prod(extent) / MOST_CELLS) ** (1 / 3), float(extent.max()) / 2000)
     low, shape = among.points.min(axis=0) - margin - cell, (extent // cell).astype(np.int64) + 4
     # Samples are binned by normal, so that a voter skips whole bins that face another way.
-    bin_normals, bins = np.unique((among.normals * 3).round(), axis=0, return_inverse=True)
+    rounded = (among.normals * 3).round()
+    _, firsts, bins = np.unique(rounded @ (1, 8, 64), return_index=True, return_inverse=True)
     order = np.argsort(bins, kind="stable")
-    starts = np.searchsorted(bins[order], np.arange(len(bin_normals) + 1))
+    starts = np.searchsorted(bins[order], np.arange(len(firsts) + 1))
     places = ((among.points[order] - low) / cell).astype(np.float32)
-    colors, bin_normals = among.colors[order].astype(np.float32), unit(bin_normals)
+    colors, bin_normals = among.colors[order].astype(np.float32), unit(rounded[firsts])
     tally, voter = np.zeros(np.prod(shape), np.float32), np.zeros(np.prod(shape), np.int32)
 
     peaks = []
@@ -56,11 +57,14 @@ def hough_vote(body: Samples, among: Samples, cell: float, headings: int, most: 
             tally,
             voter,
         )
-        for at in np.argsort(-heights)[: 3 * most]:
-            place = low + (np.array(np.unravel_index(cells[at], tuple(shape))) + 0.5) * cell
-            peaks.append((heights[at], shift_by(place) @ rotation))
-    peaks.sort(key=lambda peak: -peak[0])
-    return distinct(body, [pose for _, pose in peaks[: 25 * most]], 2.5 * cell, most)
+        highest = np.argsort(-heights)[: 3 * most]
+        poses = np.tile(rotation, (len(highest), 1, 1))
+        poses[:, :3, 3] += (
+            low + (np.column_stack(np.unravel_index(cells[highest], tuple(shape))) + 0.5) * cell
+        )
+        peaks.append((heights[highest], poses))
+    heights, poses = map(np.concatenate, zip(*peaks, strict=True))
+    return distinct(body, list(poses[np.argsort(-heights, kind="stable")[: 25 * most]]), 2.5 * cell, most)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -16,7 +16,6 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from ..articulation.joints import Joint
 from ..boxes.fitting import Z
 from ..mesh.triangles import transform_points
 from .oriented_points import Grid, Samples
@@ -26,7 +25,9 @@ ANY = np.eye(6)
 UPRIGHT = ANY[:, 2:]  # rotation about Z, and any shift
 SHIFTS = ANY[:, 3:]
 FEWEST_MATCHES = 4
+PROMISING = 0.75  # the share of the best start's score that another needs, to be refined
 # These are shares of the grid's reach.
+SAME_POSE = 0.3  # poses that lie closer than this would converge to one
 CONVERGED = 0.003  # a step below this ends the search
 CAUCHY_SCALE = 0.25  # the distance from its plane at which a sample's weight is halved
 AGREEMENT_SIGMA = 0.35  # of the Gaussian that scores that distance
@@ -51,9 +52,38 @@ class IcpTarget:
         pose = icp(body, self.coarse, pose, freedom, rounds)
         return icp(body, self.fine, pose, freedom, rounds)
 
+    def settle_promising(
+        self, body: Samples, starts: list[np.ndarray], freedom: np.ndarray = ANY
+    ) -> list[np.ndarray]:
+        """`settle` for many starts, without those that meet another or fit badly on the coarse grid."""
+        few = body.few(200)
+        poses = [icp(few, self.coarse, start, freedom, 8) for start in starts]
+        poses = distinct(body, poses, SAME_POSE * self.fine.reach, len(poses))
+        fits = [score(few, self.coarse, pose) for pose in poses]
+        least = PROMISING * max(fits, default=0)
+        return [
+            icp(body, self.fine, pose, freedom) for pose, fit in zip(poses, fits, strict=True) if fit >= least
+        ]
+
 
 def rotation_about(point: np.ndarray, axis: np.ndarray, angle: float) -> np.ndarray:
-    return Joint("rotation", point, axis, (0, 0)).motion(angle)
+    return _rotation(np.asarray(point, float), np.asarray(axis, float), float(angle))
+
+
+@njit(cache=True, nogil=True)
+def _rotation(point: np.ndarray, axis: np.ndarray, angle: float) -> np.ndarray:
+    """Rodrigues' formula, compiled, since a search for a moved object makes thousands of poses."""
+    length = max(np.sqrt(axis[0] ** 2 + axis[1] ** 2 + axis[2] ** 2), 1e-300)
+    pose, sine, cosine = np.zeros((4, 4)), np.sin(angle), np.cos(angle)
+    for i in range(3):
+        for j in range(3):
+            pose[i, j] = (1 - cosine) * (axis[i] / length) * (axis[j] / length)
+        pose[i, i] += cosine
+        pose[i, (i + 1) % 3] -= sine * axis[(i + 2) % 3] / length
+        pose[i, (i + 2) % 3] += sine * axis[(i + 1) % 3] / length
+        pose[i, 3] = point[i] - pose[i, 0] * point[0] - pose[i, 1] * point[1] - pose[i, 2] * point[2]
+    pose[3, 3] = 1
+    return pose
 
 
 def shift_by(offset: np.ndarray) -> np.ndarray:
@@ -73,11 +103,17 @@ def angle_of(pose: np.ndarray) -> float:
     return float(np.arccos(np.clip((np.trace(pose[:3, :3]) - 1) / 2, -1, 1)))
 
 
-def travel(body: Samples, pose: np.ndarray, other: np.ndarray | None = None) -> float:
-    """The mean distance between the samples' places under two poses."""
-    points = body.points[:: max(1, len(body) // 50)]
-    before = points if other is None else transform_points(other, points)
-    return float(np.linalg.norm(transform_points(pose, points) - before, axis=1).mean())
+def displacement(body: Samples, pose: np.ndarray, other: np.ndarray | None = None) -> float:
+    """The mean distance between the samples' places under two poses. The other is by default no motion."""
+    return float(_displacements(body, pose, np.eye(4)[None] if other is None else other[None])[0])
+
+
+travel = displacement
+
+
+def _displacements(body: Samples, pose: np.ndarray, others: np.ndarray) -> np.ndarray:
+    points, differences = body.points[:: max(1, len(body) // 50)], (others - pose)[:, :3]
+    return np.linalg.norm(differences[..., :3] @ points.T + differences[..., 3:], axis=1).mean(axis=1)
 
 
 def weighted_by_rarity(body: Samples) -> Samples:
@@ -93,13 +129,12 @@ def weighted_by_rarity(body: Samples) -> Samples:
 def agreement(body: Samples, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """From 0 to 1, how well each sample is matched in shape and colour; and its match."""
     found = grid.match(body)
-    if len(grid.samples) == 0:
-        return np.zeros(len(body)), found
-    gaps = gaps_to(body, grid.samples[found])
-    colors = ((body.colors - grid.samples.colors[found]) ** 2).sum(axis=1)
-    return (found >= 0) * np.exp(-0.5 * (gaps / (AGREEMENT_SIGMA * grid.reach)) ** 2) / (
-        1 + (colors / 2) ** 2
-    ), found
+    hit, agrees = np.flatnonzero(found >= 0), np.zeros(len(body))
+    own, theirs = body[hit], grid.samples[found[hit]]
+    shape = np.exp(-0.5 * (gaps_to(own, theirs) / (AGREEMENT_SIGMA * grid.reach)) ** 2)
+    color_step = own.colors - theirs.colors
+    agrees[hit] = shape / (1 + (np.einsum("ij,ij->i", color_step, color_step) / 2) ** 2)
+    return agrees, found
 
 
 def score(body: Samples, grid: Grid, pose: np.ndarray) -> float:
@@ -192,6 +227,6 @@ def distinct(body: Samples, poses: list[np.ndarray], apart: float, most: int) ->
     """The first `most` poses that put the body over `apart` metres from where any kept before it does."""
     kept: list[np.ndarray] = []
     for pose in poses:
-        if len(kept) < most and all(travel(body, pose, other) > apart for other in kept):
+        if len(kept) < most and (_displacements(body, pose, np.reshape(kept, (-1, 4, 4))) > apart).all():
             kept.append(pose)
     return kept

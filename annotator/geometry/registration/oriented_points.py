@@ -1,7 +1,8 @@
 """A surface as oriented, coloured points, and nearest-neighbour search among them by spatial hashing.
 
 `spread_over` samples a mesh, and `Samples.thinned` downsamples on a voxel grid. `Grid` hashes samples into
-cells twice as wide as its reach, so that a search looks in only the eight cells nearest to the query.
+cells twice as wide as its reach, so that a search looks in only the eight cells nearest to the query. It
+starts with the query's own, and skips those that are too far away to hold anything better.
 """
 
 from dataclasses import dataclass, replace
@@ -28,8 +29,9 @@ class Samples:
     def __len__(self) -> int:
         return len(self.areas)
 
-    def __getitem__(self, chosen: np.ndarray | slice) -> "Samples":
-        return Samples(*(values[chosen] for values in vars(self).values()))
+    def __getitem__(self, chosen: np.ndarray) -> "Samples":
+        rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return Samples(*(values.take(rows, axis=0) for values in vars(self).values()))
 
     @property
     def area(self) -> float:
@@ -37,7 +39,7 @@ class Samples:
 
     @property
     def centre(self) -> np.ndarray:
-        return np.average(self.points, axis=0, weights=self.areas)
+        return self.areas @ self.points / self.area
 
     @property
     def diagonal(self) -> float:
@@ -66,7 +68,12 @@ class Samples:
 
     def few(self, most: int) -> "Samples":
         """A random subset of at most `most`, the same every time."""
-        return self if len(self) <= most else self[np.random.default_rng(0).permutation(len(self))[:most]]
+        return self[some_indices(len(self), most)]
+
+
+def some_indices(count: int, most: int) -> np.ndarray:
+    """At most `most` of `count` indices, in order, picked at random but the same every time."""
+    return np.sort(np.random.default_rng(0).choice(count, min(most, count), replace=False, shuffle=False))
 
 
 def joined(pieces: list[Samples]) -> Samples:
@@ -102,12 +109,12 @@ class Grid:
     def __init__(self, samples: Samples, reach: float) -> None:
         self.samples, self.reach = samples, reach
         self._starts, self._order = _bucket(samples.points, 2 * reach)
-        self._rows = np.hstack([samples.points, samples.normals, samples.colors])[self._order]
+        self._rows = _gather(samples.points, samples.normals, samples.colors, self._order)
 
     def match(self, others: Samples, least_cosine: float = 0.6, color_weight: float = 0.05) -> np.ndarray:
         """For each, the sample that is nearest in position, normal and colour, or -1."""
-        rows = np.hstack([others.points, others.normals, others.colors])
-        return _match(self._starts, self._order, self._rows, rows, self.reach, least_cosine, color_weight)
+        table, asked = (self._starts, self._order, self._rows), (others.points, others.normals, others.colors)
+        return _match(*table, *asked, self.reach, float(least_cosine), float(color_weight))
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -115,17 +122,36 @@ def _hash(x: int, y: int, z: int) -> int:
     return (x * 73856093) ^ (y * 19349663) ^ (z * 83492791)
 
 
+@njit(cache=True, nogil=True, inline="always")
+def _cell(coordinate: float, width: float) -> int:
+    return int(np.floor(coordinate / width))
+
+
 @njit(cache=True, nogil=True)
 def _voxel_groups(points: np.ndarray, normals: np.ndarray, labels: np.ndarray, spacing: float) -> np.ndarray:
-    numbers = {(0, 0, 0, -1): -1}
+    """Numbers the voxels in order of appearance, by a hash table with linear probing."""
+    size = 64
+    while size < 2 * len(points):
+        size *= 2
+    table, keys, count = np.full(size, -1, np.int32), np.empty((len(points), 4), np.int64), 0
     groups = np.empty(len(points), np.int64)
     for i in range(len(points)):
         axis = 0
         for k in (1, 2):
             axis = k if abs(normals[i, k]) > abs(normals[i, axis]) else axis
-        x, y, z = points[i, 0] // spacing, points[i, 1] // spacing, points[i, 2] // spacing
-        key = (int(x), int(y), int(z), labels[i] * 6 + axis * 2 + (normals[i, axis] > 0))
-        groups[i] = numbers.setdefault(key, len(numbers) - 1)
+        x, y, z = _cell(points[i, 0], spacing), _cell(points[i, 1], spacing), _cell(points[i, 2], spacing)
+        kind = labels[i] * 6 + axis * 2 + (normals[i, axis] > 0)
+        slot = (_hash(x, y, z) + kind * 7919) & (size - 1)
+        while True:
+            at = table[slot]
+            if at < 0 or (keys[at, 0] == x and keys[at, 1] == y and keys[at, 2] == z and keys[at, 3] == kind):
+                break
+            slot = (slot + 1) & (size - 1)
+        if at < 0:
+            at = table[slot] = count
+            keys[at, 0], keys[at, 1], keys[at, 2], keys[at, 3] = x, y, z, kind
+            count += 1
+        groups[i] = at
     return groups
 
 
@@ -137,8 +163,8 @@ def _bucket(points: np.ndarray, cell: float) -> tuple[np.ndarray, np.ndarray]:
         size *= 2
     slots, starts = np.empty(len(points), np.int64), np.zeros(size + 1, np.int64)
     for i in range(len(points)):
-        x, y, z = points[i, 0] // cell, points[i, 1] // cell, points[i, 2] // cell
-        slots[i] = _hash(int(x), int(y), int(z)) & (size - 1)
+        x, y, z = _cell(points[i, 0], cell), _cell(points[i, 1], cell), _cell(points[i, 2], cell)
+        slots[i] = _hash(x, y, z) & (size - 1)
         starts[slots[i]] += 1
     starts, order = np.cumsum(starts), np.empty(len(points), np.int64)
     for i in range(len(points)):
@@ -147,35 +173,51 @@ def _bucket(points: np.ndarray, cell: float) -> tuple[np.ndarray, np.ndarray]:
     return starts, order
 
 
+@njit(cache=True, nogil=True)
+def _gather(points: np.ndarray, normals: np.ndarray, colors: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """A row of nine for each sample in `order`, so that a search reads one stretch of memory."""
+    rows = np.empty((len(order), 9))
+    for i, each in enumerate(order):
+        for k in range(3):
+            rows[i, k], rows[i, 3 + k], rows[i, 6 + k] = points[each, k], normals[each, k], colors[each, k]
+    return rows
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def _match(
     starts: np.ndarray,
     order: np.ndarray,
     rows: np.ndarray,
-    asked: np.ndarray,
+    points: np.ndarray,
+    normals: np.ndarray,
+    colors: np.ndarray,
     reach: float,
     least_cosine: float,
     color_weight: float,
 ) -> np.ndarray:
-    found, mask, per_cell = np.full(len(asked), -1, np.int64), len(starts) - 2, 0.5 / reach
-    for i in range(len(asked)):
-        q, best = asked[i], 1e30
-        x, y, z = (
-            np.floor(q[0] * per_cell - 0.5),
-            np.floor(q[1] * per_cell - 0.5),
-            np.floor(q[2] * per_cell - 0.5),
-        )
-        for corner in range(8):
-            slot = _hash(int(x) + (corner & 1), int(y) + (corner >> 1 & 1), int(z) + (corner >> 2)) & mask
-            for j in range(starts[slot], starts[slot + 1]):
-                cost = (
-                    (rows[j, 0] - q[0]) ** 2 + (rows[j, 1] - q[1]) ** 2 + (rows[j, 2] - q[2]) ** 2
-                ) / reach**2
-                if cost > 1 or cost > best:
+    found, mask, per_reach = np.full(len(points), -1, np.int64), len(starts) - 2, 1 / reach**2
+    own, step, wall_cost = np.empty(3, np.int64), np.empty(3, np.int64), np.empty(3)
+    for i in range(len(points)):
+        # On each axis: the query's cell, the way to the nearer neighbour, and the least cost of going there.
+        for k in range(3):
+            own[k] = _cell(points[i, k], 2 * reach)
+            within = points[i, k] / reach - 2 * own[k]
+            step[k], wall_cost[k] = 1 if within > 1 else -1, min(within, 2 - within) ** 2
+        x, y, z, best, limit = points[i, 0], points[i, 1], points[i, 2], 1e30, 1.0
+        for corner in (0, 1, 2, 4, 3, 5, 6, 7):
+            a, b, c = corner & 1, corner >> 1 & 1, corner >> 2
+            if a * wall_cost[0] + b * wall_cost[1] + c * wall_cost[2] > limit:
+                continue
+            slot = _hash(own[0] + a * step[0], own[1] + b * step[1], own[2] + c * step[2]) & mask
+            for j in range(np.uint64(starts[slot]), np.uint64(starts[slot + 1])):
+                cost = ((rows[j, 0] - x) ** 2 + (rows[j, 1] - y) ** 2 + (rows[j, 2] - z) ** 2) * per_reach
+                if cost > limit:
                     continue
-                cosine = rows[j, 3] * q[3] + rows[j, 4] * q[4] + rows[j, 5] * q[5]
-                color = (rows[j, 6] - q[6]) ** 2 + (rows[j, 7] - q[7]) ** 2 + (rows[j, 8] - q[8]) ** 2
+                cosine = color = 0.0
+                for k in range(3):
+                    cosine += rows[j, 3 + k] * normals[i, k]
+                    color += (rows[j, 6 + k] - colors[i, k]) ** 2
                 cost += NORMAL_WEIGHT * (1 - cosine) + color_weight * min(color, MOST_COLOR_COST)
                 if cosine >= least_cosine and cost < best:
-                    best, found[i] = cost, order[j]
+                    best, limit, found[i] = cost, min(cost, 1.0), order[j]
     return found

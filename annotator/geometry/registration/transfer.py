@@ -30,12 +30,12 @@ from .icp import (
     UPRIGHT,
     IcpTarget,
     agreement,
+    displacement,
     icp,
     levelled,
     residual,
     score,
     scores,
-    travel,
     weighted_by_rarity,
 )
 from .oriented_points import Grid, Samples, joined
@@ -83,7 +83,7 @@ class Fate:
     pose: np.ndarray  # from the source to the target
     status: Literal["still", "moved", "missing", "unseen"] = "still"  # moved: against its carrier
     match: float = 1.0  # the share of it that was found
-    travel: float = 0.0  # metres
+    displacement: float = 0.0  # metres
     ambiguous: bool = False  # it fits about as well somewhere else
     joint: JointFit | None = None  # in the target
 
@@ -237,7 +237,10 @@ class _Search:
         pose, match = start, score(shown, fine, start)
         if match < IN_PLACE:
             nudged = icp(shown, fine, start, UPRIGHT)
-            if travel(body, nudged, start) < STILL and (better := score(shown, fine, nudged)) > match + 0.05:
+            if (
+                displacement(body, nudged, start) < STILL
+                and (better := score(shown, fine, nudged)) > match + 0.05
+            ):
                 pose, match = nudged, better
         fate = Fate(pose, match=match)
         if match < IN_PLACE and not self.is_shell[label] and (was_looked_at or whole.area > DISTINCTIVE_AREA):
@@ -251,9 +254,9 @@ class _Search:
             # Most things stay upright, and their boxes should not lean by a fraction of a degree.
             level = icp(body, fine, levelled(fate.pose, whole.centre), UPRIGHT)
             fate.pose = level if score(body, fine, level) > score(body, fine, fate.pose) - 0.02 else fate.pose
-            self.is_unexplained &= (
-                agreement(fine.samples, Grid(whole.moved(fate.pose), 0.035))[0] < UNEXPLAINED
-            )
+            left = np.flatnonzero(self.is_unexplained)
+            placed = Grid(whole.moved(fate.pose), 0.035)
+            self.is_unexplained[left] = agreement(fine.samples[left], placed)[0] < UNEXPLAINED
         elif match < GONE and not self.is_shell[label]:
             seen = self.icp_target.coarse.match(body.moved(start), -1, 0) >= 0
             # What it stood on or against is still there, unless this scan never looked.
@@ -270,23 +273,23 @@ class _Search:
         is_part = label in self.relations.owners
         tried = [fate.pose @ np.linalg.inv(start) for fate in self.fates.values() if fate.status == "moved"]
         tried = [pose for pose in tried if score(here, icp_target.coarse, pose) > FOUND]
-        tried += [
-            icp_target.settle(here, pose) for pose in (np.eye(4), *likely_motions(here, icp_target.coarse, 4))
-        ]
+        tried += icp_target.settle_promising(here, [np.eye(4), *likely_motions(here, icp_target.coarse, 4)])
         if label in self.joints:
             tried.append(self._fit_joint_state(self.joints[label].transformed(start), here)[0])
         if not is_part:
             unexplained = icp_target.fine.samples[self.is_unexplained].thinned(0.035).few(30_000)
-            for pose in hough_vote(here.few(250), unexplained, 0.05, 36, 10):
-                pose = icp_target.settle(here, pose, UPRIGHT)
-                tried.append(icp(here, icp_target.fine, pose))
+            starts = hough_vote(here.few(200), unexplained, 0.05, 36, 10)
+            tried += [
+                icp(here, icp_target.fine, pose)
+                for pose in icp_target.settle_promising(here, starts, UPRIGHT)
+            ]
 
         longest = max(LONGEST_SLIDE, 2 * here.diagonal) if is_part else np.inf
         ranked = []
         for pose in tried:
             agrees, found = agreement(here.moved(pose), icp_target.fine)
             fit, novelty = here.areas @ agrees, here.areas @ (agrees * self.is_unexplained[found])
-            distance = travel(here, pose)
+            distance = displacement(here, pose)
             # Novelty rules out an identical object that never moved, and the wall that a flat thing fits.
             if (
                 fit > max(least, match + BETTER)
@@ -294,7 +297,7 @@ class _Search:
                 and STILL / 2 < distance < longest
             ):
                 joint = joint_of(pose, here)
-                penalty = oddness(joint, here) + travel(here, pose, pose_of(joint))
+                penalty = oddness(joint, here) + displacement(here, pose, pose_of(joint))
                 ranked.append(
                     (fit - 0.02 * distance - (penalty if is_part else min(penalty, 0.03)), fit, pose)
                 )
@@ -307,7 +310,7 @@ class _Search:
             for each in (here.moved(p).points for m, _, p in ranked if m > merit - AMBIGUOUS)
         ]
         ambiguous = bool(np.linalg.norm(close - close[0], axis=1).max() > 0.5 * here.diagonal)
-        return Fate(pose @ start, "moved", float(fit), travel(here, pose), ambiguous)
+        return Fate(pose @ start, "moved", float(fit), displacement(here, pose), ambiguous)
 
     def _fit_joint_state(self, joint: Joint, part: Samples) -> tuple[np.ndarray, float]:
         """The motion of a known joint that fits best, and its state, by a coarse-to-fine grid search."""
@@ -346,7 +349,7 @@ class _Search:
         return (
             bool(theirs.joint)
             and theirs.status == "moved"
-            and travel(back, theirs.pose, fate.pose) < SAME_MOTION
+            and displacement(back, theirs.pose, fate.pose) < SAME_MOTION
         )
 
     def _was_hidden(self, label: int, fit: JointFit, points: np.ndarray) -> np.ndarray:

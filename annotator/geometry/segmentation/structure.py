@@ -21,6 +21,7 @@ from .tidying import fill_scraps
 Category = Literal["floor", "ceiling", "wall"]
 SMALLEST_PLANE = 0.5  # m²
 MOST_PLANES = 60
+SEEDS, PROBES = 64, 1500  # the planes that are tried at a time, and the evenly spaced points that judge them
 PLANE_TOLERANCE = 0.06  # metres from a plane to its inliers
 SHEET_TOLERANCE = 0.018  # metres in front of the bent sheet that still belong to it
 CORNER_REACH = 0.05  # metres from two sheets within which a superpixel is their rounded corner
@@ -120,23 +121,34 @@ def _planes(superpixels: Superpixels) -> list[Plane]:
     while len(planes) < MOST_PLANES and superpixels.areas[free].sum() > SMALLEST_PLANE:
         areas, points, normals = (
             superpixels.areas[free],
-            superpixels.centroids[free],
-            superpixels.normals[free],
+            superpixels.centroids.take(free, axis=0),
+            superpixels.normals.take(free, axis=0),
         )
-        seeds = np.searchsorted(np.cumsum(areas), np.linspace(0, areas.sum(), 66)[1:-1])
-        offsets = normals[seeds] @ points.T - np.einsum("ij,ij->i", normals[seeds], points[seeds])[:, None]
-        near = (normals[seeds] @ normals.T > 0.95) & (np.abs(offsets) < PLANE_TOLERANCE)
-        inside = near[np.argmax(near @ areas)]
+        totals = np.cumsum(areas)
+        seeds, probes = (
+            np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1])
+            for count in (SEEDS, PROBES)
+        )
+        best = seeds[_near_planes(points, normals, seeds, probes).sum(axis=1).argmax()]
+        inside = _near_planes(points, normals, best[None], slice(None))[0]
         for _ in range(4):
-            normal = unit(areas[inside] @ normals[inside])
-            point = np.average(points[inside], axis=0, weights=areas[inside])
-            found = (normals @ normal > 0.9) & (np.abs((points - point) @ normal) < PLANE_TOLERANCE)
+            weights = areas * inside
+            normal, point = unit(weights @ normals), weights @ points / weights.sum()
+            found = (normals @ normal > 0.9) & (np.abs(points @ normal - point @ normal) < PLANE_TOLERANCE)
             inside = found if found.any() else inside
         if areas[inside].sum() < SMALLEST_PLANE:
             break
         planes.append(Plane(normal, point, free[inside], float(areas[inside].sum())))
         free = free[~inside]
     return planes
+
+
+def _near_planes(
+    points: np.ndarray, normals: np.ndarray, seeds: np.ndarray, asked: np.ndarray | slice
+) -> np.ndarray:
+    """For each seed, which of the points `asked` are inliers of its plane."""
+    offsets = normals[seeds] @ points[asked].T - np.einsum("ij,ij->i", normals[seeds], points[seeds])[:, None]
+    return (normals[seeds] @ normals[asked].T > 0.95) & (np.abs(offsets) < PLANE_TOLERANCE)
 
 
 def _is_wall(plane: Plane, superpixels: Superpixels, bottom: float, top: float) -> bool:

@@ -7,6 +7,7 @@ the search for walls work on superpixels instead of faces. Means are weighted by
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from ..mesh.triangles import Mesh, unit
 from .segments import segment
@@ -37,7 +38,12 @@ def face_log_colors(mesh: Mesh, face_colors: np.ndarray | None = None) -> np.nda
 
 def group_sums(groups: np.ndarray, values: np.ndarray, weights: np.ndarray, count: int = 0) -> np.ndarray:
     """For each group, the weighted sum of its rows of `values`."""
-    return np.stack([np.bincount(groups, column * weights, count) for column in values.T], axis=1)
+    size = max(count, int(groups.max(initial=-1)) + 1)
+    starts = np.arange(len(groups) + 1)
+    return (
+        scipy.sparse.csc_array((weights.astype(float, copy=False), groups, starts), (size, len(groups)))
+        @ values
+    )
 
 
 def most_common(groups: np.ndarray, values: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:

@@ -177,7 +177,7 @@ def _standing_and_note(fate: Fate, source: ScanSnapshot, label: int) -> tuple[St
         )
     doubts = [f"only {fate.match:.0%} of it matches"] * (fate.match < SURE_MATCH)
     doubts += ["it also fits elsewhere"] * fate.ambiguous
-    notes = [f"moved {fate.travel:.2f} m"] * (fate.status == "moved") + doubts
+    notes = [f"moved {fate.displacement:.2f} m"] * (fate.status == "moved") + doubts
     return "unsure" if doubts else "changed" if notes else "sure", ", ".join(notes)
 
 
