@@ -1,0 +1,5 @@
+"""Random cabinets and appliances as a phone's app scans them: coarse, bumpy, with seams only in the texture."""
+
+from .meshing import Cabinet, phone_kitchen, random_cabinet
+
+__all__ = ["Cabinet", "phone_kitchen", "random_cabinet"]

@@ -1,0 +1,153 @@
+"""Draws a design's front as three pictures: its colour, its relief, and which part each pixel belongs to.
+
+The faults of real scans are drawn too: seams that waver and break, mouldings that look like seams, wood
+grain, posters, uneven light, and the steps where two photographs meet.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+from numpy.random import Generator
+
+from .designs import Bay, Bounds, Design
+
+PIXEL = 0.004  # metres
+COLORS = [(235, 233, 226), (225, 218, 200), (200, 160, 105), (150, 95, 50), (95, 60, 35), (150, 155, 160)]
+COLORS += [(240, 240, 240), (120, 150, 135), (60, 62, 68), (190, 120, 45)]
+
+
+@dataclass
+class Drawing:
+    """Row 0 is the bottom. Bay i is label 2i + 1, its handle 2i + 2, and the body 0."""
+
+    color: np.ndarray
+    relief: np.ndarray  # metres before the body's face
+    labels: np.ndarray
+    body_color: np.ndarray
+
+
+def window(bounds: Bounds, inset: float = 0.0) -> tuple[slice, slice]:
+    edges = (np.add(bounds, [inset, inset, -inset, -inset]) / PIXEL).round().clip(0).astype(int)
+    return slice(edges[1], edges[3]), slice(edges[0], edges[2])
+
+
+def noise(random: Generator, shape: tuple[int, ...], rows: float, columns: float) -> np.ndarray:
+    """Smooth noise of about unit size, whose blobs are so many metres high and wide."""
+    import cv2
+
+    coarse = random.standard_normal((2 + int(shape[0] * PIXEL / rows), 2 + int(shape[1] * PIXEL / columns)))
+    return cv2.resize(coarse.astype(np.float32), (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
+
+
+def draw(design: Design, widest_seam: float, random: Generator) -> Drawing:
+    shape = round(design.size[1] / PIXEL), round(design.size[0] / PIXEL)
+    paint = np.array(COLORS[random.integers(len(COLORS))], np.float32) * random.uniform(0.85, 1.05)
+    body = paint if random.random() < 0.7 else np.array(COLORS[random.integers(len(COLORS))], np.float32)
+    color = np.tile(body, (*shape, 1))
+    drawing = Drawing(color, np.zeros(shape, np.float32), np.zeros(shape, np.int32), body)
+    plinth = window((0, 0, design.size[0], design.plinth))
+    drawing.color[plinth] *= random.uniform(0.3, 1)
+    drawing.relief[plinth] = -random.uniform(0, 0.06) * (random.random() < 0.6)
+    _draw_fronts(drawing, design.bays, paint, random)
+    _draw_seams(drawing, design.bays, random.uniform(0.36, 1) * widest_seam, random)
+    _draw_handles(drawing, design.bays, random)
+    for bay in design.bays:
+        if bay.opens == "shelves":
+            draw_shelves(drawing, bay, design.size[2], random)
+    _photograph(drawing, random)
+    return drawing
+
+
+def _outline(picture: np.ndarray, bounds: Bounds, inset: float, width: float, value: float) -> None:
+    inner = picture[window(bounds, inset + width)].copy()
+    picture[window(bounds, inset)] = value
+    picture[window(bounds, inset + width)] = inner
+
+
+def _draw_fronts(drawing: Drawing, bays: list[Bay], paint: np.ndarray, random: Generator) -> None:
+    uniform, shape = random.uniform, drawing.relief.shape
+    proud, grain = uniform(0, 0.02) * (random.random() < 0.6), uniform(0, 0.09) * (random.random() < 0.45)
+    stile, groove = uniform(0.04, 0.11) * (random.random() < 0.45), uniform(0.004, 0.025)
+    darkness, variety = uniform(0.5, 0.95), uniform(0, 0.07)
+    grains = noise(random, shape, 0.8, 0.015), noise(random, shape, 0.015, 0.8)
+    shade = np.ones(shape, np.float32)
+    for i, bay in enumerate(bays):
+        area, (left, bottom, right, top) = window(bay.bounds), bay.bounds
+        tone = 1 + variety * random.normal() + grain * grains[bay.opens == "drawer"][area]
+        drawing.color[area], drawing.labels[area] = paint * tone[..., None], 2 * i + 1
+        drawing.relief[area] = proud + random.normal(0, 0.0015)
+        if not stile or min(right - left, top - bottom) < 2 * stile + 0.08:
+            continue
+        # A tall framed door has a rail across it, and a wide one may have a stile down its middle.
+        rows = np.linspace(bottom, top - stile, 2 + (top - bottom > 1) * int(random.integers(3)))
+        columns = np.linspace(left, right - stile, 2 + (right - left > 0.65 and top - bottom > 1.5))
+        is_glass = random.random() < 0.08
+        for y, next_y in zip(rows, rows[1:] + stile, strict=False):
+            for x, next_x in zip(columns, columns[1:] + stile, strict=False):
+                field = (x, y, next_x, next_y)
+                _outline(shade, field, stile, groove, darkness)
+                drawing.relief[window(field, stile)] -= 0.006
+                if is_glass:
+                    shade[window(field, stile)] = (
+                        0.45 + 0.15 * noise(random, shape, 0.1, 0.1)[window(field, stile)]
+                    )
+    drawing.color *= shade[..., None]
+
+
+def _draw_seams(drawing: Drawing, bays: list[Bay], width: float, random: Generator) -> None:
+    shape, lines = drawing.relief.shape, np.zeros(drawing.relief.shape, np.float32)
+    for bay in bays:
+        _outline(lines, bay.bounds, -width / 2, width, 1)
+    fading = (random.uniform(0.6, 1.6) + 0.5 * noise(random, shape, 0.15, 0.15)).clip(0, 1)
+    drawing.color *= 1 - (random.uniform(0.2, 0.85) * lines * fading)[..., None]
+    if random.random() < 0.3:  # the edge of a door catches the light
+        lit = np.roll(lines, 2, axis=(0, 1)) * (1 - lines) * noise(random, shape, 0.4, 0.3).clip(0, 1)
+        drawing.color *= 1 + 0.4 * lit[..., None]
+    drawing.relief -= lines * random.uniform(0, 0.012) * (random.random() < 0.4)
+
+
+def _draw_handles(drawing: Drawing, bays: list[Bay], random: Generator) -> None:
+    metal, height = random.choice([35, 70, 130, 215]), random.uniform(0, 0.035) * (random.random() < 0.6)
+    for i, bay in enumerate(bays):
+        if bay.handle:
+            left, bottom, right, top = bay.handle
+            drawing.color[window((left, bottom - 0.012, right, top))] *= 0.8
+            area = window(bay.handle)
+            drawing.color[area], drawing.labels[area] = metal, 2 * i + 2
+            drawing.relief[area] += height
+
+
+def draw_shelves(drawing: Drawing, bay: Bay, depth: float, random: Generator) -> None:
+    area = window(bay.bounds, 0.015)
+    shape = drawing.relief[area].shape
+    clutter = noise(random, shape, 0.12, 0.09).clip(0, 1) * (random.random() < 0.7)
+    relief = -max(depth, 0.25) * (0.9 - 0.7 * clutter)
+    things = 110 + sum(
+        noise(random, shape, 0.1, 0.06)[..., None] * random.normal(20, 12, 3) for _ in range(3)
+    )
+    color = np.where(clutter[..., None] > 0.2, things, drawing.body_color * random.uniform(0.3, 0.8))
+    is_shelf = np.arange(1, shape[0] + 1) * PIXEL % random.uniform(0.25, 0.4) > 0.23
+    is_shelf &= ~np.roll(is_shelf, 6)
+    relief[is_shelf], color[is_shelf] = -0.02, drawing.body_color
+    drawing.color[window(bay.bounds)], drawing.labels[window(bay.bounds)] = drawing.body_color, 0
+    drawing.color[area], drawing.relief[area] = color, relief
+
+
+def _photograph(drawing: Drawing, random: Generator) -> None:
+    import cv2
+
+    shape, uniform = drawing.relief.shape, random.uniform
+    for _ in range(random.poisson(0.25 * drawing.relief.size * PIXEL**2)):  # a poster, a towel or a glare
+        x, y = uniform(0, shape[1] * PIXEL), uniform(0, shape[0] * PIXEL)
+        drawing.color[window((x, y, x + uniform(0.05, 0.3), y + uniform(0.05, 0.45)))] = uniform(60, 250, 3)
+    light = uniform(0.03, 0.22) * noise(random, shape, 0.8, 0.8)
+    light += uniform(0, 0.08) * (noise(random, shape, 0.5, 0.5) > 0.3)
+    light -= uniform(0, 0.5) * scipy.special.expit(6 * noise(random, shape, 1.2, 1.2) - 6)
+    rows, columns = np.indices(shape, np.float32)
+    waver = uniform(0.001, 0.005) / PIXEL
+    columns, rows = (each + waver * noise(random, shape, 0.25, 0.25) for each in (columns, rows))
+    lit = (drawing.color * np.exp(light)[..., None]).astype(np.float32)
+    warped = cv2.remap(lit, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    blurred = cv2.GaussianBlur(warped, (0, 0), uniform(0.4, 1.5))
+    drawing.color = (blurred + uniform(0.5, 3) * noise(random, shape, 0.01, 0.01)[..., None]).clip(0, 255)
