@@ -28,6 +28,10 @@ from .jobs import JobSerializer
 
 
 class CategorySerializer(serializers.ModelSerializer):
+    parts = serializers.ListField(child=serializers.CharField())
+    motions = serializers.DictField(child=serializers.ChoiceField(["rotation", "translation"]))
+    synonyms = serializers.ListField(child=serializers.CharField())
+
     class Meta:
         model = Category
         fields = ("id", "name", "mobility", "parts", "motions", "synonyms", "benchmark_class", "benchmark_id")
