@@ -210,5 +210,8 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
-    "POSTPROCESSING_HOOKS": ["api.common.structs.add_struct_schemas"],
+    "POSTPROCESSING_HOOKS": [
+        "api.common.openapi.require_answered_fields",
+        "api.common.structs.add_struct_schemas",
+    ],
 }

@@ -11,8 +11,12 @@ from rest_framework.request import Request
 from annotator.core.errors import Refused
 from annotator.documents.schema import SCHEMAS
 
+from .openapi import require_all
+
 S = TypeVar("S", bound=msgspec.Struct)
-_described: dict[type, None] = {}
+REFERENCE = "#/components/schemas/{name}"
+_requests: dict[type, None] = {}
+_answers: dict[type, None] = {}
 
 
 def read(request: Request, shape: type[S]) -> S:
@@ -28,22 +32,32 @@ def reply(value: msgspec.Struct) -> HttpResponse:
 
 def described(request: type | None, response: type, **more: Any) -> Callable:
     """`extend_schema` for an endpoint that takes and returns structs."""
-    return extend_schema(request=request and body(request), responses={200: _reference(response)}, **more)
+    _answers[response] = None
+    return extend_schema(request=request and body(request), responses={200: reference(response)}, **more)
 
 
 def body(shape: type) -> dict[str, Any]:
-    return {"application/json": _reference(shape)}
+    _requests[shape] = None
+    return {"application/json": reference(shape)}
 
 
-def _reference(shape: type) -> dict[str, str]:
-    _described[shape] = None
-    return {"$ref": f"#/components/schemas/{shape.__name__}"}
+def reference(shape: type) -> dict[str, str]:
+    return {"$ref": REFERENCE.format(name=shape.__name__)}
 
 
 def add_struct_schemas(result: dict[str, Any], **context: Any) -> dict[str, Any]:
+    """Also lists each workbench's kinds of record, as ScanRecords and ManualRecords."""
     records = [kind.shape for schema in SCHEMAS.values() for kind in schema.kinds.values()]
-    _, components = msgspec.json.schema_components(
-        [*_described, *records], ref_template="#/components/schemas/{name}"
-    )
+    _, sent = msgspec.json.schema_components([*_requests, *records], ref_template=REFERENCE)
+    _, components = msgspec.json.schema_components([*_requests, *records, *_answers], ref_template=REFERENCE)
+    for name in components.keys() - sent.keys():
+        require_all(components[name])  # an answer spells out its defaults
+    for document, schema in SCHEMAS.items():
+        kinds = {name: reference(kind.shape) for name, kind in schema.kinds.items()}
+        components[f"{document.title()}Records"] = {
+            "type": "object",
+            "properties": kinds,
+            "required": [*kinds],
+        }
     result["components"]["schemas"] |= components
     return result

@@ -27,6 +27,7 @@ from annotator.projects.models import lock_project
 from annotator.team.bin import set_deleted
 
 from ..common import structs
+from ..common.openapi import json_field
 from ..common.views import BINARY, FOR_EVER, ID, MemberViewSet, stored_file
 
 MAX_PICTURE = 4096
@@ -40,11 +41,18 @@ PAGE = r"pages/(?P<number>[0-9]{1,4})"
 class ManualSerializer(serializers.ModelSerializer):
     export_id = serializers.CharField(read_only=True)
     face_count = serializers.IntegerField(read_only=True)
-    pages = serializers.JSONField(source="page_list", read_only=True, help_text="Sizes are pixels at 96 dpi.")
+    pages = json_field(
+        list[dict[str, float | None]],
+        source="page_list",
+        read_only=True,
+        help_text="Sizes are pixels at 96 dpi.",
+    )
     revision = serializers.IntegerField(source="document.revision", read_only=True)
     edited_at = serializers.DateTimeField(source="document.edited_at", read_only=True)
     progress = serializers.FloatField(source="document.progress", read_only=True, help_text="From 0 to 1.")
-    status = serializers.CharField(source="document.status", read_only=True)
+    status = serializers.ChoiceField(Document.Status.choices, source="document.status", read_only=True)
+    files = serializers.ListField(child=serializers.CharField(), read_only=True)
+    notices = serializers.ListField(child=serializers.CharField(), read_only=True)
 
     class Meta:
         model = Manual

@@ -1,6 +1,6 @@
 """Starting imports and exports, and following them."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse, Http404
@@ -20,6 +20,7 @@ from annotator.projects.models import Archive, Job, Project
 from annotator.scans.imports.importer import DETAILS
 from annotator.scans.models import Scan
 
+from ..common.openapi import json_field
 from ..common.views import BINARY, MemberViewSet, stored_file
 
 
@@ -29,8 +30,37 @@ class ArchiveSerializer(serializers.ModelSerializer):
         fields = ("status", "reason", "expires_at")
 
 
+class ScoreRow(TypedDict):
+    name: str
+    values: list[float | None]
+
+
+class ScoreTable(TypedDict):
+    title: str
+    columns: list[str]
+    rows: list[ScoreRow]
+
+
+class JobResult(TypedDict, total=False):
+    """Which of these it holds depends on the job's kind."""
+
+    errors: list[str]
+    notices: list[str]
+    left_out: list[str]
+    passed_over: list[str]
+    scans: list[int]
+    manuals: list[int]
+    captures: list[int]
+    sha256: str
+    statistics: dict[str, float]
+    splits: dict[str, int]
+    machine_made: dict[str, float]
+    tables: list[ScoreTable]
+
+
 class JobSerializer(serializers.ModelSerializer):
-    author = serializers.CharField(source="author.username", default=None)
+    result = json_field(JobResult)
+    author = serializers.CharField(source="author.username", default=None, allow_null=True)
     archive = ArchiveSerializer(allow_null=True, help_text="What an export or a release has built.")
 
     class Meta:

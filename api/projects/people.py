@@ -36,7 +36,7 @@ class InvitationSerializer(serializers.Serializer):
 
 
 class OpenInvitationSerializer(serializers.ModelSerializer):
-    issuer = serializers.CharField(source="issuer.username", default=None)
+    issuer = serializers.CharField(source="issuer.username", default=None, allow_null=True)
 
     class Meta:
         model = Link

@@ -35,11 +35,11 @@ class CaptureFileSerializer(serializers.ModelSerializer):
 
 
 class CaptureSerializer(serializers.ModelSerializer):
-    status = serializers.CharField(help_text="arriving, running, done or failed")
+    status = serializers.ChoiceField(["arriving", "running", "done", "failed"])
     progress = serializers.FloatField(source="job.progress", default=0)
     message = serializers.SerializerMethodField()
     scan = serializers.IntegerField(allow_null=True)
-    notices = serializers.JSONField(allow_null=True, help_text="Its scan's.")
+    notices = serializers.ListField(child=serializers.CharField(), allow_null=True, help_text="Its scan's.")
     files = CaptureFileSerializer(many=True)
 
     class Meta:

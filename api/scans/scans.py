@@ -21,8 +21,11 @@ from annotator.scans import filing, store
 from annotator.scans.annotations import frame_of
 from annotator.scans.imports.importer import DETAILS
 from annotator.scans.models import Scan, Scene, live_scans
+from annotator.scans.records import FrameRecord
 from annotator.team.bin import set_deleted
 
+from ..common.openapi import json_field
+from ..common.structs import reference
 from ..common.views import BINARY, FOR_EVER, ID, MemberViewSet, stored_file
 
 
@@ -75,8 +78,12 @@ class ScanSerializer(serializers.ModelSerializer):
     revision = serializers.IntegerField(source="document.revision", read_only=True)
     edited_at = serializers.DateTimeField(source="document.edited_at", read_only=True)
     progress = serializers.SerializerMethodField(help_text="The labelled share of the area, 0 to 1.")
-    status = serializers.CharField(source="document.status", read_only=True)
-    frame = serializers.JSONField(read_only=True, help_text="The stored mesh's up axis and unit.")
+    status = serializers.ChoiceField(Document.Status.choices, source="document.status", read_only=True)
+    files = serializers.ListField(child=serializers.CharField(), read_only=True)
+    notices = serializers.ListField(child=serializers.CharField(), read_only=True)
+    frame = json_field(
+        reference(FrameRecord), read_only=True, help_text="The stored mesh's up axis and unit."
+    )
 
     class Meta:
         model = Scan

@@ -27,6 +27,7 @@ from annotator.team.procedure import PROCEDURES
 from annotator.team.second_opinions import agreement
 
 from ..common import structs
+from ..common.openapi import json_field
 from ..common.views import BINARY, MemberViewSet
 from ..documents.log import DocumentViewSet
 
@@ -36,8 +37,8 @@ MAX_SPOT = 4000
 class PhaseSerializer(serializers.ModelSerializer):
     title = serializers.SerializerMethodField()
     is_gate = serializers.SerializerMethodField(help_text="It is accepted before the others are handed out.")
-    assignee = serializers.CharField(source="assignee.username", default=None)
-    reviewer = serializers.CharField(source="reviewer.username", default=None)
+    assignee = serializers.CharField(source="assignee.username", default=None, allow_null=True)
+    reviewer = serializers.CharField(source="reviewer.username", default=None, allow_null=True)
 
     class Meta:
         model = Phase
@@ -128,6 +129,7 @@ class CommentSerializer(serializers.ModelSerializer):
     parent = serializers.IntegerField(  # type: ignore[assignment]
         source="parent_id", default=None, allow_null=True, min_value=0, max_value=2**62
     )
+    spot = json_field(dict[str, Any], required=False, allow_null=True)
 
     class Meta:
         model = Comment
@@ -149,7 +151,7 @@ class CommentChangeSerializer(serializers.ModelSerializer):
 
 
 class HistorySerializer(serializers.ModelSerializer):
-    author = serializers.CharField(source="author.username", default=None)
+    author = serializers.CharField(source="author.username", default=None, allow_null=True)
     summary = serializers.SerializerMethodField()
 
     class Meta:

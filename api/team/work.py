@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db.models import Case, Max, Prefetch, Q, QuerySet, When
 from django.http import HttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -81,6 +80,40 @@ class BulkSerializer(ActionSerializer):
 class BulkOutcome(serializers.Serializer):
     done = serializers.IntegerField()
     refusals = serializers.ListField(child=serializers.CharField())
+
+
+class TallySerializer(serializers.Serializer):
+    """Of a phase or a person: how many phases have each status, the verdicts, and the active time."""
+
+    title = serializers.CharField()
+    open = serializers.IntegerField()
+    submitted = serializers.IntegerField()
+    returned = serializers.IntegerField()
+    approved = serializers.IntegerField()
+    skipped = serializers.IntegerField()
+    passed = serializers.IntegerField()
+    sent_back = serializers.IntegerField()
+    minutes = serializers.FloatField()
+    documents = serializers.IntegerField(help_text="Those on which the minutes were spent.")
+
+
+class PhaseTallySerializer(TallySerializer):
+    kind = serializers.CharField()
+    name = serializers.CharField()
+
+
+class CategoryCountSerializer(serializers.Serializer):
+    kind = serializers.CharField()
+    name = serializers.CharField()
+    count = serializers.IntegerField()
+
+
+class DashboardSerializer(serializers.Serializer):
+    documents = serializers.IntegerField()
+    approved = serializers.IntegerField()
+    phases = PhaseTallySerializer(many=True)
+    people = TallySerializer(many=True)
+    categories = CategoryCountSerializer(many=True)
 
 
 class ReleaseSerializer(ExportSerializer):
@@ -193,11 +226,11 @@ class TeamViewSet(MemberViewSet):
         )
         return Response(JobSerializer(jobs.start(job)).data, 202)
 
-    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @extend_schema(responses=DashboardSerializer)
     @action(detail=True)
     def dashboard(self, request: Request, pk: str) -> Response:
         """Progress, active minutes and verdicts by phase and by person, and category counts. For admins."""
-        return Response(dashboard.summary(self.object_for(Role.ADMIN)))
+        return Response(DashboardSerializer(dashboard.summary(self.object_for(Role.ADMIN))).data)
 
     @extend_schema(responses=CSV)
     @action(detail=True, url_path="progress-csv")

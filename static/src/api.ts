@@ -1,3 +1,4 @@
+import type { Endpoints } from "./api-types";
 import { context } from "./context";
 
 /** A status of 0 means that the server was not reached. */
@@ -10,10 +11,25 @@ export class ApiError extends Error {
   }
 }
 
-export interface Page<T> {
-  count: number;
-  results: T[];
-}
+type Method = "GET" | "POST" | "PATCH" | "DELETE";
+type Segment<S extends string> = string extends S
+  ? "{}"
+  : `${number}` extends S
+    ? "{}"
+    : S extends `${number}`
+      ? "{}"
+      : S;
+type Route<P extends string> = P extends `${infer First}/${infer Rest}`
+  ? `${Segment<First>}/${Route<Rest>}`
+  : "";
+/** The key in `Endpoints` of a path such as `jobs/${id}/?page=2`: its variables are {}, and it has no query. */
+type Key<M extends Method, P extends string> = `${M} ${Route<P>}`;
+type Endpoint<M extends Method, P extends string> = Endpoints[Key<M, P> & keyof Endpoints];
+
+/** The path itself if the server has that endpoint, so that any other does not compile. */
+export type Path<M extends Method, P extends string> = Key<M, P> extends keyof Endpoints ? P : never;
+export type Body<M extends Method, P extends string> = Endpoint<M, P>["body"];
+export type Answer<M extends Method, P extends string> = Endpoint<M, P>["answer"];
 
 export const UNREACHABLE = "The server cannot be reached. Check the network, and try again.";
 
@@ -51,7 +67,28 @@ export async function request(
   return response;
 }
 
-export async function api<T>(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<T> {
+/** The types of the body and of the answer follow from the method and the path. */
+export async function api<M extends Method, P extends string>(
+  method: M,
+  path: Path<M, P>,
+  body?: Body<M, P>,
+  signal?: AbortSignal,
+): Promise<Answer<M, P>> {
   const response = await request(method, path, body, signal);
-  return response.status === 204 ? (undefined as T) : response.json();
+  return response.status === 204 ? (undefined as never) : response.json();
+}
+
+/** The endpoints under one scan or one manual, by their names, such as "suggest-box". */
+export type Tools<Owner extends "scans" | "manuals"> = {
+  [K in keyof Endpoints as K extends `${"GET" | "POST"} ${Owner}/{}/${infer Name}/`
+    ? Name
+    : never]: Endpoints[K];
+};
+
+/** A tool is asked with POST if it takes a body. */
+export async function askTool<T extends { body: unknown; answer: unknown }>(
+  path: string,
+  body?: T["body"],
+): Promise<T["answer"]> {
+  return (await request(body ? "POST" : "GET", path, body)).json();
 }

@@ -1,6 +1,8 @@
 /** What the server put into the page. */
 
-export type Role = "annotator" | "verifier" | "admin";
+import type { Member } from "./api-types";
+
+export type Role = Member["role"];
 
 export interface Project {
   id: number;

@@ -1,9 +1,10 @@
 /** The browser's own replica and sync against a real server. test_convergence.py starts both. */
 
+import type { Snapshot } from "../../static/src/api-types";
 import "fake-indexeddb/auto";
 import { expect, test } from "vitest";
 import { Outbox } from "../../static/src/document/outbox";
-import type { Op, Snapshot } from "../../static/src/document/patch";
+import type { Op } from "../../static/src/document/patch";
 import { Replica } from "../../static/src/document/replica";
 import { DocumentState } from "../../static/src/document/state";
 import { type Server, Sync } from "../../static/src/document/sync";

@@ -6,7 +6,6 @@ import { api } from "../api";
 import { context } from "../context";
 import { stored } from "../ui/stored";
 import { Outbox } from "./outbox";
-import type { Snapshot } from "./patch";
 import { Replica } from "./replica";
 import { deliver, type Server, Sync } from "./sync";
 
@@ -48,10 +47,7 @@ export async function openDocument(id: string): Promise<OpenDocument> {
   const shownRevision = Number(new URLSearchParams(location.search).get("revision")) || undefined;
   // In this order: a patch that another tab delivers in between is then in at least one of the two.
   const unsent = shownRevision ? [] : await outbox.unsent().catch(() => []);
-  const snapshot = await api<Snapshot>(
-    "GET",
-    `documents/${id}/${shownRevision ? `?revision=${shownRevision}` : ""}`,
-  );
+  const snapshot = await api("GET", `documents/${id}/${shownRevision ? `?revision=${shownRevision}` : ""}`);
   const replica = new Replica(snapshot, unsent, stored("client", uuid()).value);
   Object.assign(globalThis, { joineryState: replica.state }); // to inspect from the console, and in tests
   const sync = new Sync(replica, outbox, serverFor(id));

@@ -1,52 +1,20 @@
 /** The one format of every edit, and what the server says about it. */
 
+import type { Delete, Paint, Patch, Relabel, Set as SetOp } from "../api-types";
+
 export type Fields = Record<string, unknown>;
 /** start, count, start, count, ... in rising order */
 export type Runs = number[];
 
-export type Op =
-  | { op: "set"; kind: string; id: string; fields: Fields }
-  | { op: "delete"; kind: string; id: string; successor?: string }
-  | { op: "paint"; array: string; label: string | null; runs: Runs }
-  | { op: "relabel"; array: string; source: string; target: string | null };
+/** What an operation writes to a record. Null removes a field. */
+export type Written<R> = { [Field in keyof R]: R[Field] | null };
 
-export type Origin = "human" | "machine";
+/** A record as it is read: it has no null fields. */
+export type Stored<R> = { [Field in keyof R]: Exclude<R[Field], null> };
 
-export interface Patch {
-  id: string;
-  base: number;
-  client: string;
-  ops?: Op[];
-  undoes?: string;
-  origin?: Origin;
-}
+export type Op = SetOp | Delete | Paint | Relabel;
 
-export interface Entry {
-  revision: number;
-  id: string;
-  effects: Op[];
-  held: Op[];
-  notices: string[];
-}
-
-export interface Log {
-  revision: number;
-  more: boolean;
-  entries: Entry[];
-}
-
-export interface Receipt {
-  entry: Entry;
-  log: Log | null;
-}
-
-export interface Snapshot {
-  revision: number;
-  lengths: Record<string, number>;
-  ops: Op[];
-  history: [id: string, undoes: string | null][];
-  used_elsewhere: string[];
-}
+export type Origin = NonNullable<Patch["origin"]>;
 
 /** Adds an index that is above all that the runs hold. */
 export function extendRuns(runs: Runs, index: number): void {

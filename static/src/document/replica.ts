@@ -1,7 +1,8 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import { v4 as uuid } from "uuid";
+import type { LogEntry, Patch, Snapshot } from "../api-types";
 import { History } from "./history";
-import { type Entry, type Op, type Origin, opsOverlap, type Patch, type Snapshot } from "./patch";
+import { type Op, type Origin, opsOverlap } from "./patch";
 import { DocumentState } from "./state";
 
 /** A patch that the server has not confirmed. `preview` is what it is expected to do. */
@@ -77,7 +78,7 @@ export class Replica {
   }
 
   /** Takes in the log up to `revision`, and drops the pending patches that are `settled`. */
-  advance(revision: number, entries: Entry[], settled: Set<string>): void {
+  advance(revision: number, entries: LogEntry[], settled: Set<string>): void {
     for (const each of this.pending.toReversed()) this.state.apply(this.inverses.get(each.patch.id) ?? []);
     const own = new Set(this.pending.map((each) => each.patch.id));
     for (const entry of entries) {

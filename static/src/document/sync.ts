@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
+import type { Log, LogEntry, Patch, Receipt } from "../api-types";
 import type { Leftover, Outbox } from "./outbox";
-import type { Entry, Log, Patch, Receipt } from "./patch";
 import type { Replica } from "./replica";
 
 /** Failures carry the HTTP `status`. */
@@ -41,9 +41,9 @@ export class Sync {
   onNotice: (text: string) => void = () => {};
 
   private head = 0;
-  private curious = false;
+  private shouldRead = false;
   private cursor: number;
-  private entries: Entry[] = [];
+  private entries: LogEntry[] = [];
   private settled = new Set<string>();
   private running?: Promise<void>;
   private exchangedAt = -Infinity;
@@ -80,7 +80,7 @@ export class Sync {
 
   /** Reads the log even if nothing is known to be new. */
   poll(): Promise<void> {
-    this.curious = true;
+    this.shouldRead = true;
     return this.flush();
   }
 
@@ -98,16 +98,16 @@ export class Sync {
 
   private async exchange(): Promise<void> {
     clearTimeout(this.retry);
-    this.curious ||= this.trouble.value !== null;
+    this.shouldRead ||= this.trouble.value !== null;
     try {
       for (let rebased = Date.now(); ; ) {
         const next = this.replica.pending[this.settled.size];
         if (next) await this.push(next.patch);
-        else if (this.head > this.cursor || this.curious) this.absorb(await this.server.read(this.cursor));
+        else if (this.head > this.cursor || this.shouldRead) this.absorb(await this.server.read(this.cursor));
         else break;
         this.trouble.value = null;
         this.exchangedAt = performance.now();
-        this.curious = false;
+        this.shouldRead = false;
         if (Date.now() - rebased > REBASE_MS) {
           this.rebase();
           rebased = Date.now();

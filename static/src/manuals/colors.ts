@@ -1,5 +1,5 @@
+import type { PairRecord } from "../api-types";
 import type { Rgb } from "../viewport/palette";
-import type { Pair } from "./records";
 
 /** Any two can be told apart, also as a tint on paper. The first few differ most. */
 const PALETTE: Rgb[] = [
@@ -18,7 +18,7 @@ const PALETTE: Rgb[] = [
 ];
 
 /** A colour for each item, by its position. Where colours must repeat, items that touch get different ones. */
-export function colorsOf(items: { id: string }[], touching: Pair[]): Rgb[] {
+export function colorsOf(items: { id: string }[], touching: PairRecord[]): Rgb[] {
   const chosen = new Map<string, Rgb>();
   return items.map(({ id }, position) => {
     const taken = touching.map(({ a, b }) => chosen.get(a === id ? b : b === id ? a : ""));

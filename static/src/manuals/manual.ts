@@ -1,5 +1,6 @@
 import { batch, computed, type ReadonlySignal, signal } from "@preact/signals";
-import { api } from "../api";
+import { askTool, type Tools } from "../api";
+import type { PairRecord } from "../api-types";
 import { context } from "../context";
 import type { OpenDocument } from "../document/connection";
 import { extendRuns, type Op, type Origin, type Runs } from "../document/patch";
@@ -7,9 +8,11 @@ import type { DocumentState } from "../document/state";
 import { stored } from "../ui/stored";
 import { colorsOf } from "./colors";
 import { type Part, type Piece, Plan, type Step } from "./plan";
-import { FACES, type Kind, type Pair, type Pixel, pixelsOf, type Row, strokesOf } from "./records";
+import { FACES, type Kind, type Pixel, pixelsOf, type Row, strokesOf } from "./records";
 
-export const PATH = `manuals/${context.manual.id}/`;
+type ManualTools = Tools<"manuals">;
+
+export const PATH = `manuals/${context.manual.id}/` as const;
 export const PAGES = context.manual.pages.map((page) => ({
   ...page,
   columns: Math.round(page.width),
@@ -27,7 +30,7 @@ export class Manual {
   readonly stepId = stored(`step.${context.manual.document}`, "");
   readonly pieceId = signal("");
   /** The parts that touched when the server last looked. */
-  readonly contacts = signal<Pair[]>([]);
+  readonly contacts = signal<PairRecord[]>([]);
   private readonly tasks = signal(0);
   private readonly watched = new Map<string, ReadonlySignal<unknown>>();
   /** Patches that are undone together with the one before, such as a fill with its stroke. */
@@ -200,10 +203,10 @@ export class Manual {
   }
 
   /** The server's tools read what is saved, so this waits for that. */
-  async ask<T>(tool: string, body?: unknown): Promise<T> {
+  async ask<Name extends keyof ManualTools>(tool: Name, body?: ManualTools[Name]["body"], query = "") {
     await this.document.sync.flush();
     if (this.document.sync.unsaved.value) throw new Error("This needs the server, which cannot be reached.");
-    return api<T>(body ? "POST" : "GET", PATH + tool.replace(/\?|$/, "/$&"), body);
+    return askTool<ManualTools[Name]>(`${PATH}${tool}/${query}`, body);
   }
 
   get isBusy(): boolean {

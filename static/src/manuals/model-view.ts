@@ -178,7 +178,7 @@ export class ModelView {
   }
 
   /** From the stored model's frame to that of the view, as an OpenCV camera. */
-  get turn(): Quaternion {
+  get rotation(): Quaternion {
     const view = this.viewport.rig.camera.quaternion.clone().invert();
     return new Quaternion(1, 0, 0, 0)
       .multiply(view)

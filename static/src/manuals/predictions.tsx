@@ -1,30 +1,17 @@
 /** Leads through a model's predictions, a step at a time. */
 
 import { signal } from "@preact/signals";
-import type { Op } from "../document/patch";
+import type { NextPrediction, PredictedStep } from "../api-types";
 import { Dialog } from "../ui/controls";
 import { counted } from "../ui/format";
 import { toast, toastError } from "../ui/toasts";
 import type { Manual } from "./manual";
 
-interface PredictedStep {
-  step_id: number;
-  step: string;
-  notes: string[];
-  ops: Op[];
-  picture: string;
-}
-
-interface Answer {
-  next: PredictedStep | null;
-  outdated: number;
-}
-
 /** With the revision of the manual that it was fitted to. */
 const shown = signal<(PredictedStep & { revision: number }) | null>(null);
 const isAsking = signal(false);
 
-function outdatedNotice({ outdated }: Answer): string {
+function outdatedNotice({ outdated }: NextPrediction): string {
   const verb = outdated > 1 ? "are" : "is";
   return outdated
     ? ` ${counted(outdated, "predicted step")} ${verb} out of date: the parts have changed.`
@@ -32,7 +19,7 @@ function outdatedNotice({ outdated }: Answer): string {
 }
 
 export async function announcePredictions(manual: Manual): Promise<void> {
-  const answer = await manual.ask<Answer>("prediction");
+  const answer = await manual.ask("prediction");
   const action = answer.next ? { name: "Show", run: () => showPredictions(manual) } : undefined;
   if (answer.next || answer.outdated)
     toast(`A model has made predictions for this manual.${outdatedNotice(answer)}`, { action });
@@ -43,7 +30,7 @@ export async function showPredictions(manual: Manual, from = 0): Promise<void> {
   try {
     await manual.document.sync.flush();
     const { revision } = manual.document.replica;
-    const answer = await manual.ask<Answer>(`prediction?step_id=${from}`);
+    const answer = await manual.ask("prediction", undefined, `?step_id=${from}`);
     shown.value = answer.next && { ...answer.next, revision };
     if (!answer.next) toast(`The model has nothing more to add.${outdatedNotice(answer)}`);
   } catch (error) {

@@ -1,51 +1,25 @@
-/** The fields of a manual's records. The server's are the reference. */
+/** Reading and writing a manual's records. */
 
 import { v4 as uuid } from "uuid";
-import type { Op } from "../document/patch";
+import type { ManualRecords, MaskRecord, PairRecord, PoseRecord } from "../api-types";
+import type { Op, Stored } from "../document/patch";
 
 export const FACES = "faces";
 export type Pixel = [x: number, y: number];
 export type Xyz = [x: number, y: number, z: number];
 export type Box = [left: number, top: number, right: number, bottom: number];
-export type Made = "filled" | "imported" | "retouched" | "painted";
+export type Made = MaskRecord["made"];
+export type Camera = PoseRecord;
 
-export interface Camera {
-  intrinsic: number[][];
-  extrinsic: number[][];
-  rms?: number | null;
-  /** From a search: by how much it beat the best pose that is turned differently. */
-  lead?: number | null;
-}
-
-export interface Pair {
-  a: string;
-  b: string;
-}
-
-export interface Records {
-  part: { order: number; name?: string };
-  connection: Pair;
-  twin: Pair;
-  step: { page: number; box: Box; order: number; split?: string };
-  piece: { step: string; parts: string[]; order: number; shape?: string };
-  join: Pair;
-  cut: { page: number; bit: number };
-  seed: { step: string; at: Pixel; piece?: string };
-  closure: { step: string; start: Pixel; end: Pixel };
-  mask: { made: Made };
-  keypoint: { piece: string; order: number; point?: Xyz; pixel?: Pixel };
-  pose: Camera;
-}
-
-export type Kind = keyof Records;
+export type Kind = keyof ManualRecords;
 export type PairKind = "connection" | "twin" | "join";
-export type Row<K extends Kind> = Records[K] & { id: string };
+export type Row<K extends Kind> = Stored<ManualRecords[K]> & { id: string };
 
-export function set<K extends Kind>(kind: K, id: string, fields: Partial<Records[K]>): Op {
+export function set<K extends Kind>(kind: K, id: string, fields: Partial<ManualRecords[K]>): Op {
   return { op: "set", kind, id, fields };
 }
 
-export function add<K extends Kind>(kind: K, fields: Records[K]): Op {
+export function add<K extends Kind>(kind: K, fields: ManualRecords[K]): Op {
   return set(kind, uuid(), fields);
 }
 
@@ -53,7 +27,7 @@ export function remove(kind: Kind, rows: { id: string }[]): Op[] {
   return rows.map(({ id }) => ({ op: "delete", kind, id }));
 }
 
-export function links({ a, b }: Pair, one: string, other: string): boolean {
+export function links({ a, b }: PairRecord, one: string, other: string): boolean {
   return (a === one && b === other) || (a === other && b === one);
 }
 

@@ -1,5 +1,6 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import type { ComponentChildren } from "preact";
+import type { Painted } from "../api-types";
 import { context } from "../context";
 import { openDocument } from "../document/connection";
 import type { Sheet } from "../ui/shortcut-sheet";
@@ -13,7 +14,6 @@ import { Look } from "../viewport/palette";
 import type { Surface } from "../viewport/surface";
 import { Manual } from "./manual";
 import { Filler } from "./masks/filler";
-import type { Painted } from "./masks/region-painter";
 import { loadSurface, ModelView, type Styling } from "./model-view";
 import { StepLayers } from "./page/layers";
 import { type Layer, PageView } from "./page/view";

@@ -61,28 +61,30 @@ export function assignColors(
   for (const members of groups.values()) {
     const touching = done.filter(({ label }) => members.some((each) => touch(each, label)));
     // A part avoids its object's other colours from the start, so that it seldom changes as it is painted.
-    const kin = done.filter(({ label }) => (members[0].owner ?? members[0]) === (label.owner ?? label));
-    const chosen = clearestColor(members[0], by, touching, kin);
+    const sameObject = done.filter(
+      ({ label }) => (members[0].owner ?? members[0]) === (label.owner ?? label),
+    );
+    const chosen = clearestColor(members[0], by, touching, sameObject);
     for (const label of members) done.push({ ...chosen, label });
   }
   return new Map(done.map(({ label, color }) => [label.id, color]));
 }
 
 /** The first of its colours that is clear of both lists, or else the one that is clearest of those it touches. */
-function clearestColor(label: Label, by: Coloring, touching: Colored[], kin: Colored[]): Colored {
+function clearestColor(label: Label, by: Coloring, touching: Colored[], sameObject: Colored[]): Colored {
   const tried: Colored[] = [];
   for (let fallback = 0; fallback < CHOICES; fallback++) {
     const color = colorOf(label, by, fallback);
     const choice = { label, color, oklab: toOklab(color) };
-    if (clarity(choice, touching) >= 1 && clarity(choice, kin) >= 1) return choice;
+    if (contrast(choice, touching) >= 1 && contrast(choice, sameObject) >= 1) return choice;
     tried.push(choice);
   }
-  const clarities = tried.map((choice) => Math.min(clarity(choice, touching), 1));
-  return tried[clarities.indexOf(Math.max(...clarities))];
+  const contrasts = tried.map((choice) => Math.min(contrast(choice, touching), 1));
+  return tried[contrasts.indexOf(Math.max(...contrasts))];
 }
 
 /** 1 or more for a colour that differs clearly from all the others. Pale ones can only differ half as much. */
-function clarity(own: Colored, others: Colored[]): number {
+function contrast(own: Colored, others: Colored[]): number {
   return others.reduce((least, other) => {
     const distance = Math.hypot(...own.oklab.map((value, k) => value - other.oklab[k]));
     const isPale = PALE.has(own.label.category) || PALE.has(other.label.category);

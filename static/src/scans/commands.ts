@@ -82,11 +82,11 @@ function paintCommands({ painter, toolbox }: Workspace) {
       icon: icons.Minus,
       ...toggle(painter.staysFlat),
     },
-    hugging: {
+    nearSurface: {
       name: "The brush skips what lies far behind",
       keys: ["Shift+T"],
       icon: icons.Magnet,
-      ...toggle(painter.hugging),
+      ...toggle(painter.nearSurface),
     },
   } satisfies Record<string, Command>;
 }

@@ -1,8 +1,10 @@
+import type { FrameRecord } from "../api-types";
+
 /** The id of the records that a scan has only one of. */
 export const ONLY = "00000000-0000-0000-0000-000000000000";
 
 /** The rows are the stored directions that become X, Y and Z. */
-const TURNS = {
+const ROTATIONS: Record<Up, number[]> = {
   "+z": [1, 0, 0, 0, 1, 0, 0, 0, 1],
   "+y": [1, 0, 0, 0, 0, -1, 0, 1, 0],
   "+x": [0, 0, -1, 0, 1, 0, 1, 0, 0],
@@ -11,8 +13,8 @@ const TURNS = {
   "-x": [0, 0, 1, 0, 1, 0, -1, 0, 0],
 };
 
-export type Up = keyof typeof TURNS;
-export const UPS = Object.keys(TURNS) as Up[];
+export type Up = FrameRecord["up"];
+export const UPS = Object.keys(ROTATIONS) as Up[];
 export const UNITS: [metres: number, name: string][] = [
   [1, "metres"],
   [0.01, "centimetres"],
@@ -21,18 +23,13 @@ export const UNITS: [metres: number, name: string][] = [
   [0.3048, "feet"],
 ];
 
-export interface Frame {
-  up: Up;
-  metres_per_unit: number;
-}
-
 /** From stored coordinates to metres with Z up, as a 4x4 matrix by columns. */
-export function frameMatrix({ up, metres_per_unit }: Frame): number[] {
-  const [a, b, c, d, e, f, g, h, i] = TURNS[up].map((value) => value * metres_per_unit);
+export function frameMatrix({ up, metres_per_unit }: FrameRecord): number[] {
+  const [a, b, c, d, e, f, g, h, i] = ROTATIONS[up].map((value) => value * metres_per_unit);
   return [a, d, g, 0, b, e, h, 0, c, f, i, 0, 0, 0, 0, 1];
 }
 
-export function describeFrame({ up, metres_per_unit }: Frame): string {
+export function describeFrame({ up, metres_per_unit }: FrameRecord): string {
   const unit = UNITS.find(([metres]) => metres === metres_per_unit)?.[1] ?? `units of ${metres_per_unit} m`;
   return `${up.toUpperCase().replace("+", "")} up, ${unit}`;
 }

@@ -1,16 +1,12 @@
 /** The scene's objects and parts, as a tree. */
 
+import type { LabelRecord } from "../api-types";
+
 export const FACES = "faces";
 /** The array of the faces whose looks no export shows, and the one record that it is painted with. */
 export const PRIVATE = "private";
 export const PRIVATE_MARK = "00000000-0000-0000-0000-000000000001";
 export const REMOVE = "remove";
-
-export interface LabelFields {
-  category: string;
-  number: number;
-  parent?: string;
-}
 
 export interface Label {
   id: string;
@@ -30,7 +26,7 @@ export class Labels {
   readonly oldestFirst: Label[];
   private readonly byId = new Map<string, Label>();
 
-  constructor(records: Map<string, LabelFields>) {
+  constructor(records: Map<string, LabelRecord>) {
     // An edit to a label that someone has just deleted is incomplete until the server answers it.
     const whole = [...records].filter(([, { category, number }]) => category && number !== undefined);
     whole.sort(([, a], [, b]) =>

@@ -1,5 +1,6 @@
 /** From what someone types to the label that they mean. */
 
+import type { Category } from "../api-types";
 import { type Label, type Labels, nextNumber, REMOVE } from "./labels";
 
 export const MOBILITIES: [string, string][] = [
@@ -7,15 +8,6 @@ export const MOBILITIES: [string, string][] = [
   ["fixed", "Fixed"],
   ["movable", "Movable"],
 ];
-
-export interface Category {
-  name: string;
-  mobility: string;
-  parts: string[];
-  /** For those of the parts that usually move. */
-  motions?: Record<string, "rotation" | "translation">;
-  synonyms: string[];
-}
 
 /** An existing label, or the name of one to make. */
 export interface Name {

@@ -20,7 +20,7 @@ export class Painter {
   readonly level = stored("segment-level", 2);
   readonly creaseDegrees = stored("crease", 30);
   readonly staysFlat = stored("stays-flat", true);
-  readonly hugging = stored("hugging", true);
+  readonly nearSurface = stored("hugging", true);
   readonly through = signal(false);
   readonly onlyUnlabelled = stored("only-unlabelled", false);
   readonly insideObject = stored("inside-object", false);

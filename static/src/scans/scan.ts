@@ -1,16 +1,17 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import type { FrameRecord, LabelRecord } from "../api-types";
 import { context } from "../context";
 import type { OpenDocument } from "../document/connection";
 import type { Fields, Op, Runs } from "../document/patch";
 import type { Surface } from "../viewport/surface";
 import { Extents } from "./extents";
-import { type Frame, ONLY } from "./frame";
-import { FACES, family, type Label, type LabelFields, Labels, PRIVATE, PRIVATE_MARK } from "./labels";
+import { ONLY } from "./frame";
+import { FACES, family, type Label, Labels, PRIVATE, PRIVATE_MARK } from "./labels";
 
 /** An open scan's document, read as labels on a surface. */
 export class Scan {
   readonly labels: ReadonlySignal<Labels>;
-  readonly frame: ReadonlySignal<Frame>;
+  readonly frame: ReadonlySignal<FrameRecord>;
   readonly faceSlots: Uint16Array;
   readonly extents: Extents;
   private readonly activeId = signal<string | null>(null);
@@ -45,10 +46,10 @@ export class Scan {
     const secret = state.array(PRIVATE);
     for (let face = 0; face < secret.length; face++) if (secret[face]) surface.states.setHatched(face, true);
     state.paintListeners.set(PRIVATE, (face, _, to) => surface.states.setHatched(face, to > 0));
-    const names = document.replica.watch<LabelFields>("label");
-    const frames = document.replica.watch<Frame>("frame");
+    const names = document.replica.watch<LabelRecord>("label");
+    const frames = document.replica.watch<FrameRecord>("frame");
     this.labels = computed(() => new Labels(names.value));
-    this.frame = computed(() => frames.value.get(ONLY) as Frame);
+    this.frame = computed(() => frames.value.get(ONLY) as FrameRecord);
   }
 
   /** The label that tools paint with, and whose properties show. */
@@ -109,6 +110,11 @@ export class Scan {
   /** A label's box, joint or traits. */
   record(kind: string, { id }: Pick<Label, "id">): Fields | undefined {
     return this.document.replica.state.records(kind).get(id);
+  }
+
+  /** The kinds of record that describe a label's faces here. Traits are left out, since they name other labels. */
+  get kindsAboutFaces(): string[] {
+    return context.scan.kindsFollowingLabels.filter((kind) => kind !== "traits");
   }
 
   /** Operations that give one label's records to another, in place of any that it has of those kinds. */

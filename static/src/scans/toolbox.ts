@@ -91,14 +91,15 @@ export class Toolbox {
     });
     // The preview follows whatever would change the result of a click.
     effect(() => {
-      const { level, creaseDegrees, staysFlat, onlyUnlabelled, insideObject, hugging, segments } = painter;
+      const { level, creaseDegrees, staysFlat, onlyUnlabelled, insideObject, nearSurface, segments } =
+        painter;
       const settings = [
         level,
         creaseDegrees,
         staysFlat,
         onlyUnlabelled,
         insideObject,
-        hugging,
+        nearSurface,
         segments,
         display.locked,
       ];

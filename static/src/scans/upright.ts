@@ -1,5 +1,6 @@
 import { Matrix4, Vector3 } from "three";
-import { type Frame, frameMatrix } from "./frame";
+import type { FrameRecord } from "../api-types";
+import { frameMatrix } from "./frame";
 
 export type Triple = [number, number, number];
 
@@ -9,7 +10,7 @@ export class Upright {
   private readonly matrix: Matrix4;
   private readonly inverse: Matrix4;
 
-  constructor(frame: Frame) {
+  constructor(frame: FrameRecord) {
     this.scale = frame.metres_per_unit;
     this.matrix = new Matrix4().fromArray(frameMatrix(frame));
     this.inverse = this.matrix.clone().invert();

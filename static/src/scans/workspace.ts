@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
 import { Box3, Vector3 } from "three";
 import { api } from "../api";
+import type { Category } from "../api-types";
 import { context } from "../context";
 import { openDocument } from "../document/connection";
 import { toast, toastError } from "../ui/toasts";
@@ -14,19 +15,13 @@ import { fetchArrays, loadTextures } from "./files";
 import { create } from "./label-edits";
 import type { Label } from "./labels";
 import { Structure } from "./motion/structure";
-import type { Category, Suggestion, Surroundings } from "./naming";
+import type { Suggestion, Surroundings } from "./naming";
 import { OutlineActions } from "./outline-actions";
 import { Painter } from "./painter";
 import { Scan } from "./scan";
 import { Toolbox } from "./toolbox";
 
 export type Prompt = "label" | "part" | "search" | "rename" | "merge" | "move" | "help" | "frame";
-
-interface Gap {
-  area: number;
-  face: number;
-  radius: number;
-}
 
 /** One open scan with its tools, and the actions that the panels and the keyboard share. */
 export class Workspace {
@@ -44,7 +39,7 @@ export class Workspace {
     const [[data, surface], document, vocabulary] = await Promise.all([
       fetchArrays<MeshData>(context.scan, "mesh").then((data) => [data, new Surface(data)] as const),
       openDocument(context.scan.document),
-      api<Category[]>("GET", `projects/${context.project.id}/vocabulary/`),
+      api("GET", `projects/${context.project.id}/vocabulary/`),
     ]);
     const scan = new Scan(context.scan.id, document, surface);
     const viewport = new Viewport(surface);
@@ -98,7 +93,7 @@ export class Workspace {
   async showGap(): Promise<void> {
     const { sync, replica } = this.scan.document;
     await sync.flush();
-    const { patches } = await api<{ patches: Gap[] }>("GET", `scans/${this.scan.id}/unlabelled/`);
+    const { patches } = await api("GET", `scans/${this.scan.id}/unlabelled/`);
     if (!patches.length) return toast("Every face has a label.");
     const version = replica.version.value;
     const position = this.lastGap.version === version ? (this.lastGap.position + 1) % patches.length : 0;

@@ -1,13 +1,14 @@
 import { useSignal } from "@preact/signals";
 import { Check, MapPin, Pencil, RotateCcw, Trash2 } from "lucide-preact";
 import { useEffect } from "preact/hooks";
+import type { Comment } from "../api-types";
 import { context } from "../context";
 import { Confirm, type Question } from "../ui/confirm";
 import { CommandButton, IconButton } from "../ui/controls";
 import { when } from "../ui/format";
 import { toast, toastError } from "../ui/toasts";
 import { ReasonForm } from "./reason-form";
-import type { Comment, TeamState } from "./team-state";
+import type { TeamState } from "./team-state";
 
 export function Comments({ team }: { team: TeamState }) {
   const spot = team.newSpot.value;

@@ -1,6 +1,7 @@
 /** The team's part of a workspace: a few things in its top bar, and a drawer beside its outline. */
 
 import { MessageSquare } from "lucide-preact";
+import type { Stop } from "../api-types";
 import { context } from "../context";
 import { CommandButton, keepFocus } from "../ui/controls";
 import { useInView } from "../ui/scrolling";
@@ -8,7 +9,7 @@ import { Comments, Pins } from "./comments";
 import { History, ReadOnlyBanner } from "./history";
 import { PhaseList } from "./phase-list";
 import { StatusBadge } from "./phases";
-import { SECTIONS, type Stop, type TeamState } from "./team-state";
+import { SECTIONS, type TeamState } from "./team-state";
 
 export function TeamButtons({ team }: { team: TeamState }) {
   const status = team.review.value?.status;

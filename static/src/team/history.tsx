@@ -1,22 +1,13 @@
 import { useSignal } from "@preact/signals";
 import { History as Clock, Lock, Sparkles } from "lucide-preact";
 import { useEffect } from "preact/hooks";
-import { api, type Page } from "../api";
-import type { Op } from "../document/patch";
+import { api } from "../api";
 import { when } from "../ui/format";
 import { useLoaded } from "../ui/loading";
 import { toast, toastError } from "../ui/toasts";
 import { announce } from "../ui/undoing";
 import { StatusBadge } from "./phases";
 import type { TeamState } from "./team-state";
-
-interface Line {
-  revision: number;
-  author: string | null;
-  origin: string;
-  created_at: string;
-  summary: string;
-}
 
 const RESTORE = "joinery.restore";
 
@@ -28,7 +19,7 @@ function addressOf(revision?: number): string {
 async function restore(team: TeamState, revision: number): Promise<void> {
   const { sync, replica } = team.workspace.document;
   await sync.flush();
-  const { ops } = await api<{ ops: Op[] }>("GET", `${team.path}restoring/?revision=${revision}`);
+  const { ops } = await api("GET", `${team.path}restoring/?revision=${revision}`);
   if (!ops.length) return toast("It is the same as it was then.");
   announce(replica, `Restored revision ${revision}.`, replica.edit(ops));
 }
@@ -36,7 +27,7 @@ async function restore(team: TeamState, revision: number): Promise<void> {
 export function History({ team }: { team: TeamState }) {
   const { replica, sync, shownRevision } = team.workspace.document;
   const size = useSignal(50);
-  const [page, reload] = useLoaded<Page<Line>>(`${team.path}history/?page_size=${size.value}`);
+  const [page, reload] = useLoaded(`${team.path}history/?page_size=${size.value}`);
   const saved = replica.version.value >= 0 && !sync.unsaved.value && replica.revision;
   useEffect(() => void (saved && page && reload()), [saved]);
   // Other scans of the scene count revisions too, so the approved one need not be in this list.

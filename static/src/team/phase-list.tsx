@@ -1,11 +1,12 @@
 import { useSignal } from "@preact/signals";
 import { CircleAlert, CircleSlash, LoaderCircle, TriangleAlert } from "lucide-preact";
+import type { Finding, Phase } from "../api-types";
 import { context } from "../context";
 import { keyName } from "../ui/shortcuts";
 import { toastError } from "../ui/toasts";
-import { isDone, isToDo, type Phase, StatusBadge } from "./phases";
+import { isDone, isToDo, StatusBadge } from "./phases";
 import { ReasonForm } from "./reason-form";
-import type { Action, Finding, TeamState } from "./team-state";
+import type { Action, TeamState } from "./team-state";
 
 const SHOWN_AT_FIRST = 5;
 

@@ -1,20 +1,11 @@
 /** Phases as both the pages and the workspaces show them. */
 
 import { CircleCheck, CircleDashed, CircleMinus, CircleX, Hourglass, PencilLine, Undo2 } from "lucide-preact";
+import type { Phase, Review } from "../api-types";
 
-export type PhaseStatus = "open" | "submitted" | "returned" | "approved" | "skipped";
+export type PhaseStatus = Phase["status"];
 /** A document's sums up those of its phases. */
-export type Status = Exclude<PhaseStatus, "skipped"> | "changed" | "rejected";
-
-export interface Phase {
-  name: string;
-  title: string;
-  is_gate: boolean;
-  status: PhaseStatus;
-  assignee: string | null;
-  reviewer: string | null;
-  reason: string;
-}
+export type Status = Review["status"];
 
 export const STATUS_NAMES: Record<Status, string> = {
   open: "Open",

@@ -1,13 +1,14 @@
 import { computed, effect, type Signal, signal, untracked } from "@preact/signals";
 import { ClipboardCheck, MessageSquarePlus } from "lucide-preact";
-import { api, type Page } from "../api";
+import { api } from "../api";
+import type { ActionRequest, Comment, Finding, Phase, Review, Stop } from "../api-types";
 import { context } from "../context";
 import type { OpenDocument } from "../document/connection";
 import type { Command } from "../ui/shortcuts";
 import { stored } from "../ui/stored";
 import { toast, toastError } from "../ui/toasts";
 import type { Point } from "../viewport/selection";
-import { isDone, isToDo, type Phase, type Status } from "./phases";
+import { isDone, isToDo } from "./phases";
 
 /** A place and a view, in whatever form the workspace likes. */
 type Spot = Record<string, unknown>;
@@ -27,46 +28,7 @@ export interface Reviewable {
   visit(spot: Spot): void;
 }
 
-export interface Finding {
-  key: string;
-  phase: string;
-  text: string;
-  target: string | null;
-  face: number | null;
-  blocks: boolean;
-  waiver: string | null;
-}
-
-export interface Stop {
-  id: string;
-  name: string;
-  reasons: string[];
-  changed: boolean | null;
-}
-
-export interface Comment {
-  id: number;
-  parent: number | null;
-  author: string;
-  text: string;
-  spot: Spot | null;
-  resolved: boolean;
-  created_at: string;
-}
-
-interface Review {
-  status: Status;
-  phases: Phase[];
-  guidelines: string;
-  approved_revision: number | null;
-  moved_revision: number;
-  /** Why this person cannot edit the document, if they cannot. */
-  edit_refusal: string | null;
-  /** What the last action passed over. */
-  notices: string[];
-}
-
-export type Action = "submit" | "approve" | "send_back" | "skip" | "reopen";
+export type Action = ActionRequest["action"];
 export const SECTIONS = ["Phases", "Walk", "Comments", "History", "Guidelines"] as const;
 export type Section = (typeof SECTIONS)[number];
 const RECHECK_MS = 1200;
@@ -85,7 +47,7 @@ export class TeamState {
   readonly newSpot = signal<Spot | "aiming" | null>(null);
   readonly openThread = signal<number | null>(null);
   readonly mayVerify = context.project.role !== "annotator";
-  readonly path: string;
+  readonly path: `documents/${string}/`;
   readonly commands;
   private readonly drafts = new Map<string, Signal<string>>();
   private lastCheck = 0;
@@ -186,7 +148,7 @@ export class TeamState {
     try {
       await sync.flush();
       if (sync.unsaved.value) throw new Error("Some edits are not saved yet. Try again when they are.");
-      const review = await api<Review>("POST", `${this.path}review/`, {
+      const review = await api("POST", `${this.path}review/`, {
         action,
         phases,
         reason,
@@ -209,7 +171,7 @@ export class TeamState {
   }
 
   async say(text: string, parent: number | null, spot: Spot | null): Promise<void> {
-    const { id } = await api<Comment>("POST", `${this.path}comments/`, { text, parent, spot });
+    const { id } = await api("POST", `${this.path}comments/`, { text, parent, spot });
     [this.newSpot.value, this.openThread.value] = [null, parent ?? id];
     await this.load();
   }
@@ -258,8 +220,8 @@ export class TeamState {
   private async load(): Promise<void> {
     const asked = ++this.lastLoad;
     const [review, comments] = await Promise.all([
-      api<typeof this.review.value>("GET", `${this.path}review/`),
-      api<Page<Comment>>("GET", `${this.path}comments/?page_size=1000`),
+      api("GET", `${this.path}review/`),
+      api("GET", `${this.path}comments/?page_size=1000`),
     ]);
     if (asked === this.lastLoad || !this.review.value)
       [this.review.value, this.comments.value] = [review, comments.results];
@@ -269,7 +231,7 @@ export class TeamState {
     const asked = ++this.lastCheck;
     this.isChecking.value = true;
     try {
-      const checks = await api<NonNullable<typeof this.checks.value>>("GET", `${this.path}checks/`);
+      const checks = await api("GET", `${this.path}checks/`);
       // Mending something lowers its risk, but a walk that has begun keeps its order.
       const order = this.stopId.value ? (this.checks.value?.walk.map(({ id }) => id) ?? []) : [];
       if (order.length) checks.walk.sort((a, b) => (order.indexOf(a.id) >>> 0) - (order.indexOf(b.id) >>> 0));

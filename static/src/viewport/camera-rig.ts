@@ -44,7 +44,7 @@ export class CameraRig {
   }
 
   /** Turns about the pivot; about the camera's own position, that is looking around. */
-  turn(yaw: number, pitch: number, pivot: Vector3): void {
+  orbit(yaw: number, pitch: number, pivot: Vector3): void {
     const { pose } = this;
     pose.yaw += yaw;
     pose.pitch = MathUtils.clamp(pose.pitch + pitch, -Math.PI / 2, Math.PI / 2);
@@ -69,8 +69,8 @@ export class CameraRig {
   /** The nearest pose that shows all the points. */
   fitting(points: Vector3[], from: Vector3): Pose {
     const pose = this.framing(new Sphere(new Vector3(), 1), from);
-    const turn = orientation(pose);
-    const seen = points.map((point) => point.clone().applyQuaternion(turn.clone().invert()));
+    const rotation = orientation(pose);
+    const seen = points.map((point) => point.clone().applyQuaternion(rotation.clone().invert()));
     const slope = 0.9 * Math.tan(MathUtils.degToRad(pose.fov / 2));
     // Two opposite sides of the view, each pushed against the points, meet where the camera belongs.
     const meet = (axis: "x" | "y", slope: number) => {
@@ -80,7 +80,10 @@ export class CameraRig {
       return [(high - low) / 2, (high + low) / 2 / slope];
     };
     const [[x, back], [y, further]] = [meet("x", slope * this.camera.aspect), meet("y", slope)];
-    return { ...pose, position: new Vector3(x, y, Math.max(back, further)).applyQuaternion(turn).toArray() };
+    return {
+      ...pose,
+      position: new Vector3(x, y, Math.max(back, further)).applyQuaternion(rotation).toArray(),
+    };
   }
 
   flyTo(target: Pose): void {
@@ -89,12 +92,12 @@ export class CameraRig {
       return;
     }
     const [start, began] = [this.pose, performance.now()];
-    const turn = MathUtils.euclideanModulo(target.yaw - start.yaw + Math.PI, 2 * Math.PI) - Math.PI;
+    const yawChange = MathUtils.euclideanModulo(target.yaw - start.yaw + Math.PI, 2 * Math.PI) - Math.PI;
     const step = () => {
       const t = MathUtils.smoothstep(performance.now() - began, 0, FLIGHT_MS);
       this.pose = {
         position: new Vector3(...start.position).lerp(new Vector3(...target.position), t).toArray(),
-        yaw: start.yaw + turn * t,
+        yaw: start.yaw + yawChange * t,
         pitch: MathUtils.lerp(start.pitch, target.pitch, t),
         fov: MathUtils.lerp(start.fov, target.fov, t),
       };

@@ -71,10 +71,10 @@ export function following(viewport: Viewport, start: Point, path: (amount: numbe
 
 /** Points on the circle, or the arc, along which a point turns about an axis through `origin`. */
 export function arc(point: Vector3, origin: Vector3, axis: Vector3, from: number, to: number): Vector3[] {
-  return Array.from({ length: 41 }, (_, i) => turned(point, origin, axis, from + ((to - from) * i) / 40));
+  return Array.from({ length: 41 }, (_, i) => rotated(point, origin, axis, from + ((to - from) * i) / 40));
 }
 
-export function turned(point: Vector3, origin: Vector3, axis: Vector3, angle: number): Vector3 {
+export function rotated(point: Vector3, origin: Vector3, axis: Vector3, angle: number): Vector3 {
   return point.clone().sub(origin).applyAxisAngle(axis, angle).add(origin);
 }
 

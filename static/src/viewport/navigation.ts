@@ -43,7 +43,7 @@ export class Navigation {
     const { rig } = this.viewport;
     const pivot = this.walking.value ? rig.camera.position.clone() : this.pointUnder(start);
     const speed = RADIANS_PER_PIXEL * (this.walking.value ? 0.5 : 1);
-    return dragging(start, (dx, dy) => rig.turn(-dx * speed, -dy * speed, pivot));
+    return dragging(start, (dx, dy) => rig.orbit(-dx * speed, -dy * speed, pivot));
   }
 
   pan(start: Point): Gesture {

@@ -14,14 +14,14 @@ const DEPTH_REACH = 2.5;
 
 /**
  * Visits the visible faces within `radius` pixels of the line between two points, some more than once.
- * With `hugging`, it leaves out those far before or behind the surface that the line runs over.
+ * With `nearSurface`, it leaves out those far before or behind the surface that the line runs over.
  */
 export function sweep(
   visibleFaces: VisibleFaces,
   from: Point,
   to: Point,
   radius: number,
-  hugging: boolean,
+  nearSurface: boolean,
   visit: Visit,
 ): void {
   const [dx, dy] = [to.x - from.x, to.y - from.y];
@@ -29,7 +29,7 @@ export function sweep(
   const steps = Math.ceil(Math.sqrt(squared) / 2);
   const nears = new Float64Array(steps + 1).fill(Number.NEGATIVE_INFINITY);
   const fars = new Float64Array(steps + 1).fill(Number.POSITIVE_INFINITY);
-  for (let step = 0; hugging && step <= steps; step++) {
+  for (let step = 0; nearSurface && step <= steps; step++) {
     const face = visibleFaces.faceAt(from.x + (dx * step) / steps, from.y + (dy * step) / steps);
     if (face < 0) continue;
     const [near, far] = visibleFaces.depthsOf(face);
@@ -45,7 +45,7 @@ export function sweep(
   const visitNear = (face: number) => {
     if (visibleFaces.reaches(face, nears[step], fars[step])) visit(face);
   };
-  const visitSmall = hugging ? visitNear : visit;
+  const visitSmall = nearSurface ? visitNear : visit;
   for (let row = top; row <= bottom; row++) {
     // Only the stretch of the line that comes within reach of this row matters.
     const y = row + 0.5 - from.y;
@@ -63,7 +63,7 @@ export function sweep(
       if (
         owner &&
         owner !== taken &&
-        (!hugging || visibleFaces.reaches(owner - 1, nears[step], fars[step]))
+        (!nearSurface || visibleFaces.reaches(owner - 1, nears[step], fars[step]))
       ) {
         visit(owner - 1);
         taken = owner;

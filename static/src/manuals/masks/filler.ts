@@ -1,14 +1,10 @@
 import { batch, computed, type ReadonlySignal, signal } from "@preact/signals";
+import type { Masks } from "../../api-types";
 import { eachInRuns, extendRuns, type Op, type Runs } from "../../document/patch";
 import { keepAsking } from "../latest";
 import type { Manual } from "../manual";
 import type { Piece, Step } from "../plan";
 import { type Made, pixelsOf, remove, set, strokesOf } from "../records";
-
-export interface Fill {
-  masks: { piece: string; runs: Runs }[];
-  lines: Runs;
-}
 
 /** A step's pixels after a fill, the pieces whose masks that changes, and the operations that do it. */
 interface Refill {
@@ -19,7 +15,7 @@ interface Refill {
 
 /** Keeps the current step's fill at hand. Filled masks follow it; for the others it is a proposal. */
 export class Filler {
-  readonly fill = signal<Fill | undefined>(undefined);
+  readonly fill = signal<Masks | undefined>(undefined);
   /** The step whose proposal is shown, and the pieces whose masks it would replace. */
   readonly proposing = signal<{ step: string; pieces: string[] } | null>(null);
   /** What accepting the fill would do. Masks that it has nothing for are left alone. */
@@ -27,7 +23,7 @@ export class Filler {
   /** Whether filled masks are behind, as after an edit that was made offline. */
   readonly isBehind: ReadonlySignal<boolean>;
   /** The steps that were edited here and are still to be filled. */
-  private readonly owed = signal<string[]>([]);
+  private readonly pending = signal<string[]>([]);
 
   constructor(private readonly manual: Manual) {
     const refill = (replaced: string[]) =>
@@ -39,7 +35,7 @@ export class Filler {
     this.isBehind = computed(() => refill([]) !== undefined);
     keepAsking(
       () => {
-        const step = manual.steps.find(({ id }) => this.owed.value.includes(id)) ?? manual.step;
+        const step = manual.steps.find(({ id }) => this.pending.value.includes(id)) ?? manual.step;
         if (!step) return undefined;
         const own = [...manual.rows("seed"), ...manual.rows("closure")].filter((row) => row.step === step.id);
         const inputs = [
@@ -48,9 +44,9 @@ export class Filler {
           step.pieces.map(({ id }) => id),
           own.map(({ id }) => id),
         ];
-        return { step: step.id, inputs, isOwed: this.owed.value.includes(step.id) };
+        return { step: step.id, inputs, isPending: this.pending.value.includes(step.id) };
       },
-      ({ step }) => manual.ask<Fill>("fill", { step }),
+      ({ step }) => manual.ask("fill", { step }),
       (fill, question) =>
         this.take(
           fill,
@@ -60,14 +56,14 @@ export class Filler {
   }
 
   get isBusy(): boolean {
-    return this.manual.steps.some(({ id }) => this.owed.value.includes(id));
+    return this.manual.steps.some(({ id }) => this.pending.value.includes(id));
   }
 
   /** Makes an edit that the step's masks depend on. If `piece` does not follow the fill, that is proposed. */
   edit(step: Step, ops: Op[], piece?: Piece): string | undefined {
     if (!ops.length) return undefined;
     return batch(() => {
-      this.owed.value = [...this.owed.value, step.id];
+      this.pending.value = [...this.pending.value, step.id];
       if (piece && !this.follows(piece)) this.propose([piece]);
       return this.manual.edit(ops);
     });
@@ -118,17 +114,17 @@ export class Filler {
     return (this.manual.row("mask", piece.id)?.made ?? "filled") === "filled";
   }
 
-  private take(fill: Fill | undefined, step: Step | undefined): void {
+  private take(fill: Masks | undefined, step: Step | undefined): void {
     batch(() => {
       this.fill.value = step?.id === this.manual.step?.id ? fill : undefined;
-      if (!fill || !step || !this.owed.value.includes(step.id)) return;
+      if (!fill || !step || !this.pending.value.includes(step.id)) return;
       this.manual.follow(this.refill(step, fill, [])?.ops ?? []);
-      this.owed.value = this.owed.value.filter((id) => id !== step.id);
+      this.pending.value = this.pending.value.filter((id) => id !== step.id);
     });
   }
 
   /** Undefined if nothing would change. */
-  private refill(step: Step, fill: Fill, replaced: string[]): Refill | undefined {
+  private refill(step: Step, fill: Masks, replaced: string[]): Refill | undefined {
     void this.manual.keyOf(pixelsOf(step));
     const [wanted, isFree] = [this.manual.pixelSlots(step).slice(), new Uint8Array(65536)];
     const masks = step.pieces.flatMap((piece) => {

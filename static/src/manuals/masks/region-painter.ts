@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import type { Painted } from "../../api-types";
 import { eachInRuns, extendRuns, type Op, type Runs } from "../../document/patch";
 import { toast, toastError } from "../../ui/toasts";
 import type { Pointer, Tool } from "../../viewport/input";
@@ -16,14 +17,6 @@ import type { Workspace } from "../workspace";
 
 const MAX_PATH = 2000;
 const NO_REGION: Runs = [];
-
-/** What a piece would gain and lose. */
-export interface Painted {
-  pixels: Runs;
-  lost_pixels: Runs;
-  strokes: Runs;
-  lost_strokes: Runs;
-}
 
 export function paintedOps({ manual, filler }: Workspace, step: Step, piece: Piece, change: Painted): Op[] {
   const [slots, slot] = [manual.pixelSlots(step).slice(), manual.state.slotOf(piece.id)];
@@ -112,7 +105,7 @@ export class RegionPainter implements Tool {
   private async paint(step: Step, piece: Piece, path: Pixel[], { shift, control }: Pointer): Promise<void> {
     const { manual } = this.workspace;
     const question = { piece: piece.id, path, erase: shift, spare_others: !control };
-    const change = await manual.ask<Painted>("regions", question);
+    const change = await manual.ask("regions", question);
     if (!manual.row("piece", piece.id)) return; // deleted meanwhile
     if (manual.edit(paintedOps(this.workspace, step, piece, change))) return;
     const owner = manual.pieceAt(step, path[0]);

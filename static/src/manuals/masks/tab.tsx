@@ -117,7 +117,7 @@ export function masksTab(workspace: Workspace, shared: Commands): Tab {
     guide: GUIDE,
     tools,
     commands: [refill, refillStep, proposal.accept],
-    layers: () => [proposal.layer.value ?? layers.masks.value, layers.veil.value],
+    layers: () => [proposal.layer.value ?? layers.masks.value, layers.dimming.value],
     styling: workspace.stepStyling(Look.hidden),
     open() {
       return stopAll(workspace.followStep(), painter.watch());

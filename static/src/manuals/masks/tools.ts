@@ -57,14 +57,14 @@ export function maskTools(workspace: Workspace, painter: RegionPainter) {
   };
 
   /** A mask that does not follow the fill takes no notice of a seed, so the clicked region is changed in it. */
-  const retouch = (step: Step, at: Pixel, taker: Piece | undefined): Op[] => {
+  const retouch = (step: Step, at: Pixel, newOwner: Piece | undefined): Op[] => {
     const owner = manual.pieceAt(step, at);
-    const retouched = [owner, taker].flatMap((piece) => (piece && !filler.follows(piece) ? piece : []));
+    const retouched = [owner, newOwner].flatMap((piece) => (piece && !filler.follows(piece) ? piece : []));
     if (!retouched.length) return [];
     if (!regionAt(at).length) toast("No outline encloses that point. Use Touch up there.");
     const slots = manual.pixelSlots(step).slice();
-    const [from, to] = [owner, taker].map((piece) => manual.state.slotOf(piece?.id ?? null));
-    const slot = taker && retouched.includes(taker) ? to : 0;
+    const [from, to] = [owner, newOwner].map((piece) => manual.state.slotOf(piece?.id ?? null));
+    const slot = newOwner && retouched.includes(newOwner) ? to : 0;
     eachInRuns(regionAt(at), (pixel) => {
       if (slots[pixel] === from || !slots[pixel]) slots[pixel] = slot;
     });
@@ -91,9 +91,9 @@ export function maskTools(workspace: Workspace, painter: RegionPainter) {
           if (!inBox(target.step.box, ...at))
             return toast("That is outside the step. Its box can be changed under Steps.");
           const region = regionAt(at);
-          const outvoted = own("seed").filter((seed) => region.length && regionAt(seed.at) === region);
+          const replacedSeeds = own("seed").filter((seed) => region.length && regionAt(seed.at) === region);
           filler.edit(target.step, [
-            ...remove("seed", outvoted),
+            ...remove("seed", replacedSeeds),
             add("seed", { step: target.step.id, at, piece: pieceFor(start)?.id }),
             ...retouch(target.step, at, pieceFor(start)),
           ]);

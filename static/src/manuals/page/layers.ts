@@ -60,7 +60,7 @@ export class StepLayers {
   readonly strokes: ReadonlySignal<Layer>;
   readonly masks: ReadonlySignal<Layer>;
   /** Fades what lies outside the step. */
-  readonly veil: ReadonlySignal<Layer>;
+  readonly dimming: ReadonlySignal<Layer>;
 
   constructor(manual: Manual, view: PageView) {
     const layer = (make: (step: Step) => Layer) =>
@@ -80,7 +80,7 @@ export class StepLayers {
         ? tint(step.page, coloredRuns(manual, step, manual.pixelSlots(step)), 0.4)
         : NOTHING,
     );
-    this.veil = layer(({ page, box: [left, top, right, bottom] }) => (pen) => {
+    this.dimming = layer(({ page, box: [left, top, right, bottom] }) => (pen) => {
       const outside = new Path2D();
       outside.rect(0, 0, PAGES[page].columns, PAGES[page].rows);
       outside.rect(left, top, right - left, bottom - top);

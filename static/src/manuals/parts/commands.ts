@@ -25,7 +25,7 @@ function upload(use: (runs: Runs, name: string) => void): void {
   const send = async (file: File) => {
     const body = new FormData();
     body.append("file", file);
-    const { runs } = await api<{ runs: Runs }>("POST", `${PATH}meshes/`, body);
+    const { runs } = await api("POST", `${PATH}meshes/`, body);
     use(runs, file.name.replace(/\.\w+$/, "").slice(0, 80));
   };
   input.onchange = () => input.files?.[0] && send(input.files[0]).catch(toastError);
@@ -88,7 +88,7 @@ export function partCommands({ manual, painter, reshaping, isolated, onCreate }:
   };
   const split = async () => {
     const [part] = manual.selected;
-    const { pieces } = await manual.ask<{ pieces: Runs[] }>("components", { runs: manual.runsOf(part) });
+    const { pieces } = await manual.ask("components", { runs: manual.runsOf(part) });
     if (pieces.length === 1)
       return toast(`Part ${part.label} is one connected piece. Press N and paint to split it.`);
     if (pieces.length > MOST_PIECES)

@@ -20,7 +20,7 @@ export class PartPainter implements Painter {
   readonly segmentRadius = signal(4);
   readonly level = signal(1);
   readonly creaseDegrees = stored("part-crease", 30);
-  readonly hugging = signal(true);
+  readonly nearSurface = signal(true);
   readonly through = signal(true);
   readonly segments = signal<Segments | null>(null);
   readonly outline = signal<Point[]>([]);

@@ -6,6 +6,7 @@ import type { Runs } from "../../document/patch";
 import { toastError } from "../../ui/toasts";
 import { Section } from "../panels/pieces";
 import type { Part } from "../plan";
+import { rowsOf } from "../pose/cameras";
 import type { Workspace } from "../workspace";
 import { create, replaceFaces } from "./edits";
 
@@ -59,14 +60,13 @@ export function reshapingOf({ manual, model }: Workspace) {
   };
 
   const store = async (given: Form) => {
-    const elements = matrix(given).transpose().elements;
-    const rows = [0, 4, 8, 12].map((i) => elements.slice(i, i + 4));
+    const rows = rowsOf(matrix(given));
     const copies: { part: Part; name?: string; runs: Runs }[] = [];
     for (const part of parts())
       copies.push({
         part,
         name: part.name,
-        ...(await manual.ask<{ runs: Runs }>("copies", { runs: manual.runsOf(part), matrix: rows })),
+        ...(await manual.ask("copies", { runs: manual.runsOf(part), matrix: rows })),
       });
     const made = create(manual, copies);
     manual.edit(given.copies ? made.ops : copies.flatMap(({ part, runs }) => replaceFaces(part, runs)));

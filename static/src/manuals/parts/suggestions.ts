@@ -1,20 +1,19 @@
 import { batch, signal } from "@preact/signals";
+import type { PairRecord, Relations } from "../../api-types";
 import { keepAsking } from "../latest";
 import type { Manual } from "../manual";
-import type { Pair } from "../records";
 
-type Relation = "connections" | "twins" | "mirrored";
-type Answer = Record<Relation, [string, string][]>;
+type Relation = keyof Relations;
 
 /** The relations that the server finds in the model as it is now. */
 export class SuggestedRelations {
-  private readonly latest = signal<{ facesKey: number; answer: Answer } | undefined>(undefined);
+  private readonly latest = signal<{ facesKey: number; answer: Relations } | undefined>(undefined);
   private readonly isWanted = signal(false);
 
   constructor(private readonly manual: Manual) {
     keepAsking(
       () => (this.isWanted.value ? manual.facesKey.value : undefined),
-      () => manual.ask<Answer>("relations"),
+      () => manual.ask("relations"),
       (answer, facesKey = 0) =>
         answer &&
         batch(() => {
@@ -29,7 +28,7 @@ export class SuggestedRelations {
   }
 
   /** None while they are not known. */
-  pairs(relation: Relation): Pair[] {
+  pairs(relation: Relation): PairRecord[] {
     const pairs = this.areKnown ? this.latest.value?.answer[relation] : [];
     return (pairs ?? []).map(([a, b]) => ({ a, b }));
   }

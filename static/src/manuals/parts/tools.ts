@@ -1,4 +1,5 @@
 import * as icons from "lucide-preact";
+import { api } from "../../api";
 import { askingTool } from "../../viewport/tools/asking";
 import { segmentBrush, triangleBrush } from "../../viewport/tools/brushes";
 import { lasso, rectangle } from "../../viewport/tools/outlines";
@@ -21,8 +22,7 @@ export function partTools({ manual, model }: Workspace, painter: PartPainter): P
       };
       const ask = {
         key: JSON.stringify([body, manual.facesKey.value]),
-        path: `${PATH}flood/`,
-        body: () => body,
+        send: () => api("POST", `${PATH}flood/`, body),
       };
       return body.face < 0 ? undefined : ask;
     },

@@ -26,6 +26,11 @@ function matrixOf({ extrinsic }: Camera): Matrix4 {
   return new Matrix4().fromArray(extrinsic.flat()).transpose();
 }
 
+export function rowsOf(matrix: Matrix4): Camera["extrinsic"] {
+  const { elements } = matrix.clone().transpose();
+  return [0, 4, 8, 12].map((first) => elements.slice(first, first + 4)) as Camera["extrinsic"];
+}
+
 export function project(camera: Camera, point: Xyz): Pixel {
   const [{ x, y, z }, [across, down]] = [
     new Vector3(...point).applyMatrix4(matrixOf(camera)),
@@ -36,7 +41,7 @@ export function project(camera: Camera, point: Xyz): Pixel {
 
 /** The camera with this rotation that draws `centre` at a pixel from a depth. */
 function placed(
-  intrinsic: number[][],
+  intrinsic: Camera["intrinsic"],
   rotation: Quaternion,
   centre: Vector3,
   [x, y]: Pixel,
@@ -45,8 +50,7 @@ function placed(
   const [[focal, , middleX], [, , middleY]] = intrinsic;
   const position = new Vector3((x - middleX) / focal, (y - middleY) / focal, 1).multiplyScalar(depth);
   position.sub(centre.clone().applyQuaternion(rotation));
-  const rows = new Matrix4().compose(position, rotation, new Vector3(1, 1, 1)).transpose().elements;
-  return { intrinsic, extrinsic: [0, 4, 8, 12].map((first) => rows.slice(first, first + 4)) };
+  return { intrinsic, extrinsic: rowsOf(new Matrix4().compose(position, rotation, new Vector3(1, 1, 1))) };
 }
 
 export function nudged(camera: Camera, centre: Vector3, { shift, angle, scale }: Nudge): Camera {
@@ -65,7 +69,7 @@ export function cameraInto(
   centre: Vector3,
   diagonal: number,
 ): Camera {
-  const intrinsic = [
+  const intrinsic: Camera["intrinsic"] = [
     [USUAL_FOCAL, 0, page[0] / 2],
     [0, USUAL_FOCAL, page[1] / 2],
     [0, 0, 1],

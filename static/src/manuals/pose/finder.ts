@@ -1,7 +1,8 @@
 import { batch, type Signal, signal } from "@preact/signals";
 import { api } from "../../api";
+import type { Fit, Job } from "../../api-types";
 import { context } from "../../context";
-import { finished, type Job } from "../../jobs";
+import { finished } from "../../jobs";
 import { stored } from "../../ui/stored";
 import { toast, toastError } from "../../ui/toasts";
 import { keepAsking } from "../latest";
@@ -9,7 +10,6 @@ import type { Manual } from "../manual";
 import { type Piece, shapeOf } from "../plan";
 import { type Camera, set } from "../records";
 import { cameraOf } from "./cameras";
-import type { Fit, Solution } from "./poser";
 
 /** In units of IoU. A pose that leads its best rival by less needs a person to choose, here and in review. */
 const CLOSE_CALL = 0.03;
@@ -51,7 +51,7 @@ export class PoseFinder {
     this.offers = stored(`pose-offers.${context.manual.document}`, {});
     this.asked = stored(`pose-job.${context.manual.document}`, null);
     const id = this.asked.value?.job;
-    if (id) void this.follow(() => api<Job>("GET", `jobs/${id}/`));
+    if (id) void this.follow(() => api("GET", `jobs/${id}/`));
   }
 
   /** The pieces that have proposals, in their order. */
@@ -81,8 +81,8 @@ export class PoseFinder {
     return then.mask === now.mask ? undefined : "its mask has changed";
   }
 
-  /** Makes an edit that follows from the piece's proposals, and so leaves them standing. */
-  keepingOffer(piece: Piece, edit: () => void): void {
+  /** Makes an edit that follows from the piece's proposals, and so leaves them on offer. */
+  preservingOffer(piece: Piece, edit: () => void): void {
     const offer = this.offerFor(piece);
     batch(() => {
       edit();
@@ -96,11 +96,9 @@ export class PoseFinder {
     const { manual } = this;
     this.isWatched = true;
     const stop = keepAsking(
-      () => this.offer && { piece: manual.piece?.id, poses: this.offer.poses },
+      () => this.offer && manual.piece && { piece: manual.piece.id, poses: this.offer.poses },
       ({ piece, poses }) =>
-        Promise.all(
-          poses.map(async (camera) => (await manual.ask<Solution>("pose", { piece, camera })).pose),
-        ),
+        Promise.all(poses.map(async (camera) => (await manual.ask("pose", { piece, camera })).pose)),
       (fits) => (this.fits.value = fits ?? []),
     );
     return () => {
@@ -117,7 +115,7 @@ export class PoseFinder {
   find(pieces: Piece[]): Promise<void> {
     const bases = Object.fromEntries(pieces.map((piece) => [piece.id, this.basisOf(piece)]));
     return this.follow(async () => {
-      const job = await this.manual.ask<Job>("poses", { pieces: Object.keys(bases) });
+      const job = await this.manual.ask("poses", { pieces: Object.keys(bases) });
       this.asked.value = { job: job.id, bases };
       return job;
     });
@@ -133,10 +131,10 @@ export class PoseFinder {
     const basis = this.basisOf(piece);
     if (isNew) this.propose(piece, [camera]);
     try {
-      const asking = this.manual.ask<Fit>("refine", { piece: piece.id, camera: cameraOf(camera) });
+      const asking = this.manual.ask("refine", { piece: piece.id, camera: cameraOf(camera) });
       const snapped = { ...(await this.manual.whileBusy(asking)), lead: camera.lead };
-      const isOvertaken = isNew && this.offerFor(piece)?.poses[0].extrinsic !== camera.extrinsic;
-      if (!isOvertaken) this.propose(piece, isNew ? [snapped, camera] : [snapped], basis);
+      const isSuperseded = isNew && this.offerFor(piece)?.poses[0].extrinsic !== camera.extrinsic;
+      if (!isSuperseded) this.propose(piece, isNew ? [snapped, camera] : [snapped], basis);
     } catch (error) {
       toastError(error);
     }

@@ -1,9 +1,10 @@
 import * as icons from "lucide-preact";
+import type { Fit } from "../../api-types";
 import { CommandButton, IconButton } from "../../ui/controls";
 import type { Command } from "../../ui/shortcuts";
 import { ListRow, Section } from "../panels/pieces";
 import type { KeypointTools } from "./keypoints";
-import type { Fit, Keypoint } from "./poser";
+import type { Keypoint } from "./poser";
 
 function figuresOf({ iou, rms, intrinsic }: Fit): string {
   const figures = [

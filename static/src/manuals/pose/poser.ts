@@ -1,4 +1,5 @@
 import { batch, signal } from "@preact/signals";
+import type { Fit, Solution } from "../../api-types";
 import type { Op } from "../../document/patch";
 import { deleteItem } from "../../ui/deleting";
 import { stopAll } from "../../ui/stopping";
@@ -7,7 +8,6 @@ import type { Manual } from "../manual";
 import { shapeOf } from "../plan";
 import {
   add,
-  type Box,
   type Camera,
   nextOrder,
   type Pixel,
@@ -18,21 +18,6 @@ import {
   type Xyz,
 } from "../records";
 import { cameraOf, isFromKeypoints } from "./cameras";
-
-export interface Fit extends Camera {
-  projected: Pixel[];
-  errors: number[];
-  iou: number | null;
-  overlay: string;
-  box: Box;
-}
-
-export interface Solution {
-  pose: Fit | null;
-  other: Fit | null;
-  suspect: number | null;
-  problem: string | null;
-}
 
 export type Keypoint = Row<"keypoint">;
 export type Side = { point: Xyz } | { pixel: Pixel };
@@ -48,12 +33,12 @@ export class Poser {
   /** Where a keypoint is while it is dragged. */
   readonly dragged = signal<({ id: string } & Side) | null>(null);
   /** The pieces whose keypoints were edited here and are still to be solved. */
-  private readonly owed = signal<string[]>([]);
+  private readonly pending = signal<string[]>([]);
 
   constructor(private readonly manual: Manual) {
     keepAsking(
       () => {
-        const piece = this.owed.value.find((id) => manual.row("piece", id));
+        const piece = this.pending.value.find((id) => manual.row("piece", id));
         return piece ? { piece, pairs: this.pairsOf(piece) } : undefined;
       },
       ({ piece, pairs }) => this.solve(piece, pairs),
@@ -62,7 +47,7 @@ export class Poser {
   }
 
   get isBusy(): boolean {
-    return this.owed.value.some((id) => this.manual.row("piece", id));
+    return this.pending.value.some((id) => this.manual.row("piece", id));
   }
 
   get keypoints(): Keypoint[] {
@@ -102,7 +87,7 @@ export class Poser {
           manual.rows("piece"),
           manual.step && manual.keyOf(pixelsOf(manual.step)),
         ],
-        () => manual.ask<{ iou: Record<string, number | null> }>("scores"),
+        () => manual.ask("scores"),
         (answer) => {
           const others = Object.entries(this.scores.value).filter(([id]) => id !== manual.piece?.id);
           this.scores.value = answer?.iou ?? Object.fromEntries(others);
@@ -151,7 +136,7 @@ export class Poser {
   private edit(ops: Op[], changesPose = true): string | undefined {
     const { piece } = this.manual;
     return batch(() => {
-      if (piece && changesPose) this.owed.value = [...this.owed.value, piece.id];
+      if (piece && changesPose) this.pending.value = [...this.pending.value, piece.id];
       return this.manual.edit(ops);
     });
   }
@@ -170,7 +155,7 @@ export class Poser {
   private solve(piece: string, pairs: Keypoint[], camera?: Camera): Promise<Solution> {
     return this.manual.ask("pose", {
       piece,
-      pairs: pairs.map(({ point, pixel }) => ({ point, pixel })),
+      pairs: pairs.flatMap(({ point, pixel }) => (point && pixel ? { point, pixel } : [])),
       camera,
     });
   }
@@ -186,7 +171,7 @@ export class Poser {
             ? remove("pose", [saved])
             : [],
       );
-      this.owed.value = this.owed.value.filter((id) => id !== piece);
+      this.pending.value = this.pending.value.filter((id) => id !== piece);
     });
   }
 }

@@ -11,7 +11,7 @@ import type { Tool } from "../../viewport/input";
 import type { Rgb } from "../../viewport/palette";
 import { clickOrDrag } from "../../viewport/tools/clicking";
 import { PAGES } from "../manual";
-import { type Painted, paintedOps } from "../masks/region-painter";
+import { paintedOps } from "../masks/region-painter";
 import { ERASING, NOTHING, tint } from "../page/layers";
 import { nameOf } from "../panels/pieces";
 import { ProposalBanner } from "../panels/proposal-banner";
@@ -136,7 +136,7 @@ export function poseProposals(workspace: Workspace) {
         const rough = cameraInto(
           mask ?? step.box,
           [width, height],
-          model.turn,
+          model.rotation,
           model.centreOf(piece.members),
           diagonal,
         );
@@ -152,7 +152,7 @@ export function poseProposals(workspace: Workspace) {
       ...onPose(async (piece, shown) => {
         const basis = manual.step ? maskBasis(manual.step, piece) : "";
         maskOffer.value = null;
-        const asking = manual.ask<Painted>("mask-from-pose", { piece: piece.id, camera: cameraOf(shown) });
+        const asking = manual.ask("mask-from-pose", { piece: piece.id, camera: cameraOf(shown) });
         const change = await manual.whileBusy(asking).catch(toastError);
         if (change && Object.values(change).some((runs) => runs.length))
           maskOffer.value = { piece: piece.id, basis, change };
@@ -175,7 +175,7 @@ export function poseProposals(workspace: Workspace) {
       if (renew.isEnabled()) void renew.run();
     } else if (mask) {
       const ops = paintedOps(workspace, mask.step, mask.piece, mask.change);
-      finder.keepingOffer(mask.piece, () => manual.edit(ops, "machine"));
+      finder.preservingOffer(mask.piece, () => manual.edit(ops, "machine"));
       maskOffer.value = null;
     } else if (piece && finder.offer) finder.accept([piece]);
   };

@@ -134,7 +134,11 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
       { name: "Delete a keypoint", keys: ["Shift+click"] },
       { name: "Place it without snapping", keys: ["Ctrl+click"] },
     ],
-    layers: () => [showsMasks.value ? layers.masks.value : NOTHING, proposals.layer.value, layers.veil.value],
+    layers: () => [
+      showsMasks.value ? layers.masks.value : NOTHING,
+      proposals.layer.value,
+      layers.dimming.value,
+    ],
     styling: (part) => ({
       color: manual.piece?.color ?? part.color,
       look: !manual.piece ? Look.bare : manual.piece.members.includes(part) ? Look.tinted : Look.hidden,

@@ -1,3 +1,4 @@
+import type { Fit } from "../../api-types";
 import { context } from "../../context";
 import { CommandButton, keepFocus } from "../../ui/controls";
 import { PATH } from "../manual";
@@ -5,7 +6,6 @@ import { Section } from "../panels/pieces";
 import type { Box } from "../records";
 import type { Workspace } from "../workspace";
 import { isCloseCall } from "./finder";
-import type { Fit } from "./poser";
 import type { PoseProposals } from "./proposals";
 
 const THUMBNAIL_PIXELS = 260;

@@ -93,13 +93,13 @@ export function changePiece(manual: Manual, piece: Piece, parts: Part[]): Op[] {
   return [set("piece", piece.id, { parts: parts.map((part) => part.id), shape })];
 }
 
-/** Their strokes and pixels go to `heir`, or to no piece. */
-export function deletePieces(manual: Manual, step: Step, pieces: Piece[], heir?: Piece): Op[] {
+/** Their strokes and pixels go to `successor`, or to no piece. */
+export function deletePieces(manual: Manual, step: Step, pieces: Piece[], successor?: Piece): Op[] {
   const isGone = (id?: string) => pieces.some((piece) => piece.id === id);
   return [
     ...pieces.flatMap(({ id }) =>
       [strokesOf(step), pixelsOf(step)].map(
-        (array): Op => ({ op: "relabel", array, source: id, target: heir?.id ?? null }),
+        (array): Op => ({ op: "relabel", array, source: id, target: successor?.id ?? null }),
       ),
     ),
     ...remove(

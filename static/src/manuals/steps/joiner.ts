@@ -10,19 +10,19 @@ import { addPiece } from "./edits";
 /** Adds pieces to steps, and joins each to the pieces that it touches. */
 export class Joiner {
   /** The pieces that were added before the server had said which parts touch. */
-  private readonly owed = signal<string[]>([]);
+  private readonly pending = signal<string[]>([]);
 
   constructor(
     private readonly manual: Manual,
     private readonly suggested: SuggestedRelations,
   ) {
     effect(() => {
-      if (suggested.areKnown && this.isBusy) untracked(() => this.joinOwed());
+      if (suggested.areKnown && this.isBusy) untracked(() => this.joinPending());
     });
   }
 
   get isBusy(): boolean {
-    return this.owed.value.length > 0;
+    return this.pending.value.length > 0;
   }
 
   add(step: Step, parts: Part[]): void {
@@ -30,17 +30,17 @@ export class Joiner {
     const joins = this.joins(id, parts, step.pieces, step);
     batch(() => {
       this.manual.edit([addPiece(step, id, parts), ...joins]);
-      if (!this.suggested.areKnown && step.pieces.length) this.owed.value = [...this.owed.value, id];
+      if (!this.suggested.areKnown && step.pieces.length) this.pending.value = [...this.pending.value, id];
     });
   }
 
-  private joinOwed(): void {
+  private joinPending(): void {
     const ops = this.manual.steps.flatMap((step) =>
       step.pieces.flatMap(({ id, members }, position) =>
-        this.owed.value.includes(id) ? this.joins(id, members, step.pieces.slice(0, position), step) : [],
+        this.pending.value.includes(id) ? this.joins(id, members, step.pieces.slice(0, position), step) : [],
       ),
     );
-    this.owed.value = [];
+    this.pending.value = [];
     this.manual.follow(ops);
   }
 

@@ -9,7 +9,7 @@ import type { Command } from "../../ui/shortcuts";
 import { toast, toastError } from "../../ui/toasts";
 import { PAGES, PATH } from "../manual";
 import { ProposalBanner } from "../panels/proposal-banner";
-import { type Box, inBox } from "../records";
+import { inBox } from "../records";
 import type { Place, Workspace } from "../workspace";
 import { createSteps } from "./edits";
 
@@ -45,7 +45,7 @@ export function stepProposals(workspace: Workspace) {
   const find = async () => {
     stepOffers.value = [];
     for (const number of PAGES.keys()) {
-      const { boxes } = await api<{ boxes: Box[] }>("GET", `${PATH}pages/${number}/steps/`);
+      const { boxes } = await api("GET", `${PATH}pages/${number}/steps/`);
       const wasEmpty = !open().length;
       stepOffers.value = [...stepOffers.value, ...boxes.map((box) => ({ page: number, box }))];
       if (wasEmpty && open().length) page.show(number);

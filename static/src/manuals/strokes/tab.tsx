@@ -83,7 +83,7 @@ export function strokesTab(workspace: Workspace, shared: Commands): Tab {
       { name: "Erase", keys: ["Shift+drag"] },
       { name: "Take a stroke's piece", keys: ["Ctrl+click"] },
     ],
-    layers: () => [proposal.layer.value ?? layers.masks.value, layers.strokes.value, layers.veil.value],
+    layers: () => [proposal.layer.value ?? layers.masks.value, layers.strokes.value, layers.dimming.value],
     styling: workspace.stepStyling(Look.hidden),
     open: () => workspace.followStep(),
     Sidebar: () => (

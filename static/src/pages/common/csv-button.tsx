@@ -1,24 +1,24 @@
 import { FileUp } from "lucide-preact";
 import { useRef } from "preact/hooks";
-import { api } from "../../api";
+import { type Answer, api, type Body, type Path } from "../../api";
 import { toastError } from "../../ui/toasts";
 
 /** Posts a chosen file, and passes on the answer. */
-export function CsvButton<T>({
+export function CsvButton<P extends string>({
   text,
   path,
   onDone,
 }: {
   text: string;
-  path: string;
-  onDone(answer: T): void;
+  path: Path<"POST", P>;
+  onDone(answer: Answer<"POST", P>): void;
 }) {
   const input = useRef<HTMLInputElement>(null);
   const send = ({ currentTarget }: { currentTarget: HTMLInputElement }) => {
     const body = new FormData();
     body.append("file", currentTarget.files?.[0] as File);
     currentTarget.value = "";
-    api<T>("POST", path, body).then(onDone, toastError);
+    api<"POST", P>("POST", path, body as Body<"POST", P>).then(onDone, toastError);
   };
   return (
     <>

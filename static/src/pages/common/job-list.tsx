@@ -1,9 +1,11 @@
 import { CircleAlert, CircleCheck, CircleSlash, LoaderCircle } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
-import { api, type Page } from "../../api";
+import { api } from "../../api";
+import type { Job } from "../../api-types";
 import { context } from "../../context";
-import { isActive, type Job, POLL_MS } from "../../jobs";
+import type { ShownJob } from "../../jobs";
+import { isActive, POLL_MS } from "../../jobs";
 import { Meter } from "../../ui/controls";
 import { counted } from "../../ui/format";
 import { useLoaded } from "../../ui/loading";
@@ -13,7 +15,7 @@ const MOST_UNFOLDED = 8;
 
 /** The project's latest jobs, followed while any is at work. */
 export function useJobs(filter = ""): [Job[] | undefined, () => void] {
-  const [page, reload] = useLoaded<Page<Job>>(`jobs/?project=${context.project.id}&page_size=20${filter}`);
+  const [page, reload] = useLoaded(`jobs/?project=${context.project.id}&page_size=20${filter}`);
   const isBusy = page?.results.some(isActive);
   useEffect(() => {
     const timer = isBusy ? setInterval(reload, POLL_MS) : undefined;
@@ -28,7 +30,7 @@ export function JobRow({
   details,
   children,
 }: {
-  job: Job;
+  job: ShownJob;
   details?: ComponentChildren;
   children?: ComponentChildren;
 }) {

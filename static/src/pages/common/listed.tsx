@@ -3,33 +3,21 @@
 import { Pencil, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { api } from "../../api";
+import type { Manual, Scan } from "../../api-types";
 import { context } from "../../context";
 import { cacheKey } from "../../scans/files";
-import { type Status, StatusBadge } from "../../team/phases";
+import { StatusBadge } from "../../team/phases";
 import { Dialog, IconButton, Meter, withFields } from "../../ui/controls";
 import { percent } from "../../ui/format";
 import { toast, toastError } from "../../ui/toasts";
 
-export interface Listed {
-  id: number;
-  document: string;
-  export_id: string;
-  name: string;
-  room_type?: string;
-  source: string;
-  licence: string;
-  notes: string;
-  progress: number;
-  status: Status;
-  files: string[];
-  notices: string[];
-}
-
 interface Props {
   row: Listed;
-  path: string;
+  path: `${"scans" | "manuals"}/${number}/`;
   children: ComponentChildren;
 }
+
+export type Listed = Scan | Manual;
 
 /** `look` changes when its thumbnail does. */
 export function ListedRow({
@@ -50,7 +38,9 @@ export function ListedRow({
         <p class="muted clip">{children}</p>
         <p class="muted two-lines">
           {" "}
-          {[row.room_type, row.source, row.licence, row.notes].filter(Boolean).join(" · ")}
+          {["room_type" in row && row.room_type, row.source, row.licence, row.notes]
+            .filter(Boolean)
+            .join(" · ")}
         </p>
         {row.notices.length > 0 && (
           <p class="notice clip">

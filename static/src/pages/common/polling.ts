@@ -1,12 +1,13 @@
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
-import { api } from "../../api";
+import { type Answer, api, type Path } from "../../api";
 
 /**
  * What a GET of the path gives, asked again a while after each answer or failure. `problem` is why the
  * latest request failed, if it did; `value` then stays as it was.
  */
-export function usePolled<T>(path: string, pauseMs: number) {
+export function usePolled<P extends string>(path: Path<"GET", P>, pauseMs: number) {
+  type T = Answer<"GET", P>;
   const [value, problem, asked] = [useSignal<T | undefined>(undefined), useSignal(""), useSignal(0)];
   const reload = () => void asked.value++;
   useEffect(() => {
@@ -17,7 +18,7 @@ export function usePolled<T>(path: string, pauseMs: number) {
       [value.value, problem.value] = [answer, failure];
       timer = setTimeout(reload, pauseMs);
     };
-    api<T>("GET", path, undefined, request.signal).then(
+    api<"GET", P>("GET", path, undefined, request.signal).then(
       (answer) => settle(answer, ""),
       (error: Error) => settle(value.value, error.message),
     );

@@ -1,8 +1,8 @@
 import { useSignal } from "@preact/signals";
 import { Download } from "lucide-preact";
-import { api, type Page } from "../../api";
+import { api } from "../../api";
+import type { ExportRequest, Job } from "../../api-types";
 import { context } from "../../context";
-import type { Job } from "../../jobs";
 import { Confirm, type Question } from "../../ui/confirm";
 import { withFields } from "../../ui/controls";
 import { counted, percent, when } from "../../ui/format";
@@ -14,15 +14,17 @@ export function ExportPage() {
   const { id } = context.project;
   const [exports, reloadExports] = useJobs("&kind=export&page_size=100");
   const [releases, reloadReleases] = useJobs("&kind=release&page_size=1000");
-  const [formats] = useLoaded<{ id: string; name: string; about: string }[]>(`projects/${id}/formats/`);
-  const [all] = useLoaded<Page<unknown>>(`work/?project=${id}&page_size=1`);
-  const [approved] = useLoaded<Page<unknown>>(`work/?project=${id}&page_size=1&status=approved`);
+  const [formats] = useLoaded(`projects/${id}/formats/`);
+  const [all] = useLoaded(`work/?project=${id}&page_size=1`);
+  const [approved] = useLoaded(`work/?project=${id}&page_size=1&status=approved`);
   const chosen = useSignal("multiscan");
   const start = withFields(({ format, unapproved, name }) => {
-    const [kind, reload] = name.trim() ? ["releases", reloadReleases] : ["exports", reloadExports];
+    const [kind, reload] = name.trim()
+      ? (["releases", reloadReleases] as const)
+      : (["exports", reloadExports] as const);
     return api("POST", `projects/${id}/${kind}/`, {
       name,
-      format,
+      format: format as ExportRequest["format"],
       include_unapproved: Boolean(unapproved),
     }).then(reload, toastError);
   });

@@ -1,17 +1,11 @@
 import { useSignal } from "@preact/signals";
 import { api } from "../../api";
+import type { Job } from "../../api-types";
 import { context } from "../../context";
-import type { Job } from "../../jobs";
 import { when } from "../../ui/format";
 import { toast, toastError } from "../../ui/toasts";
 import { JobRow, useJobs } from "../common/job-list";
 import { formOf, fromPicker, type Picked } from "../imports/upload";
-
-interface Table {
-  title: string;
-  columns: string[];
-  rows: { name: string; values: (number | null)[] }[];
-}
 
 const MEANINGS: Record<string, string> = {
   AP: "Average precision, over IoU thresholds from 0.5 to 0.95",
@@ -101,7 +95,7 @@ export function ModelsPage() {
 }
 
 function Scores({ job, isOpen }: { job: Job; isOpen: boolean }) {
-  const { tables } = job.result as { tables?: Table[] };
+  const { tables } = job.result;
   if (!tables) return null;
   return (
     <details open={isOpen}>

@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { Trash2 } from "lucide-preact";
-import { api, type Page } from "../../api";
+import { api } from "../../api";
 import { context } from "../../context";
 import { IconButton, withFields } from "../../ui/controls";
 import { when } from "../../ui/format";
@@ -9,11 +9,10 @@ import { toastError } from "../../ui/toasts";
 import { Secret } from "../common/secret";
 
 export function AccountPage() {
-  const [tokens, reload] =
-    useLoaded<Page<{ id: number; name: string; created_at: string }>>("tokens/?page_size=1000");
+  const [tokens, reload] = useLoaded("tokens/?page_size=1000");
   const secret = useSignal("");
-  const create = async (fields: Record<string, string>) => {
-    secret.value = (await api<{ token: string }>("POST", "tokens/", fields)).token;
+  const create = async ({ name }: Record<string, string>) => {
+    secret.value = (await api("POST", "tokens/", { name })).token;
     reload();
   };
   return (

@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { FolderOpen, Plus } from "lucide-preact";
-import { api, type Page, request } from "../../api";
+import { api, request } from "../../api";
+import type { Project } from "../../api-types";
 import { context } from "../../context";
 import { Confirm, type Question } from "../../ui/confirm";
 import { Dialog, Empty, Meter, withFields } from "../../ui/controls";
@@ -10,20 +11,12 @@ import { toastError } from "../../ui/toasts";
 import { BinList } from "../common/bin";
 import { ToDo } from "./to-do";
 
-interface ProjectRow {
-  id: number;
-  name: string;
-  description: string;
-  document_count: number;
-  progress: number;
-}
-
 export function ProjectsPage() {
-  const [projects] = useLoaded<Page<ProjectRow>>("projects/?page_size=1000");
-  const [bin, reloadBin] = useLoaded<Page<ProjectRow>>("projects/bin/?page_size=1000");
+  const [projects] = useLoaded("projects/?page_size=1000");
+  const [bin, reloadBin] = useLoaded("projects/bin/?page_size=1000");
   const creating = useSignal(false);
   const question = useSignal<Question | null>(null);
-  const askToErase = ({ id, name }: ProjectRow) =>
+  const askToErase = ({ id, name }: Project) =>
     (question.value = {
       title: `Erase ${name} for good?`,
       consequences: [
@@ -34,8 +27,8 @@ export function ProjectsPage() {
       run: () => request("POST", `projects/${id}/erase/`).then(reloadBin),
     });
   const { siteAdmin } = context.user;
-  const create = withFields((fields) =>
-    api<ProjectRow>("POST", "projects/", fields).then(
+  const create = withFields(({ name, description }) =>
+    api("POST", "projects/", { name, description }).then(
       ({ id }) => location.assign(`/projects/${id}/`),
       toastError,
     ),

@@ -2,10 +2,11 @@
 
 import { ArrowRight } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import type { Phase, Work } from "../../api-types";
 import { context } from "../../context";
-import { isToDo, type Phase } from "../../team/phases";
+import { isToDo } from "../../team/phases";
 import { percent } from "../../ui/format";
-import { useWork, type WorkRow } from "../work/work-rows";
+import { useWork } from "../work/work-rows";
 
 export function ToDo() {
   const [recent] = useWork("view=recent&page_size=5");
@@ -14,9 +15,9 @@ export function ToDo() {
   const unfinished = recent?.results.filter(({ phases }) =>
     phases.some((each) => !each.is_gate && isToDo(each)),
   );
-  const mine = (row: WorkRow) =>
+  const mine = (row: Work) =>
     row.phases.filter((each) => each.assignee === context.user.username && isToDo(each));
-  const sentBack = (row: WorkRow) => mine(row).filter(({ status }) => status === "returned");
+  const sentBack = (row: Work) => mine(row).filter(({ status }) => status === "returned");
   const titles = (phases: Phase[]) => phases.map(({ title }) => title).join(", ");
   return (
     <div class="to-do halves">
@@ -58,10 +59,10 @@ export function ToDo() {
 
 function Group(props: {
   title: string;
-  rows?: WorkRow[];
+  rows?: Work[];
   count?: number;
   search?: string;
-  detail(row: WorkRow): ComponentChildren;
+  detail(row: Work): ComponentChildren;
 }) {
   const { title, rows = [], count = rows.length, search = "", detail } = props;
   if (!rows.length) return null;

@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { FolderUp, RotateCw, Smartphone, Trash2, Upload } from "lucide-preact";
-import { api, type Page } from "../../api";
+import { api } from "../../api";
+import type { Capture } from "../../api-types";
 import { context } from "../../context";
 import { Dialog, Empty, IconButton } from "../../ui/controls";
 import { counted, when } from "../../ui/format";
@@ -11,28 +12,14 @@ import { usePolled } from "../common/polling";
 import { DropTarget, Imports, PickButton } from "./imports";
 import { UploadAddresses } from "./upload-addresses";
 
-interface Capture {
-  id: number;
-  name: string;
-  status: "arriving" | "running" | "done" | "failed";
-  progress: number;
-  message: string;
-  job: string | null;
-  scan: number | null;
-  notices: string[] | null;
-  previews: number;
-  files: { id: number; ending: string; size: number }[];
-  created_at: string;
-}
-
 /** A phone may start sending at any time. */
 const POLL_MS = 1500;
 const isAdmin = () => context.project.role === "admin";
 
 export function CapturesPage() {
   const page = useSignal(1);
-  const path = `captures/?project=${context.project.id}&page=${page.value}`;
-  const { value: captures, problem, reload } = usePolled<Page<Capture>>(path, POLL_MS);
+  const path = `captures/?project=${context.project.id}&page=${page.value}` as const;
+  const { value: captures, problem, reload } = usePolled(path, POLL_MS);
   const erasing = useSignal<Capture | null>(null);
   return (
     <div class="captures">
@@ -82,7 +69,7 @@ export function CapturesPage() {
 function Row({ capture, reload, onErase }: { capture: Capture; reload(): void; onErase(): void }) {
   const { id, name, status, message, files, previews, scan } = capture;
   const isArriving = status === "arriving";
-  const standing = {
+  const messages = {
     arriving: `Arriving: ${counted(files.length, "file")} so far`,
     running: message || (capture.job ? "" : "Being reconstructed"),
     done: scan ? "Ready to paint." : "Its scan is in the bin.",
@@ -94,7 +81,7 @@ function Row({ capture, reload, onErase }: { capture: Capture; reload(): void; o
     title: `${name} · ${when(capture.created_at)}`,
     status: isArriving ? ("running" as const) : status,
     progress: capture.progress,
-    message: standing[status],
+    message: messages[status],
     result: { errors: status !== "running" && message ? [message] : [], notices: capture.notices ?? [] },
     created_at: capture.created_at,
   };

@@ -4,14 +4,15 @@ import { signal, useSignal } from "@preact/signals";
 import { type LucideIcon, Upload, X } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
 import { context } from "../../context";
-import { isActive, type Job } from "../../jobs";
+import type { ShownJob } from "../../jobs";
+import { isActive } from "../../jobs";
 import { IconButton } from "../../ui/controls";
 import { stored } from "../../ui/stored";
 import { toastError } from "../../ui/toasts";
 import { JobRow, useJobs } from "../common/job-list";
 import { fromDrop, fromPicker, needlessCaptures, type Picked, upload } from "./upload";
 
-const sending = signal<Job[]>([]);
+const sending = signal<ShownJob[]>([]);
 const sentCount = signal(0);
 /** The jobs that were started on this page, until their outcome is dismissed or needs no more attention. */
 const followed = stored<string[]>(`imports.${context.page}`, []);
@@ -29,7 +30,7 @@ export async function send(picked: Picked[], fields: Record<string, string> = {}
   const id = String(performance.now());
   const title = picked[0].path.split("/")[0];
   const show = (progress: number) => {
-    const job: Job = {
+    const job: ShownJob = {
       id,
       kind: "import",
       title,
@@ -151,9 +152,9 @@ export function Imports({ onChange, hidden = [] }: { onChange(): void; hidden?: 
     if (!isFirstAnswer.current || jobs.length > 0 || all.some(isActive)) onChange();
     isFirstAnswer.current = false;
   }, [state]);
-  const dismiss = (job: Job) => (followed.value = followed.value.filter((id) => id !== job.id));
+  const dismiss = (job: ShownJob) => (followed.value = followed.value.filter((id) => id !== job.id));
   useEffect(() => {
-    const isClean = ({ status, result }: Job) =>
+    const isClean = ({ status, result }: ShownJob) =>
       status === "done" && !result.errors?.length && !result.notices?.length;
     const forget = () => jobs.filter(isClean).forEach(dismiss);
     addEventListener("pagehide", forget);
@@ -189,18 +190,18 @@ export function Imports({ onChange, hidden = [] }: { onChange(): void; hidden?: 
 }
 
 /** Sending the files again would also double those that were new, so it is offered only where none was. */
-function isAllKnown({ result }: Job): boolean {
-  const { passed_over = [] } = result as { passed_over?: string[] };
+function isAllKnown({ result }: ShownJob): boolean {
+  const { passed_over = [] } = result;
   const named = [result.scans, result.manuals].flatMap((ids) => ids ?? []); // the known ones too
   return passed_over.length > 0 && passed_over.length === named.length && !result.captures?.length;
 }
 
-function withUnsent(job: Job): Job {
+function withUnsent(job: ShownJob): ShownJob {
   const notices = [...(job.result.notices ?? []), ...(unsent.value[job.id] ?? [])];
   return { ...job, result: { ...job.result, notices } };
 }
 
-function OpenLink({ job: { result } }: { job: Job }) {
+function OpenLink({ job: { result } }: { job: ShownJob }) {
   const paths = (["scans", "manuals"] as const).flatMap((kind) =>
     (result[kind] ?? []).map((id) => `/${kind}/${id}/`),
   );

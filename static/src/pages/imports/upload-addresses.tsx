@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { Trash2 } from "lucide-preact";
-import { api, type Page } from "../../api";
+import { api } from "../../api";
+import type { NewUploadAddress } from "../../api-types";
 import { context } from "../../context";
 import { IconButton, withFields } from "../../ui/controls";
 import { when } from "../../ui/format";
@@ -8,19 +9,12 @@ import { useLoaded } from "../../ui/loading";
 import { toastError } from "../../ui/toasts";
 import { IS_LOCAL, Secret } from "../common/secret";
 
-interface Address {
-  id: number;
-  name: string;
-  used_at: string | null;
-  address: string;
-}
-
 export function UploadAddresses() {
-  const path = `projects/${context.project.id}/upload-addresses/`;
-  const [addresses, reload] = useLoaded<Page<Omit<Address, "address">>>(`${path}?page_size=1000`);
-  const made = useSignal<Address | undefined>(undefined);
-  const make = async (fields: Record<string, string>) => {
-    made.value = await api<Address>("POST", path, fields);
+  const path = `projects/${context.project.id}/upload-addresses/` as const;
+  const [addresses, reload] = useLoaded(`${path}?page_size=1000`);
+  const made = useSignal<NewUploadAddress | undefined>(undefined);
+  const make = async ({ name }: Record<string, string>) => {
+    made.value = await api("POST", path, { name });
     reload();
   };
   const revoke = async (id: number) => {

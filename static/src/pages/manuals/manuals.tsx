@@ -1,27 +1,23 @@
 import { useSignal } from "@preact/signals";
 import { BookOpen, FolderUp, SearchX, Upload } from "lucide-preact";
-import { api, type Page } from "../../api";
+import { api } from "../../api";
+import type { Manual } from "../../api-types";
 import { context } from "../../context";
 import { STATUS_NAMES } from "../../team/phases";
 import { Empty } from "../../ui/controls";
 import { counted } from "../../ui/format";
 import { useLoaded } from "../../ui/loading";
 import { useFilters } from "../common/filters";
-import { DetailsDialog, type Listed, ListedRow } from "../common/listed";
+import { DetailsDialog, ListedRow } from "../common/listed";
 import { DropTarget, Imports, PickButton } from "../imports/imports";
 import { gatherManual, ManualImportDialog } from "./manual-import";
 
 const DETAILS = { category: "Category", name: "Name", source: "Source", licence: "Licence" };
 
-interface ManualRow extends Listed {
-  category: string;
-  pages: unknown[];
-}
-
 export function ManualsPage() {
   const { query, search, choice, pager } = useFilters();
-  const [manuals, reload] = useLoaded<Page<ManualRow>>(`manuals/?project=${context.project.id}&${query}`);
-  const editing = useSignal<ManualRow | null>(null);
+  const [manuals, reload] = useLoaded(`manuals/?project=${context.project.id}&${query}`);
+  const editing = useSignal<Manual | null>(null);
   const close = () => {
     editing.value = null;
     reload();
@@ -71,8 +67,8 @@ export function ManualsPage() {
   );
 }
 
-function Details({ manual, onClose }: { manual: ManualRow; onClose(): void }) {
-  const path = `manuals/${manual.id}/`;
+function Details({ manual, onClose }: { manual: Manual; onClose(): void }) {
+  const path = `manuals/${manual.id}/` as const;
   return (
     <DetailsDialog row={manual} path={path} onSave={(fields) => api("PATCH", path, fields)} onClose={onClose}>
       {Object.entries(DETAILS).map(([name, title], i) => (

@@ -1,22 +1,14 @@
 import { useEffect } from "preact/hooks";
-import { api, type Page } from "../../api";
-import { context, type Role } from "../../context";
+import { api } from "../../api";
+import { context } from "../../context";
 import { when } from "../../ui/format";
 import { useLoaded } from "../../ui/loading";
 import { toastError } from "../../ui/toasts";
 
-interface Invitation {
-  id: number;
-  role: Role;
-  invitee: string;
-  issuer: string | null;
-  created_at: string;
-}
-
 /** The links that can still be used. `version` rises when the page has changed them. */
 export function OpenInvitations({ version }: { version: number }) {
-  const path = `projects/${context.project.id}/invitations/?page_size=1000`;
-  const [invitations, reload] = useLoaded<Page<Invitation>>(path);
+  const path = `projects/${context.project.id}/invitations/?page_size=1000` as const;
+  const [invitations, reload] = useLoaded(path);
   useEffect(() => void (version && reload()), [version]);
   if (!invitations?.count) return null;
   return (

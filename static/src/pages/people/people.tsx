@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { Download, KeyRound, UserMinus } from "lucide-preact";
-import { api, type Page } from "../../api";
+import { api } from "../../api";
+import type { Invited, Member } from "../../api-types";
 import { context, type Role } from "../../context";
 import { Confirm, type Question } from "../../ui/confirm";
 import { IconButton, Select } from "../../ui/controls";
@@ -11,24 +12,6 @@ import { CsvButton } from "../common/csv-button";
 import { IS_LOCAL, Secret } from "../common/secret";
 import { OpenInvitations } from "./invitations";
 
-interface Member {
-  id: number;
-  username: string;
-  role: Role;
-}
-
-interface Removal {
-  assignments: number;
-  second_opinions: number;
-  invitations: number;
-  upload_addresses: number;
-}
-
-interface Roster {
-  people: { name: string; link: string }[];
-  csv: string;
-}
-
 const ROLES: [Role, string][] = [
   ["annotator", "Annotator"],
   ["verifier", "Verifier"],
@@ -37,18 +20,16 @@ const ROLES: [Role, string][] = [
 
 export function PeoplePage() {
   const { id, role } = context.project;
-  const [members, reload] = useLoaded<Page<Member>>(`projects/${id}/members/?page_size=1000`);
+  const [members, reload] = useLoaded(`projects/${id}/members/?page_size=1000`);
   const [invited, link] = [useSignal<Role>("annotator"), useSignal("")];
   const [made, question] = [useSignal(0), useSignal<Question | null>(null)];
   const invite = async () => {
-    link.value = (
-      await api<{ link: string }>("POST", `projects/${id}/invitations/`, { role: invited.value })
-    ).link;
+    link.value = (await api("POST", `projects/${id}/invitations/`, { role: invited.value })).link;
     made.value++;
   };
   const change = async (member: Member, to: Role | null) => {
-    const path = `memberships/${member.id}/`;
-    const touched = await api<Removal>("GET", `${path}removal/`);
+    const path = `memberships/${member.id}/` as const;
+    const touched = await api("GET", `${path}removal/`);
     const revoked = [
       touched.invitations && `It revokes ${counted(touched.invitations, "open invitation")} that they made.`,
       touched.upload_addresses &&
@@ -76,12 +57,9 @@ export function PeoplePage() {
         }
       : { title: `Remove ${member.username}?`, consequences: [...freed, ...revoked], button: "Remove", run };
   };
-  const [roster, password] = [useSignal<Roster | null>(null), useSignal<[string, string] | null>(null)];
+  const [roster, password] = [useSignal<Invited | null>(null), useSignal<[string, string] | null>(null)];
   const resetPassword = async ({ id, username }: Member) => {
-    password.value = [
-      username,
-      (await api<{ link: string }>("POST", `memberships/${id}/password-link/`)).link,
-    ];
+    password.value = [username, (await api("POST", `memberships/${id}/password-link/`)).link];
   };
 
   return (
@@ -104,7 +82,7 @@ export function PeoplePage() {
               Make a link
             </button>
             <span class="push" />
-            <CsvButton<Roster>
+            <CsvButton
               text="Invite from a CSV roster"
               path={`projects/${id}/roster/`}
               onDone={(invited) => ([roster.value, made.value] = [invited, made.value + 1])}
@@ -172,7 +150,7 @@ export function PeoplePage() {
   );
 }
 
-function RosterLinks({ roster }: { roster: Roster }) {
+function RosterLinks({ roster }: { roster: Invited }) {
   return (
     <>
       <div class="actions">

@@ -1,37 +1,26 @@
 import { useSignal } from "@preact/signals";
-import { api, type Page } from "../../api";
+import { api } from "../../api";
+import type { Facets, Scan } from "../../api-types";
 import { context } from "../../context";
-import type { Frame } from "../../scans/frame";
 import { Select } from "../../ui/controls";
 import { useLoaded } from "../../ui/loading";
 import { toast } from "../../ui/toasts";
-import { DetailsDialog, type Listed } from "../common/listed";
-
-export interface ScanRow extends Listed {
-  scene: number;
-  scene_name: string;
-  room_type: string;
-  face_count: number;
-  frame: Frame;
-}
+import { DetailsDialog } from "../common/listed";
 
 const NEW_SCENE = -1;
 export const FACETS = { room_type: "Room type", source: "Source", licence: "Licence" } as const;
-export type Facets = Record<keyof typeof FACETS, string[]>;
 
-export function ScanDetails({ scan, facets, onClose }: { scan: ScanRow; facets?: Facets; onClose(): void }) {
+export function ScanDetails({ scan, facets, onClose }: { scan: Scan; facets?: Facets; onClose(): void }) {
   const isAdmin = context.project.role === "admin";
-  const [scenes] = useLoaded<Page<{ id: number; name: string }>>(
-    `scenes/?project=${context.project.id}&page_size=1000`,
-  );
-  const path = `scans/${scan.id}/`;
+  const [scenes] = useLoaded(`scenes/?project=${context.project.id}&page_size=1000`);
+  const path = `scans/${scan.id}/` as const;
   const destination = useSignal(scan.scene);
   const [stays, goesToNewScene] = [destination.value === scan.scene, destination.value === NEW_SCENE];
   const save = async ({ scene_name, ...details }: Record<string, string>) => {
     await api("PATCH", path, details);
     if (!stays) {
       const wanted = goesToNewScene ? { scene: null, name: scene_name } : { scene: destination.value };
-      toast(`Moved. It is now ${(await api<ScanRow>("POST", `${path}move/`, wanted)).export_id}.`);
+      toast(`Moved. It is now ${(await api("POST", `${path}move/`, wanted)).export_id}.`);
     } else if (scene_name !== scan.scene_name)
       await api("PATCH", `scenes/${scan.scene}/`, { name: scene_name });
   };

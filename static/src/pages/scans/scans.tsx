@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { FolderUp, Plus, SearchX, Upload } from "lucide-preact";
 import { useEffect } from "preact/hooks";
-import type { Page } from "../../api";
+import type { Facets, Scan } from "../../api-types";
 import { context } from "../../context";
 import { sendAbandoned } from "../../document/connection";
 import { describeFrame } from "../../scans/frame";
@@ -12,16 +12,16 @@ import { useLoaded } from "../../ui/loading";
 import { useFilters } from "../common/filters";
 import { ListedRow } from "../common/listed";
 import { DropTarget, Imports, PickButton } from "../imports/imports";
-import { FACETS, type Facets, ScanDetails, type ScanRow } from "./scan-details";
+import { FACETS, ScanDetails } from "./scan-details";
 
 export function ScansPage() {
   const { query, search, choice, pager, clear } = useFilters();
-  const [scans, reloadScans] = useLoaded<Page<ScanRow>>(`scans/?project=${context.project.id}&${query}`);
-  const [facets, reloadFacets] = useLoaded<Facets>(`scans/facets/?project=${context.project.id}`);
-  const editing = useSignal<ScanRow | null>(null);
+  const [scans, reloadScans] = useLoaded(`scans/?project=${context.project.id}&${query}`);
+  const [facets, reloadFacets] = useLoaded(`scans/facets/?project=${context.project.id}`);
+  const editing = useSignal<Scan | null>(null);
   useEffect(() => void sendAbandoned().then((any) => any && reloadScans()), []);
 
-  const scenes = new Map<number, ScanRow[]>();
+  const scenes = new Map<number, Scan[]>();
   for (const scan of scans?.results ?? []) scenes.set(scan.scene, [...(scenes.get(scan.scene) ?? []), scan]);
   const closeDetails = () => {
     editing.value = null;

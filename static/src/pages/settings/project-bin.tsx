@@ -1,32 +1,27 @@
 /** A project's deleted scans and manuals. */
 
 import { useSignal } from "@preact/signals";
-import { api, type Page } from "../../api";
+import { api } from "../../api";
+import type { Work } from "../../api-types";
 import { context } from "../../context";
-import { finished, type Job } from "../../jobs";
+import { finished } from "../../jobs";
 import { Confirm, type Question } from "../../ui/confirm";
 import { counted } from "../../ui/format";
 import { useLoaded } from "../../ui/loading";
 import { toast, toastError } from "../../ui/toasts";
 import { BinList } from "../common/bin";
-import type { WorkRow } from "../work/work-rows";
-
-interface Preview {
-  exports: number;
-  releases: string[];
-}
 
 /** As many as fit in the address that asks what they would touch. */
 const MOST_AT_ONCE = 100;
 
 export function ProjectBin() {
   const { id } = context.project;
-  const [bin, reload] = useLoaded<Page<WorkRow>>(`work/?view=bin&project=${id}&page_size=${MOST_AT_ONCE}`);
+  const [bin, reload] = useLoaded(`work/?view=bin&project=${id}&page_size=${MOST_AT_ONCE}`);
   const question = useSignal<Question | null>(null);
-  const ask = async (rows: WorkRow[]) => {
-    const [path, documents] = [`projects/${id}/empty-bin/`, rows.map((row) => row.id)];
+  const ask = async (rows: Work[]) => {
+    const [path, documents] = [`projects/${id}/empty-bin/` as const, rows.map((row) => row.id)];
     const query = new URLSearchParams(documents.map((each) => ["documents", each]));
-    const { exports, releases } = await api<Preview>("GET", `${path}?${query}`);
+    const { exports, releases } = await api("GET", `${path}?${query}`);
     question.value = {
       title: `Erase ${rows.length > 1 ? counted(rows.length, "document") : rows[0].name} for good?`,
       consequences: [
@@ -37,7 +32,7 @@ export function ProjectBin() {
       ],
       button: "Erase for good",
       async run() {
-        toast((await finished(await api<Job>("POST", path, { documents }))).message);
+        toast((await finished(await api("POST", path, { documents }))).message);
         reload();
       },
     };
@@ -58,7 +53,9 @@ export function ProjectBin() {
       )}
       <BinList
         rows={rows}
-        onRestore={({ path }) => api("POST", `${path}restore/`).then(reload)}
+        onRestore={({ path }) =>
+          api("POST", `${path as `${"scans" | "manuals"}/${number}/`}restore/`).then(reload)
+        }
         onErase={(row) => ask([row]).catch(toastError)}
       />
       <Confirm question={question.value} onClose={() => (question.value = null)} />

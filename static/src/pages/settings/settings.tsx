@@ -5,17 +5,10 @@ import { useLoaded } from "../../ui/loading";
 import { toast, toastError } from "../../ui/toasts";
 import { ProjectBin } from "./project-bin";
 
-interface Threshold {
-  key: string;
-  name: string;
-  value: number;
-  most: number;
-}
-
 export function SettingsPage() {
-  const path = `projects/${context.project.id}/`;
-  const [project] = useLoaded<{ name: string; description: string; guidelines: string }>(path);
-  const [thresholds] = useLoaded<Threshold[]>(`${path}thresholds/`);
+  const path = `projects/${context.project.id}/` as const;
+  const [project] = useLoaded(path);
+  const [thresholds] = useLoaded(`${path}thresholds/`);
   const save = withFields(({ name, description, guidelines, ...limits }) => {
     const numbers = Object.fromEntries(Object.entries(limits).map(([key, text]) => [key, Number(text)]));
     const isRenamed = name !== context.project.name || description !== context.project.description;

@@ -2,23 +2,17 @@
 
 import { useSignal } from "@preact/signals";
 import { api } from "../../api";
+import type { Category as Saved, Usage } from "../../api-types";
 import { context } from "../../context";
-import { finished, type Job } from "../../jobs";
+import { finished } from "../../jobs";
 import { MOBILITIES } from "../../scans/naming";
 import { Confirm, type Question } from "../../ui/confirm";
 import { Dialog, withFields } from "../../ui/controls";
 import { counted } from "../../ui/format";
 import { toast, toastError } from "../../ui/toasts";
 
-export interface Category {
-  id?: number;
-  name: string;
-  mobility: string;
-  parts: string[];
-  motions: Record<string, string>;
-  synonyms: string[];
-  benchmark_class: string;
-}
+/** One that has not been saved has no id. */
+export type Category = Omit<Saved, "id" | "benchmark_id"> & { id?: number };
 
 export const BLANK: Category = {
   name: "",
@@ -33,20 +27,14 @@ export function partsOf({ parts, motions }: Category): string {
   return parts.map((part) => (motions[part] ? `${part}:${motions[part]}` : part)).join(", ");
 }
 
-interface Usage {
-  new: string;
-  labels: number;
-  scans: number;
-  approved: number;
+function projectPath() {
+  return `projects/${context.project.id}/` as const;
 }
 
-function projectPath(rest: string): string {
-  return `projects/${context.project.id}/${rest}`;
-}
-
-function usageOf(old: string, ofParts: boolean, typed = old): Promise<Usage> {
+async function usageOf(old: string, ofParts: boolean, typed = old): Promise<Usage & { new: string }> {
   const query = new URLSearchParams({ old, new: typed, of_parts: String(ofParts) });
-  return api("GET", projectPath(`rename-category/?${query}`));
+  const usage = await api("GET", `${projectPath()}rename-category/?${query}`);
+  return { ...usage, new: usage.new ?? typed };
 }
 
 function whereUsed({ labels, scans, approved }: Usage, noun: string): string {
@@ -54,7 +42,7 @@ function whereUsed({ labels, scans, approved }: Usage, noun: string): string {
 }
 
 async function rename(old: string, to: string, ofParts: boolean): Promise<void> {
-  const job = await api<Job>("POST", projectPath("rename-category/"), { old, new: to, of_parts: ofParts });
+  const job = await api("POST", `${projectPath()}rename-category/`, { old, new: to, of_parts: ofParts });
   toast((await finished(job)).message);
 }
 
@@ -94,7 +82,7 @@ export function CategoryEditor(props: { category: Category; all: Category[]; onC
       // A comma at the end makes "glass door" one name, not two.
       .map(([key, text]) => [key, key === "parts" || key === "synonyms" ? `${text},` : text]);
     const body = { ...Object.fromEntries(changed), name: category.name || name, is_new: !category.id };
-    const saveFields = () => api("POST", projectPath("vocabulary/"), body);
+    const saveFields = () => api("POST", `${projectPath()}vocabulary/`, body);
     const usage = category.id && name !== category.name && (await usageOf(category.name, false, name));
     if (!usage || usage.new === category.name) return saveFields().then(onClose);
     const merge =
@@ -116,7 +104,7 @@ export function CategoryEditor(props: { category: Category; all: Category[]; onC
           : "No object has this name.",
       ],
       button: "Remove",
-      run: () => api("DELETE", `categories/${category.id}/`).then(onClose),
+      run: () => api("DELETE", `categories/${String(category.id)}/`).then(onClose),
     };
   };
   const field = (name: string, title: string, hint?: string) => (
@@ -146,7 +134,7 @@ export function CategoryEditor(props: { category: Category; all: Category[]; onC
             <select
               name="mobility"
               value={mobility.value}
-              onChange={(event) => (mobility.value = event.currentTarget.value)}
+              onChange={(event) => (mobility.value = event.currentTarget.value as Category["mobility"])}
             >
               {MOBILITIES.map(([value, name]) => (
                 <option key={value} value={value}>

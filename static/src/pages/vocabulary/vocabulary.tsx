@@ -14,7 +14,7 @@ const LAYOUTS = { vocabulary: "CSV", objects: "Object label map", parts: "Part l
 
 export function VocabularyPage() {
   const { id, role } = context.project;
-  const [categories = [], reload] = useLoaded<Category[]>(`projects/${id}/vocabulary/`);
+  const [categories = [], reload] = useLoaded(`projects/${id}/vocabulary/`);
   const [query, editing] = [useSignal(""), useSignal<Category | null>(null)];
   const renamesPart = useSignal(false);
   const shown = categories.filter((each) =>

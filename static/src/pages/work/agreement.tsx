@@ -1,12 +1,10 @@
+import type { Work } from "../../api-types";
 import { Dialog } from "../../ui/controls";
 import { percent } from "../../ui/format";
 import { useLoaded } from "../../ui/loading";
-import type { WorkRow } from "./work-rows";
 
-export function Agreement({ row, onClose }: { row: WorkRow; onClose(): void }) {
-  const [found] = useLoaded<{ scores: Record<string, number>; legend: string }>(
-    `documents/${row.id}/agreement/`,
-  );
+export function Agreement({ row, onClose }: { row: Work; onClose(): void }) {
+  const [found] = useLoaded(`documents/${row.id}/agreement/`);
   return (
     <Dialog title={`${row.name}: the original and the second opinion`} wide onClose={onClose}>
       <div class="legend">

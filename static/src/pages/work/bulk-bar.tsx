@@ -1,12 +1,12 @@
 import { useSignal } from "@preact/signals";
 import { X } from "lucide-preact";
 import { api } from "../../api";
+import type { BulkRequest, Work } from "../../api-types";
 import { context } from "../../context";
 import { ReasonForm } from "../../team/reason-form";
 import { Dialog, IconButton, Select } from "../../ui/controls";
 import { toast, toastError } from "../../ui/toasts";
 import { Lines } from "../common/job-list";
-import type { WorkRow } from "./work-rows";
 
 /** What an admin can do with the selected documents. */
 export function BulkBar({
@@ -15,7 +15,7 @@ export function BulkBar({
   areCopies,
   onDone,
 }: {
-  selected: WorkRow[];
+  selected: Work[];
   names: string[];
   areCopies: boolean;
   onDone(): void;
@@ -31,13 +31,9 @@ export function BulkBar({
     ...new Set(selected.flatMap((row) => row.phases.filter((each) => each.is_gate).map(({ name }) => name))),
   ];
   const chosenPhases = phases.has(phase.value) ? [phase.value] : undefined;
-  const run = async (action: string, more: object) => {
+  const run = async (action: BulkRequest["action"], more: Partial<BulkRequest>) => {
     const body = { action, documents: selected.map((row) => row.id), ...more };
-    const { done, refusals } = await api<{ done: number; refusals: string[] }>(
-      "POST",
-      `projects/${context.project.id}/bulk/`,
-      body,
-    );
+    const { done, refusals } = await api("POST", `projects/${context.project.id}/bulk/`, body);
     const count = done ? `Done for ${done} of ${selected.length}.` : "Nothing was changed.";
     toast(refusals.length ? `${count} The list says what was passed over.` : count, { isError: !done });
     passedOver.value = refusals;

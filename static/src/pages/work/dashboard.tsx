@@ -1,22 +1,10 @@
 import { Download } from "lucide-preact";
 import { Fragment } from "preact";
+import type { Tally } from "../../api-types";
 import { context } from "../../context";
 import { type PhaseStatus, statusName } from "../../team/phases";
 import { counted, percent } from "../../ui/format";
 import { useLoaded } from "../../ui/loading";
-
-/** A phase, or a person. */
-type Tally = Record<PhaseStatus | "passed" | "sent_back" | "minutes" | "documents", number> & {
-  title: string;
-};
-
-interface Summary {
-  documents: number;
-  approved: number;
-  phases: Tally[];
-  people: Tally[];
-  categories: { kind: string; name: string; count: number }[];
-}
 
 interface Bar {
   name: string;
@@ -56,7 +44,7 @@ function rejections({ title, passed, sent_back }: Tally): Bar[] {
 
 export function DashboardPage() {
   const { id } = context.project;
-  const [summary] = useLoaded<Summary>(`projects/${id}/dashboard/`);
+  const [summary] = useLoaded(`projects/${id}/dashboard/`);
   if (!summary) return null;
   const { phases, people, categories } = summary;
   const counts = (kind: string) =>

@@ -1,8 +1,9 @@
 import { useSignal } from "@preact/signals";
 import { CheckCheck, Hand, ListChecks } from "lucide-preact";
-import { api, type Page } from "../../api";
+import { api } from "../../api";
+import type { Work } from "../../api-types";
 import { context } from "../../context";
-import { finished, type Job } from "../../jobs";
+import { finished } from "../../jobs";
 import { STATUS_NAMES, StatusBadge } from "../../team/phases";
 import { Empty } from "../../ui/controls";
 import { percent } from "../../ui/format";
@@ -11,23 +12,23 @@ import { toast, toastError } from "../../ui/toasts";
 import { useFilters } from "../common/filters";
 import { Agreement } from "./agreement";
 import { BulkBar } from "./bulk-bar";
-import { useWork, type WorkRow } from "./work-rows";
+import { useWork } from "./work-rows";
 
 export function WorkPage() {
   const { id, role } = context.project;
   const { query, values, search, choice, pager } = useFilters();
   const [work, reload] = useWork(`project=${id}&${query}`);
-  const [members] = useLoaded<Page<{ username: string }>>(`projects/${id}/members/?page_size=1000`);
-  const [chosen, comparing] = [useSignal<string[]>([]), useSignal<WorkRow | null>(null)];
+  const [members] = useLoaded(`projects/${id}/members/?page_size=1000`);
+  const [chosen, comparing] = [useSignal<string[]>([]), useSignal<Work | null>(null)];
   const names = [
     ...new Set([...(members?.results.map((each) => each.username) ?? []), context.user.username]),
   ];
   const rows = work?.results ?? [];
   const selected = rows.filter((row) => chosen.value.includes(row.id));
   const take = () =>
-    api<WorkRow>("POST", `projects/${id}/next/`).then(({ path }) => location.assign(`/${path}`), toastError);
+    api("POST", `projects/${id}/next/`).then(({ path }) => location.assign(`/${path}`), toastError);
   const approveImported = async () => {
-    toast((await finished(await api<Job>("POST", `projects/${id}/approve-imported/`))).message);
+    toast((await finished(await api("POST", `projects/${id}/approve-imported/`))).message);
     reload();
   };
   const [isAdmin, { view }] = [role === "admin", values];

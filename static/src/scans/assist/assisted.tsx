@@ -174,7 +174,7 @@ function proposingCommands({ scan, display }: Workspace, review: Review): Comman
       name: "Find repeats of the selected label",
       keys: ["4"],
       icon: CopyPlus,
-      run: () => review.ask("Repeats", { task: "repeats", label: scan.active?.id }),
+      run: () => scan.active && review.ask("Repeats", { task: "repeats", label: scan.active.id }),
       isEnabled: () => scan.active !== undefined,
     },
     {

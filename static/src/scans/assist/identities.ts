@@ -14,7 +14,7 @@ export function exchange(scan: Scan, a: Label, b: Label): Op[] {
       const [slot, runs] = [scan.slotOf(each), [] as Runs];
       scan.faceSlots.forEach((has, face) => void (has === slot && extendRuns(runs, face)));
       if (runs.length) ops.push({ op: "paint", array: FACES, label: (namesake ?? to).id, runs });
-      for (const kind of namesake ? ["box", "joint"] : []) {
+      for (const kind of namesake ? scan.kindsAboutFaces : []) {
         const { id } = namesake ?? to;
         if (scan.record(kind, each)) ops.push(...scan.carry(each, id, [kind]));
         else if (scan.record(kind, { id })) ops.push({ op: "delete", kind, id });

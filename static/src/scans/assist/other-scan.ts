@@ -1,7 +1,7 @@
 import { effect, signal, untracked } from "@preact/signals";
 import { Matrix4 } from "three";
 import { api } from "../../api";
-import type { Snapshot } from "../../document/patch";
+import type { FrameRecord } from "../../api-types";
 import { DocumentState } from "../../document/state";
 import { toastError } from "../../ui/toasts";
 import { Input } from "../../viewport/input";
@@ -12,7 +12,7 @@ import { Surface } from "../../viewport/surface";
 import type { MeshData } from "../../viewport/triangles";
 import { Viewport } from "../../viewport/viewport";
 import { fetchArrays, loadTextures } from "../files";
-import { type Frame, frameMatrix, ONLY } from "../frame";
+import { frameMatrix, ONLY } from "../frame";
 import { FACES, family, type Label } from "../labels";
 import type { Workspace } from "../workspace";
 
@@ -60,7 +60,7 @@ export class OtherScan {
   /** Reads its labels again, if it has been edited since they were read. */
   async catchUp({ revision, document }: Sibling): Promise<void> {
     if (revision <= this.revision) return;
-    const snapshot = await api<Snapshot>("GET", `documents/${document}/`);
+    const snapshot = await api("GET", `documents/${document}/`);
     const state = new DocumentState(snapshot.lengths);
     state.apply(snapshot.ops);
     state.array(FACES).forEach((slot, face) => void this.surface.states.setSlot(face, slot));
@@ -83,7 +83,7 @@ export class OtherScan {
     const stops = [
       effect(() => {
         const upright = new Matrix4().fromArray(
-          frameMatrix(this.state.value.records<Frame>("frame").get(ONLY) as Frame),
+          frameMatrix(this.state.value.records<FrameRecord>("frame").get(ONLY) as FrameRecord),
         );
         upright.multiply(new Matrix4().makeTranslation(...this.origin));
         surface.place(upright.premultiply(this.alignment.value ?? new Matrix4()));

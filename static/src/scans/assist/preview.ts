@@ -1,7 +1,8 @@
+import type { LabelRecord } from "../../api-types";
 import { eachInRuns, type Op, type Runs } from "../../document/patch";
 import { Look, type Rgb } from "../../viewport/palette";
 import type { Display } from "../display";
-import { type LabelFields, Labels } from "../labels";
+import { Labels } from "../labels";
 import type { Scan } from "../scan";
 
 /** Labels get slots from 1 upward, so the top ones are free to stand for proposals. */
@@ -18,10 +19,10 @@ interface Shown {
 /** Draws operations on the surface without applying them. Returns the function that takes them off. */
 export function preview(scan: Scan, display: Display, all: Shown[]): () => void {
   const { states, palette } = scan.surface;
-  const names = new Map(scan.document.replica.state.records<LabelFields>("label"));
+  const names = new Map(scan.document.replica.state.records<LabelRecord>("label"));
   for (const op of all.flatMap(({ ops }) => ops)) {
     if (op.op === "paint") display.expectPaint(op.label, op.runs);
-    if (op.op === "set" && op.kind === "label") names.set(op.id, op.fields as unknown as LabelFields);
+    if (op.op === "set" && op.kind === "label") names.set(op.id, op.fields as unknown as LabelRecord);
   }
   const [labels, drawn] = [new Labels(names), [] as Runs[]];
   const colors = display.colorsOf(labels);

@@ -1,6 +1,7 @@
 import { effect } from "@preact/signals";
 import { Blend, Columns2, DoorOpen, MapPin, RefreshCw, ScanLine, Square, X } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Overlay } from "../../api-types";
 import { context } from "../../context";
 import { CommandButton, Empty, IconButton, Select } from "../../ui/controls";
 import { percent } from "../../ui/format";
@@ -12,7 +13,6 @@ import type { Tab } from "../tab";
 import type { Workspace } from "../workspace";
 import type { OtherScan, Showing } from "./other-scan";
 import { Pins } from "./pins";
-import type { Overlay } from "./proposal";
 import { PAIRS, Rescan } from "./rescan";
 import { ReviewList, ReviewMarks, reviewCommands, reviewHint } from "./review-panel";
 

@@ -1,12 +1,13 @@
 import { effect, signal } from "@preact/signals";
 import { Matrix4, type Vector3 } from "three";
-import { api, type Page } from "../../api";
+import { api } from "../../api";
 import { stored } from "../../ui/stored";
 import { toast, toastError } from "../../ui/toasts";
 import { announce } from "../../ui/undoing";
 import { clicking } from "../../viewport/tools/clicking";
 import type { Hit } from "../../viewport/viewport";
 import { family, type Label } from "../labels";
+import type { Triple } from "../upright";
 import type { Workspace } from "../workspace";
 import { exchange } from "./identities";
 import { OtherScan, type Showing, type Sibling } from "./other-scan";
@@ -29,7 +30,7 @@ export class Rescan {
   readonly matching = signal<Label | null>(null);
   private readonly opened = new Map<number, Promise<OtherScan>>();
   private readonly sourceId = signal(0);
-  private pairs: number[][][] = [];
+  private pairs: [Triple, Triple][] = [];
 
   constructor(private readonly workspace: Workspace) {
     this.carrying = new Review(workspace, "rescan");
@@ -81,8 +82,8 @@ export class Rescan {
 
   private async findSiblings(): Promise<Sibling[]> {
     const { id } = this.workspace.scan;
-    const { scene } = await api<{ scene: number }>("GET", `scans/${id}/`);
-    const { results } = await api<Page<Sibling>>("GET", `scans/?scene=${scene}&page_size=100`);
+    const { scene } = await api("GET", `scans/${id}/`);
+    const { results } = await api("GET", `scans/?scene=${scene}&page_size=100`);
     this.siblings.value = results.filter((each) => each.id !== id).sort((a, b) => b.progress - a.progress);
     return this.siblings.value;
   }
@@ -101,7 +102,7 @@ export class Rescan {
       .catch((error) => this.opened.delete(source.id) && toastError(error));
   }
 
-  carry(pairs: number[][][] = []): void {
+  carry(pairs: [Triple, Triple][] = []): void {
     [this.pairs, this.picked.value] = [pairs, null];
     this.fitting.close();
     void this.carrying.ask(CARRYING, { task: "rescan", source: this.sourceId.value, pairs });
@@ -109,8 +110,9 @@ export class Rescan {
 
   fitJoint(): void {
     const part = this.workspace.scan.active;
-    const wanted = { task: "joint", source: this.sourceId.value, pairs: this.pairs, label: part?.id };
-    if (part?.owner) void this.fitting.ask("Joint from two states", wanted);
+    const between = { source: this.sourceId.value, pairs: this.pairs };
+    if (part?.owner)
+      void this.fitting.ask("Joint from two states", { task: "joint", ...between, label: part.id });
     else toast("Click a part that is painted in both scans first.");
   }
 
@@ -154,11 +156,11 @@ export class Rescan {
       return;
     }
     const clicked = carrying.rowAt(face);
-    const rivals = carrying.rows.value.filter(
+    const competing = carrying.rows.value.filter(
       ({ item, ops }) => ops.length && item.label === (wanted.owner ?? wanted).id,
     );
     this.matching.value = null;
-    if (clicked) carrying.accept([...new Set([clicked, ...rivals])]);
+    if (clicked) carrying.accept([...new Set([clicked, ...competing])]);
     const found = scan.labelAt(face);
     if (!found) {
       scan.select(wanted.id);

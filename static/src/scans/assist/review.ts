@@ -1,38 +1,29 @@
 import { batch, computed, effect, type Signal, signal } from "@preact/signals";
 import { Box3, Vector3 } from "three";
 import { ApiError, api } from "../../api";
+import type { Change, Job, Proposal, ProposalQuestion, ProposedItem } from "../../api-types";
 import { context } from "../../context";
 import { eachInRuns, type Op, runsInclude } from "../../document/patch";
-import { isActive, type Job } from "../../jobs";
+import { isActive } from "../../jobs";
 import { counted } from "../../ui/format";
 import { stored } from "../../ui/stored";
 import { announce } from "../../ui/undoing";
 import { family } from "../labels";
 import type { Workspace } from "../workspace";
 import { preview } from "./preview";
-import { type Item, opsOf, type Proposal, type Standing } from "./proposal";
+import { opsOf, type Standing } from "./proposal";
 
 const POLL_MS = 250;
 /** The order of the list: what needs a look comes first. */
 export const STANDINGS: Standing[] = ["unsure", "changed", "missing", "unseen", "sure"];
 
 export interface Row {
-  item: Item;
+  item: ProposedItem;
   /** What accepting it would do now. A thing that was not found has nothing to do. */
   ops: Op[];
 }
 
-/** A scan that the proposal was made from, and the patches that it has had since. */
-interface Change {
-  scan: number;
-  patches: string[];
-}
-
-export interface Wanted {
-  task: string;
-  label?: string;
-  [option: string]: unknown;
-}
+export type Wanted = ProposalQuestion["wanted"];
 
 interface Memory {
   job: string;
@@ -48,7 +39,7 @@ export class Review {
   readonly job = signal<Job | null>(null);
   readonly proposal = signal<Proposal | null>(null);
   readonly problem = signal("");
-  readonly focused = signal<Item | null>(null);
+  readonly focused = signal<ProposedItem | null>(null);
   /** Whether it is drawn on the scan. */
   readonly isShown = signal(false);
   readonly rows = computed(() => this.remaining());
@@ -108,7 +99,7 @@ export class Review {
   /** What the accept key takes: the row in focus, or else all that needs no look. */
   get offered(): Row[] {
     const focused = this.focused.value;
-    const isOffered = (item: Item) => (focused ? item === focused : item.standing !== "unsure");
+    const isOffered = (item: ProposedItem) => (focused ? item === focused : item.standing !== "unsure");
     return this.rows.value.filter(({ item, ops }) => ops.length && isOffered(item));
   }
 
@@ -117,10 +108,9 @@ export class Review {
     this.wanted = wanted;
     return this.follow(title, async () => {
       await document.sync.flush();
-      this.model = wanted.label
-        ? { id: wanted.label, fingerprint: this.fingerprint(wanted.label) }
-        : undefined;
-      const job = await api<Job>("POST", `scans/${id}/proposals/`, { wanted });
+      this.model =
+        "label" in wanted ? { id: wanted.label, fingerprint: this.fingerprint(wanted.label) } : undefined;
+      const job = await api("POST", `scans/${id}/proposals/`, { wanted });
       this.memory.value = { job: job.id, wanted, settled: {} };
       return job;
     });
@@ -148,7 +138,7 @@ export class Review {
   /** Takes up the remembered proposal. False if there is none. */
   async resume(title: string): Promise<boolean> {
     const id = this.memory.value?.wanted && this.memory.value.job;
-    const job = id && (await api<Job>("GET", `jobs/${id}/`).catch(() => undefined));
+    const job = id && (await api("GET", `jobs/${id}/`).catch(() => undefined));
     if (job) await this.follow(title, async () => job);
     return Boolean(job);
   }
@@ -195,7 +185,7 @@ export class Review {
     if (hadFocus) this.advance();
   }
 
-  focus(item: Item | null, fly = true): void {
+  focus(item: ProposedItem | null, fly = true): void {
     const { scan, display } = this.workspace;
     this.focused.value = item;
     if (!item?.place || !fly) return;
@@ -221,14 +211,16 @@ export class Review {
   }
 
   private async fetchChanges(job = this.memory.peek()?.job): Promise<Change[]> {
-    return (await api<{ changes: Change[] }>("GET", `proposals/${job}/changes/`)).changes;
+    return (await api("GET", `proposals/${job}/changes/`)).changes;
   }
 
   private fingerprint(id: string): string {
     const { scan, structure } = this.workspace;
     const label = scan.labels.value.get(id);
     const parts = label ? family(label) : [];
-    const records = parts.flatMap((each) => ["box", "joint"].map((kind) => scan.record(kind, each) ?? {}));
+    const records = parts.flatMap((each) =>
+      scan.kindsAboutFaces.map((kind) => scan.record(kind, each) ?? {}),
+    );
     const fields = records.map((record) => Object.entries(record).sort());
     return JSON.stringify([parts.map((each) => structure.stamps.of([each])), fields]);
   }
@@ -251,7 +243,7 @@ export class Review {
       const label = scan.labels.value.get(id);
       return label !== undefined && display.isLocked(label);
     };
-    const isAwaited = ({ standing, label }: Item) => {
+    const isAwaited = ({ standing, label }: ProposedItem) => {
       const known = scan.labels.value.get(label);
       return (standing === "missing" || standing === "unseen") && known && !scan.isPainted(known);
     };
@@ -272,13 +264,13 @@ export class Review {
       while (isActive(job) && asked === this.asked) {
         this.job.value = job;
         await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-        job = await api<Job>("GET", `jobs/${job.id}/`);
+        job = await api("GET", `jobs/${job.id}/`);
       }
       if (asked !== this.asked) return;
       this.job.value = null;
       if (job.status === "failed") throw new ApiError(400, job.message);
       const [proposal, changes] = await Promise.all([
-        api<Proposal>("GET", `proposals/${job.id}/`),
+        api("GET", `proposals/${job.id}/`),
         this.fetchChanges(job.id),
       ]);
       if (asked === this.asked) [this.changes.value, this.proposal.value] = [changes, proposal];

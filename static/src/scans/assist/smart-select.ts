@@ -1,5 +1,6 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import { ApiError, api } from "../../api";
+import type { ClickQuestion } from "../../api-types";
 import { eachInRuns, extendRuns, type Runs, runsInclude } from "../../document/patch";
 import { toast, toastError } from "../../ui/toasts";
 import type { Pointer, Tool } from "../../viewport/input";
@@ -16,13 +17,6 @@ export const NEEDS_SERVER =
   "Smart select needs the server, which cannot be reached. The brushes work without it.";
 
 type Click = [face: number, wanted: boolean];
-
-interface Question {
-  clicks: Click[];
-  /** The label whose faces may be chosen; null for those that have none. */
-  within: string | null;
-  grow: number;
-}
 
 /** Turns clicks into a choice of faces, which shows as marks until it is accepted. */
 export class SmartSelect {
@@ -48,7 +42,7 @@ export class SmartSelect {
       hover: (at) => this.hover(at),
       leave: () => this.rest(),
     };
-    const question = computed((): Question => {
+    const question = computed((): ClickQuestion => {
       void scan.document.replica.version.value; // a colleague may label some of the choice
       return { clicks: this.clicks.value, within: this.within.value, grow: this.grow.value };
     });
@@ -136,7 +130,7 @@ export class SmartSelect {
       : `That is ${label?.fullName} already.`;
   }
 
-  private answer(question: Question, isCurrent: () => boolean): void {
+  private answer(question: ClickQuestion, isCurrent: () => boolean): void {
     this.answered = this.ask(question).then(
       (runs) => {
         if (!isCurrent()) return;
@@ -165,7 +159,11 @@ export class SmartSelect {
     clearTimeout(this.timer);
     this.hovered = face;
     this.timer = setTimeout(async () => {
-      const question: Question = { clicks: [[face, true]], within: label?.id ?? null, grow: this.grow.value };
+      const question: ClickQuestion = {
+        clicks: [[face, true]],
+        within: label?.id ?? null,
+        grow: this.grow.value,
+      };
       const runs = await this.ask(question).catch(() => []); // a click reports the failure
       if (this.hovered === face && !this.isChoosing) this.show(runs, 0.45);
     }, HOVER_DELAY_MS);
@@ -191,12 +189,12 @@ export class SmartSelect {
     if (runs.length) viewport.redraw();
   }
 
-  private ask(question: Question): Promise<Runs> {
+  private ask(question: ClickQuestion): Promise<Runs> {
     const { id, document } = this.painter.scan;
     const key = JSON.stringify([question, document.replica.version.peek()]);
     if (this.latest?.key !== key) {
       const runs = document.sync.flush().then(async () => {
-        const answer = await api<{ runs: Runs }>("POST", `scans/${id}/smart-select/`, question);
+        const answer = await api("POST", `scans/${id}/smart-select/`, question);
         this.isReady.value = true;
         return answer.runs;
       });

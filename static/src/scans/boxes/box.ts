@@ -1,23 +1,10 @@
 /** An oriented box with a front and an up, in metres with Z up. Each function returns a new one. */
 
 import { Euler, Matrix4, Quaternion, type Ray, Vector3 } from "three";
+import type { BoxRecord } from "../../api-types";
+import type { Written } from "../../document/patch";
 import { nearest, shifted } from "../../viewport/handles";
-import type { Up } from "../frame";
 import type { Triple, Upright } from "../upright";
-
-export interface BoxFields {
-  center: Triple;
-  axes: Triple[];
-  lengths: number[];
-  front: Triple;
-  up: Triple;
-  fitted?: boolean | null;
-  stamp?: number;
-  /** The up axis when the box was set, if that has changed since. */
-  scan_up?: Up | null;
-  /** Likewise the front and up of a part's object. */
-  object_facing?: Triple[] | null;
-}
 
 /** The least length that a person can give a side, in metres. A fit to a flat thing may be thinner. */
 export const LEAST_SIDE = 0.001;
@@ -32,7 +19,7 @@ export interface Box {
   fitted: boolean;
 }
 
-export function readBox(fields: BoxFields, upright: Upright): Box {
+export function readBox(fields: BoxRecord, upright: Upright): Box {
   return {
     center: upright.point(fields.center),
     axes: fields.axes.map((axis) => upright.direction(axis)),
@@ -43,11 +30,11 @@ export function readBox(fields: BoxFields, upright: Upright): Box {
   };
 }
 
-export function boxFields(box: Box, upright: Upright): BoxFields {
+export function boxFields(box: Box, upright: Upright): Written<BoxRecord> {
   return {
     center: upright.storedPoint(box.center),
-    axes: box.axes.map((axis) => upright.storedDirection(axis)),
-    lengths: box.lengths.map((length) => length / upright.scale),
+    axes: box.axes.map((axis) => upright.storedDirection(axis)) as BoxRecord["axes"],
+    lengths: box.lengths.map((length) => length / upright.scale) as Triple,
     front: upright.storedDirection(box.front),
     up: upright.storedDirection(box.up),
     fitted: box.fitted || null,
@@ -142,9 +129,9 @@ export function withNextUp(box: Box): Box {
   return { ...box, up, front: tipped ? nearestSide(box, box.up.clone().multiplyScalar(-tipped)) : front };
 }
 
-export function turnedBy(box: Box, turn: Quaternion): Box {
+export function rotatedBy(box: Box, rotation: Quaternion): Box {
   const [front, up, ...axes] = [box.front, box.up, ...box.axes].map((each) =>
-    each.clone().applyQuaternion(turn),
+    each.clone().applyQuaternion(rotation),
   );
   return { ...box, axes, front, up };
 }
@@ -195,5 +182,5 @@ export function anglesOf(box: Box): number[] {
 
 export function withAngles(box: Box, [heading, tilt, roll]: number[]): Box {
   const wanted = new Quaternion().setFromEuler(new Euler(tilt, roll, heading, "ZXY"));
-  return turnedBy(box, wanted.multiply(orientationOf(box).invert()));
+  return rotatedBy(box, wanted.multiply(orientationOf(box).invert()));
 }

@@ -1,16 +1,17 @@
 import { computed, signal } from "@preact/signals";
 import { MathUtils, Sphere, Vector3 } from "three";
+import type { BoxRecord, FitQuestion } from "../../api-types";
 import type { Origin } from "../../document/patch";
 import { toast } from "../../ui/toasts";
 import { Answers, ask, type Question } from "../answers";
 import { family, type Label, REMOVE } from "../labels";
-import { nextOf, type Standing } from "../panels/placing";
+import { nextOf, type Progress } from "../panels/placing";
 import { Stamps } from "../stamps";
 import { type Triple, Upright } from "../upright";
 import type { Workspace } from "../workspace";
-import { type Box, type BoxFields, boxFields, cornersOf, fittedTo, holds, readBox } from "./box";
+import { type Box, boxFields, cornersOf, fittedTo, holds, readBox } from "./box";
 
-export type Fit = "upright" | "free" | "aligned";
+export type Fit = NonNullable<FitQuestion["fit"]>;
 export type View = "top" | "front" | "side";
 /** So narrow that parallel edges look parallel. */
 const FLAT_FOV = 8;
@@ -23,7 +24,7 @@ export type Doubt = "up axis" | "object front" | "repainted";
 export class BoxEditor {
   /** The selected label's box while it is being dragged. */
   readonly draft = signal<Box | undefined>(undefined);
-  readonly answers: Answers<BoxFields>;
+  readonly answers: Answers<"suggest-box">;
   private readonly records;
   private readonly stamps: Stamps;
   private readonly upright;
@@ -33,7 +34,7 @@ export class BoxEditor {
   constructor(readonly workspace: Workspace) {
     const { scan } = workspace;
     this.answers = new Answers(scan, "suggest-box");
-    this.records = scan.document.replica.watch<BoxFields>("box");
+    this.records = scan.document.replica.watch<BoxRecord>("box");
     this.stamps = new Stamps(scan);
     this.upright = computed(() => new Upright(scan.frame.value));
     this.queue = computed(() => {
@@ -56,7 +57,7 @@ export class BoxEditor {
     return this.draft.value ?? (this.label && this.boxOf(this.label));
   }
 
-  standing(label: Label): Standing {
+  progressOf(label: Label): Progress {
     return !this.record(label) ? "todo" : this.doubtOf(label) ? "stale" : "done";
   }
 
@@ -88,7 +89,7 @@ export class BoxEditor {
     return found;
   }
 
-  question(label: Label): Question {
+  question(label: Label): Question<"suggest-box"> {
     const { owner } = label;
     const followed = owner && [this.record(owner), this.stamps.of(family(owner))];
     const about = [this.stamps.of(family(label)), this.record(label) ?? followed];
@@ -105,8 +106,8 @@ export class BoxEditor {
   }
 
   /** What keeps a fitted box tight while it is turned. It leaves out the strays that lie outside it now. */
-  refitter(label: Label, box: Box): (turned: Box) => Box {
-    if (!box.fitted) return (turned) => turned;
+  refitter(label: Label, box: Box): (rotated: Box) => Box {
+    if (!box.fitted) return (rotated) => rotated;
     const { scan } = this.workspace;
     const { corners, count } = scan.surface.triangles;
     const slots = new Set(family(label).map((each) => scan.slotOf(each)));
@@ -118,13 +119,13 @@ export class BoxEditor {
         if (holds(box, point, 0.001)) points.push(point.x, point.y, point.z);
       }
     }
-    return (turned) => fittedTo(turned, points);
+    return (rotated) => fittedTo(rotated, points);
   }
 
   async refit(fit: Fit): Promise<void> {
     const { label } = this;
     if (!label) return;
-    const fields = await ask<BoxFields>(this.workspace.scan, "suggest-box", { label: label.id, fit });
+    const fields = await ask(this.workspace.scan, "suggest-box", { label: label.id, fit });
     this.save(label, readBox(fields, this.upright.value), "machine");
   }
 
@@ -132,20 +133,20 @@ export class BoxEditor {
   async accept(): Promise<void> {
     const { label } = this;
     if (this.isAccepting) return;
-    const standing = label && this.standing(label);
-    if (label && standing !== "done") {
+    const progress = label && this.progressOf(label);
+    if (label && progress !== "done") {
       this.isAccepting = true;
       const fields = await Promise.resolve(
         this.settled(label) ?? this.answers.fetch(this.question(label)),
       ).finally(() => (this.isAccepting = false));
-      this.save(label, readBox(fields, this.upright.value), standing === "todo" ? "machine" : "human");
+      this.save(label, readBox(fields, this.upright.value), progress === "todo" ? "machine" : "human");
     }
     if (label === this.label) this.goOn();
   }
 
   /** The label that `accept` will go to. */
   get upcoming(): Label | undefined {
-    const isOpen = (each: Label) => this.standing(each) !== "done";
+    const isOpen = (each: Label) => this.progressOf(each) !== "done";
     const objects = this.labels.filter((each) => !each.owner);
     return (
       (!this.label?.owner && nextOf(objects, this.label, isOpen)) || nextOf(this.labels, this.label, isOpen)
@@ -177,7 +178,7 @@ export class BoxEditor {
     display.visit(next, this.boxOf(next)?.front);
   }
 
-  private record(label: Label): BoxFields | undefined {
+  private record(label: Label): BoxRecord | undefined {
     const record = this.records.value.get(label.id);
     return record?.axes && record;
   }
@@ -188,7 +189,7 @@ export class BoxEditor {
   }
 
   /** The stored box, unless it has to follow a repaint. */
-  private settled(label: Label): BoxFields | undefined {
+  private settled(label: Label): BoxRecord | undefined {
     const record = this.record(label);
     return record?.fitted && this.isRepainted(label) ? undefined : record;
   }

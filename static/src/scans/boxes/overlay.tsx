@@ -20,7 +20,7 @@ export function BoxDrawing({ editor, tools }: { editor: BoxEditor; tools: BoxToo
         <path
           key={each.id}
           data-box={each.fullName}
-          class={`${editor.standing(each)} ${box ? "faint" : ""}`}
+          class={`${editor.progressOf(each)} ${box ? "faint" : ""}`}
           stroke={css(display.colorOf(each))}
           d={
             pathOf(viewport, ...edgesOf(other)) + arrowOf(viewport, pointer(viewport, other, other.front, 24))
@@ -33,7 +33,7 @@ export function BoxDrawing({ editor, tools }: { editor: BoxEditor; tools: BoxToo
           {hovered && <path class="hovered-side" d={pathOf(viewport, outlineOfSide(box, hovered))} />}
           <path
             data-box={label.fullName}
-            class={editor.standing(label)}
+            class={editor.progressOf(label)}
             d={pathOf(viewport, ...edgesOf(box))}
           />
           <Direction viewport={viewport} box={box} name="front" />

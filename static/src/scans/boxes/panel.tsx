@@ -22,7 +22,7 @@ const DOUBTS: Record<Doubt, { note: string; notice: string }> = {
 export function BoxSidebar({ editor, commands }: Props) {
   const { label, labels } = editor;
   const tally = (some: Label[], noun: string) =>
-    `${some.filter((each) => editor.standing(each) === "done").length} of ${counted(some.length, noun)}`;
+    `${some.filter((each) => editor.progressOf(each) === "done").length} of ${counted(some.length, noun)}`;
   const [objects, parts] = [labels.filter((each) => !each.owner), labels.filter((each) => each.owner)];
   return (
     <PlacingSidebar
@@ -37,26 +37,26 @@ export function BoxSidebar({ editor, commands }: Props) {
 }
 
 function Note({ editor, label }: { editor: BoxEditor; label: Label }) {
-  const [standing, doubt] = [editor.standing(label), editor.doubtOf(label)];
-  if (doubt) return <Mark standing="stale" text={DOUBTS[doubt].note} />;
+  const [progress, doubt] = [editor.progressOf(label), editor.doubtOf(label)];
+  if (doubt) return <Mark progress="stale" text={DOUBTS[doubt].note} />;
   // An object's row may be folded over its parts.
   const doubted = label.parts.filter((part) => editor.labels.includes(part) && editor.doubtOf(part));
-  if (doubted.length) return <Mark standing="stale" text={`check ${counted(doubted.length, "part")}`} />;
-  return <Mark standing={standing} text={standing === "todo" ? "suggested" : ""} />;
+  if (doubted.length) return <Mark progress="stale" text={`check ${counted(doubted.length, "part")}`} />;
+  return <Mark progress={progress} text={progress === "todo" ? "suggested" : ""} />;
 }
 
 function Properties({ editor, commands, label }: Props & { label: Label }) {
   const { box, answers } = editor;
   if (!box)
     return <Waiting outcome={answers.outcome(editor.question(label))} retry={() => answers.retry()} />;
-  const [standing, doubt] = [editor.standing(label), editor.doubtOf(label)];
+  const [progress, doubt] = [editor.progressOf(label), editor.doubtOf(label)];
   return (
     <>
       {doubt ? (
         <p class="notice">{DOUBTS[doubt].notice} Keep the box, or fit it again.</p>
       ) : (
         <p class="muted">
-          {standing === "todo"
+          {progress === "todo"
             ? "Suggested."
             : box.fitted
               ? "It follows the paint."
@@ -70,7 +70,7 @@ function Properties({ editor, commands, label }: Props & { label: Label }) {
         <span class="push" />
         <MainButton
           command={commands.accept}
-          text={{ todo: "Accept", stale: "Keep", done: "Next" }[standing]}
+          text={{ todo: "Accept", stale: "Keep", done: "Next" }[progress]}
         />
       </div>
     </>

@@ -2,12 +2,12 @@ import { signal } from "@preact/signals";
 import { MousePointerClick, Move3d, Rotate3d, Scaling } from "lucide-preact";
 import { MathUtils, Quaternion, type Vector3 } from "three";
 import { pixelsTo } from "../../viewport/drawing";
-import { arc, following, type Handle, nearest, shifted, snapped, turned } from "../../viewport/handles";
+import { arc, following, type Handle, nearest, rotated, shifted, snapped } from "../../viewport/handles";
 import type { Gesture, Pointer, Tool } from "../../viewport/input";
 import { clickOrLook } from "../../viewport/tools/clicking";
 import { HandleTools } from "../handle-tools";
 import { family } from "../labels";
-import { type Box, middleOfSide, namedAxes, sideHit, sidesOf, stretched, turnedBy, withFront } from "./box";
+import { type Box, middleOfSide, namedAxes, rotatedBy, sideHit, sidesOf, stretched, withFront } from "./box";
 import type { BoxEditor } from "./editor";
 
 export const BOX_TOOLS = {
@@ -47,7 +47,9 @@ export class BoxTools extends HandleTools<keyof typeof BOX_TOOLS> {
       front: () => [],
       move: () => axes.map((axis, i) => this.mover(box, axis, size, AXES[i])),
       turn: () =>
-        axes.map((axis, i) => this.turner(box, axis, axes[(i + 1) % 3], size * (i === 2 ? 1.4 : 1), AXES[i])),
+        axes.map((axis, i) =>
+          this.rotationHandle(box, axis, axes[(i + 1) % 3], size * (i === 2 ? 1.4 : 1), AXES[i]),
+        ),
       resize: () => sidesOf(box).map((side, i) => this.resizer(box, side, size, i)),
     };
     return makers[this.current.value]();
@@ -107,7 +109,7 @@ export class BoxTools extends HandleTools<keyof typeof BOX_TOOLS> {
     };
   }
 
-  private turner(box: Box, axis: Vector3, spoke: Vector3, radius: number, name: string): Handle {
+  private rotationHandle(box: Box, axis: Vector3, spoke: Vector3, radius: number, name: string): Handle {
     const line = arc(shifted(box.center, spoke, radius), box.center, axis, 0, 2 * Math.PI);
     return {
       id: `turn-${name}`,
@@ -117,11 +119,11 @@ export class BoxTools extends HandleTools<keyof typeof BOX_TOOLS> {
         const { label } = this.editor;
         const held = nearest(line, (point) => pixelsTo(this.viewport, [point], start));
         if (!label || !held) return undefined;
-        const follow = following(this.viewport, start, (by) => turned(held, box.center, axis, by), 0.1);
+        const follow = following(this.viewport, start, (by) => rotated(held, box.center, axis, by), 0.1);
         const refit = this.editor.refitter(label, box);
         return this.drag(start, (to) => {
           const angle = snapped(follow(to), MathUtils.degToRad(to.shift ? 15 : 0.5));
-          return refit(turnedBy(box, new Quaternion().setFromAxisAngle(axis, angle)));
+          return refit(rotatedBy(box, new Quaternion().setFromAxisAngle(axis, angle)));
         });
       },
     };

@@ -1,23 +1,18 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import type { Vector3 } from "three";
+import type { JointRecord, JointSuggestions } from "../../api-types";
 import type { Op, Origin } from "../../document/patch";
 import { stopAll } from "../../ui/stopping";
 import { toast } from "../../ui/toasts";
 import { announce } from "../../ui/undoing";
 import { Answers, ask, type Question } from "../answers";
-import { type Box, type BoxFields, readBox } from "../boxes/box";
+import { type Box, readBox } from "../boxes/box";
 import type { Label } from "../labels";
 import { nextOf } from "../panels/placing";
-import type { Triple } from "../upright";
 import type { Workspace } from "../workspace";
-import { faultOf, type Joint, type JointFields, jointFields, type Kind, readJoint, withKind } from "./joint";
+import { faultOf, type Joint, jointFields, type Kind, readJoint, withKind } from "./joint";
 import { Player } from "./player";
 import { type Structure, traitsOp } from "./structure";
-
-interface Advice {
-  suggestions: { name: string; joint: JointFields }[];
-  panel: BoxFields;
-}
 
 export interface Hit {
   value: number;
@@ -30,12 +25,12 @@ const PREVIEW_CYCLES = 2;
 export class MotionEditor {
   readonly structure: Structure;
   readonly player: Player;
-  readonly advice: Answers<Advice>;
+  readonly advice: Answers<"suggest-joints">;
   /** The selected part's joint while a handle is being dragged. */
   readonly draft = signal<Joint | undefined>(undefined);
   /** The suggestion that a person has turned to. With none, the stored joint shows, or else the best. */
   private readonly choice = signal<{ id: string; rank: number } | undefined>(undefined);
-  private readonly collisions: Answers<{ hits: { value: number; points: Triple[] }[] }>;
+  private readonly collisions: Answers<"joint-hits">;
   private isAccepting = false;
 
   constructor(readonly workspace: Workspace) {
@@ -59,7 +54,7 @@ export class MotionEditor {
       selected.subscribe(() => (this.choice.value = undefined)),
       effect(() => {
         void selected.value;
-        const shouldPlay = previewed.value && !prefersStillness();
+        const shouldPlay = previewed.value && !prefersReducedMotion();
         untracked(() => {
           if (player.playing.value === "all") return;
           if (shouldPlay && this.part) player.play("one", [this.part], PREVIEW_CYCLES);
@@ -85,7 +80,7 @@ export class MotionEditor {
     return this.part !== undefined && this.structure.isUnchecked(this.part);
   }
 
-  get suggestions(): Advice["suggestions"] {
+  get suggestions(): JointSuggestions["suggestions"] {
     return (this.part && this.advice.get(this.question(this.part))?.suggestions) ?? [];
   }
 
@@ -93,7 +88,7 @@ export class MotionEditor {
   get rank(): number | undefined {
     const [{ part }, choice] = [this, this.choice.value];
     if (part && choice?.id === part.id) return choice.rank;
-    return part && this.structure.standing(part) === "todo" ? 0 : undefined;
+    return part && this.structure.progressOf(part) === "todo" ? 0 : undefined;
   }
 
   get joint(): Joint | undefined {
@@ -127,11 +122,11 @@ export class MotionEditor {
     const { structure } = this;
     const { active } = this.workspace.scan;
     const all = structure.objects.flatMap((object) => [object, ...object.parts]);
-    const open = structure.movingParts.filter((each) => structure.standing(each) !== "done");
+    const open = structure.movingParts.filter((each) => structure.progressOf(each) !== "done");
     return nextOf(all, active, (each) => open.includes(each));
   }
 
-  question(part: Label): Question {
+  question(part: Label): Question<"suggest-joints"> {
     const { structure } = this;
     const about = structure
       .members(part)
@@ -179,7 +174,7 @@ export class MotionEditor {
           readJoint((suggestions[rank] ?? suggestions[0]).joint, structure.upright.value),
           "machine",
         );
-      } else if (part && structure.standing(part) === "stale") this.change((joint) => joint);
+      } else if (part && structure.progressOf(part) === "stale") this.change((joint) => joint);
     } finally {
       this.isAccepting = false;
     }
@@ -199,7 +194,7 @@ export class MotionEditor {
     if (!part || !this.joint) return;
     if (this.rank !== undefined || this.isUnchecked) this.save(part, this.joint, "machine");
     const body = { label: part.id, mirror };
-    const { joints } = await ask<{ joints: Record<string, JointFields> }>(scan, "joint-copies", body);
+    const { joints } = await ask(scan, "joint-copies", body);
     const targets = Object.keys(joints).flatMap((id) => scan.labels.value.get(id) ?? []);
     this.edit(targets.flatMap((each) => this.jointOps(each, joints[each.id])));
     toast(`${mirror ? "Mirrored" : "Copied"} to ${targets.map((each) => each.name).join(", ")}.`);
@@ -218,7 +213,7 @@ export class MotionEditor {
 
   /** Plays the selected part through once, to show what an edit did. */
   showOnce(others: Label[] = []): void {
-    if (this.part && !prefersStillness()) this.player.play("one", [this.part, ...others], 1);
+    if (this.part && !prefersReducedMotion()) this.player.play("one", [this.part, ...others], 1);
   }
 
   removeJoint(part: Label): void {
@@ -247,7 +242,7 @@ export class MotionEditor {
     else this.edit([traitsOp(part, { base: base.id })]);
   }
 
-  private jointOps(part: Label, joint: JointFields): Op[] {
+  private jointOps(part: Label, joint: JointRecord): Op[] {
     const fields = { ...joint, stamp: this.structure.stamps.of([part]), unchecked: null };
     return [{ op: "set", kind: "joint", id: part.id, fields }, ...this.structure.baseOps(part)];
   }
@@ -261,7 +256,7 @@ export class MotionEditor {
   }
 }
 
-function prefersStillness(): boolean {
+function prefersReducedMotion(): boolean {
   return matchMedia("(prefers-reduced-motion: reduce)").matches;
 }
 

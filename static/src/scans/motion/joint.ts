@@ -1,22 +1,11 @@
 /** A joint in metres and radians with Z up. `limits` and `state` share one scale; `state` is as scanned. */
 
 import { Matrix4, type Vector3 } from "three";
-import type { Triple, Upright } from "../upright";
+import type { JointRecord } from "../../api-types";
+import type { Upright } from "../upright";
 
-export type Kind = "rotation" | "translation";
-export type End = "lower" | "upper";
-
-export interface JointFields {
-  kind: Kind;
-  origin: Triple;
-  axis: Triple;
-  limits: number[];
-  state: number;
-  closed_at: End;
-  stamp?: number;
-  /** A model predicted it, and nobody has looked at how it moves. */
-  unchecked?: boolean | null;
-}
+export type Kind = JointRecord["kind"];
+export type End = JointRecord["closed_at"];
 
 export interface Joint {
   kind: Kind;
@@ -35,7 +24,7 @@ export const UNITS = {
 const TOLERANCE = 1e-3;
 
 export function readJoint(
-  { kind, origin, axis, limits, state, closed_at }: JointFields,
+  { kind, origin, axis, limits, state, closed_at }: JointRecord,
   upright: Upright,
 ): Joint {
   const scale = kind === "translation" ? upright.scale : 1;
@@ -52,13 +41,13 @@ export function readJoint(
 export function jointFields(
   { kind, origin, axis, limits, state, closedAt }: Joint,
   upright: Upright,
-): JointFields {
+): JointRecord {
   const scale = kind === "translation" ? upright.scale : 1;
   return {
     kind,
     origin: upright.storedPoint(origin),
     axis: upright.storedDirection(axis),
-    limits: limits.map((limit) => limit / scale),
+    limits: [limits[0] / scale, limits[1] / scale],
     state: Math.min(Math.max(state, limits[0]), limits[1]) / scale,
     closed_at: closedAt,
   };
@@ -95,8 +84,8 @@ function isScannedClosed(joint: Joint): boolean {
 export function motionOf({ kind, origin, axis, state }: Joint, value: number): Matrix4 {
   if (kind === "translation")
     return new Matrix4().makeTranslation(axis.clone().multiplyScalar(value - state));
-  const turn = new Matrix4().makeRotationAxis(axis, value - state);
-  return turn.setPosition(origin.clone().sub(origin.clone().applyMatrix4(turn)));
+  const rotation = new Matrix4().makeRotationAxis(axis, value - state);
+  return rotation.setPosition(origin.clone().sub(origin.clone().applyMatrix4(rotation)));
 }
 
 /** Closed and open at these of its values, but counted afresh: from 0 when closed, and rising as it opens. */

@@ -29,7 +29,7 @@ export function MotionSidebar({ editor, commands }: Props) {
   const { structure, workspace, part } = editor;
   const { active } = workspace.scan;
   const moving = structure.movingParts;
-  const done = moving.filter((each) => structure.standing(each) === "done");
+  const done = moving.filter((each) => structure.progressOf(each) === "done");
   return (
     <PlacingSidebar
       workspace={workspace}
@@ -48,19 +48,19 @@ function Note({ editor: { structure, workspace }, label }: { editor: MotionEdito
   if (!workspace.scan.isPainted(label)) return <>empty</>;
   if (label.owner && !structure.isMoving(label)) return <>on {structure.baseOf(label)?.name}</>;
   if (label.owner) {
-    const [standing, kind] = [structure.standing(label), structure.jointOf(label)?.kind];
+    const [progress, kind] = [structure.progressOf(label), structure.jointOf(label)?.kind];
     const stale = structure.isUnchecked(label) ? "predicted" : "repainted";
     const texts = { todo: "no joint", stale, done: kind === "rotation" ? "turns" : "slides" };
-    return <Mark standing={standing} text={texts[standing]} />;
+    return <Mark progress={progress} text={texts[progress]} />;
   }
   const mobility = structure.mobilityOf(label);
   const text = MOBILITIES.find(([each]) => each === mobility)?.[1].toLowerCase() ?? mobility;
-  const standings = structure
+  const ofParts = structure
     .members(label)
     .filter((each) => structure.isMoving(each))
-    .map((each) => structure.standing(each));
-  const worst = (["stale", "todo", "done"] as const).find((each) => standings.includes(each));
-  return worst ? <Mark standing={worst} text={text} /> : text;
+    .map((each) => structure.progressOf(each));
+  const worst = (["stale", "todo", "done"] as const).find((each) => ofParts.includes(each));
+  return worst ? <Mark progress={worst} text={text} /> : text;
 }
 
 function ObjectTraits({ editor, object }: { editor: MotionEditor; object: Label }) {
@@ -119,7 +119,7 @@ function PartTraits({ editor, part }: { editor: MotionEditor; part: Label }) {
 function JointProperties({ editor, commands, part }: Props & { part: Label }) {
   const { joint, rank, advice, structure } = editor;
   if (!joint) return <Waiting outcome={advice.outcome(editor.question(part))} retry={() => advice.retry()} />;
-  const isStale = rank === undefined && structure.standing(part) === "stale";
+  const isStale = rank === undefined && structure.progressOf(part) === "stale";
   return (
     <>
       {isStale && (

@@ -1,30 +1,20 @@
 import { computed } from "@preact/signals";
+import type { Category, Connectivity, JointRecord, TraitsRecord } from "../../api-types";
 import type { Op } from "../../document/patch";
 import { Answers } from "../answers";
 import { family, type Label, REMOVE } from "../labels";
-import type { Category } from "../naming";
-import type { Standing } from "../panels/placing";
+import type { Progress } from "../panels/placing";
 import type { Scan } from "../scan";
 import { Stamps } from "../stamps";
-import { type Triple, Upright } from "../upright";
-import { type Joint, type JointFields, readJoint } from "./joint";
-
-interface Traits {
-  mobility?: string | null;
-  base?: string | null;
-}
-
-interface Connectivity {
-  centers: Record<string, Triple>;
-  contacts: [string, string][];
-  bases: Record<string, string>;
-}
+import { Upright } from "../upright";
+import { type Joint, readJoint } from "./joint";
+import { partMoves } from "./mobility";
 
 /** What moves, and what rides on what: as people set it, and otherwise by the vocabulary and by contact. */
 export class Structure {
   readonly stamps: Stamps;
   readonly upright;
-  readonly answers: Answers<Connectivity>;
+  readonly answers: Answers<"connectivity">;
   private readonly joints;
   private readonly traits;
   private readonly question;
@@ -38,8 +28,8 @@ export class Structure {
     this.stamps = new Stamps(scan);
     this.upright = computed(() => new Upright(scan.frame.value));
     this.answers = new Answers(scan, "connectivity");
-    this.joints = scan.document.replica.watch<JointFields>("joint");
-    this.traits = scan.document.replica.watch<Traits>("traits");
+    this.joints = scan.document.replica.watch<JointRecord>("joint");
+    this.traits = scan.document.replica.watch<TraitsRecord>("traits");
     this.question = computed(() => ({
       about: this.objects
         .filter((object) => object.parts.length)
@@ -77,7 +67,7 @@ export class Structure {
     return family(label.owner ?? label).filter((each) => this.scan.faceCount(each) > 0);
   }
 
-  traitsOf(label: Label): Traits {
+  traitsOf(label: Label): TraitsRecord {
     return this.traits.value.get(label.id) ?? {};
   }
 
@@ -94,16 +84,11 @@ export class Structure {
   isMoving(label: Label): boolean {
     if (this.joints.value.has(label.id)) return true;
     if (!label.owner) return false;
-    const { mobility } = this.traitsOf(label);
-    if (mobility === "moving" || mobility === "fixed") return mobility === "moving";
-    const listing = [this.entry(label.owner), ...this.vocabulary].find((each) =>
-      each?.parts.includes(label.category),
-    );
-    return Object.hasOwn(listing?.motions ?? {}, label.category);
+    return partMoves(this.vocabulary, label.owner.category, label.category, this.traitsOf(label).mobility);
   }
 
   /** Of a moving part. */
-  standing(label: Label): Standing {
+  progressOf(label: Label): Progress {
     const [fields, now] = [this.joints.value.get(label.id), this.stamps.of([label])];
     return !fields ? "todo" : (fields.stamp ?? now) === now && !fields.unchecked ? "done" : "stale";
   }
@@ -151,6 +136,6 @@ export class Structure {
   }
 }
 
-export function traitsOp(label: Label, fields: Traits): Op {
+export function traitsOp(label: Label, fields: TraitsRecord): Op {
   return { op: "set", kind: "traits", id: label.id, fields: { ...fields } };
 }

@@ -1,13 +1,14 @@
 /** The bars above, beside and below the canvas. */
 
 import { Vector3 } from "three";
+import type { FrameRecord } from "../../api-types";
 import { context } from "../../context";
 import type { TeamState } from "../../team/team-state";
 import { CommandButton, Dialog, Meter, Select } from "../../ui/controls";
 import { percent } from "../../ui/format";
 import { SaveStatus } from "../../ui/saving";
 import { WorkspaceBar } from "../../ui/workspace-bar";
-import { describeFrame, type Frame, ONLY, UNITS, UPS } from "../frame";
+import { describeFrame, ONLY, UNITS, UPS } from "../frame";
 import type { Tab, TabbedPanel } from "../tab";
 import type { Workspace } from "../workspace";
 
@@ -58,7 +59,7 @@ function Hint({ workspace: { scan, input, display }, tab }: { workspace: Workspa
 
 export function FrameDialog({ workspace: { scan, prompt } }: { workspace: Workspace }) {
   const frame = scan.frame.value;
-  const set = (fields: Partial<Frame>) => scan.edit([{ op: "set", kind: "frame", id: ONLY, fields }]);
+  const set = (fields: Partial<FrameRecord>) => scan.edit([{ op: "set", kind: "frame", id: ONLY, fields }]);
   const [width, depth, height] = scan.surface.bounds
     .getSize(new Vector3())
     .toArray()

@@ -11,13 +11,13 @@ import type { Label } from "../labels";
 import type { Workspace } from "../workspace";
 import { Outline, RowNote, Swatch } from "./outline";
 
-export type Standing = "todo" | "stale" | "done";
-const MARKS: Record<Standing, LucideIcon> = { todo: CircleDashed, stale: TriangleAlert, done: Check };
+export type Progress = "todo" | "stale" | "done";
+const MARKS: Record<Progress, LucideIcon> = { todo: CircleDashed, stale: TriangleAlert, done: Check };
 
-export function Mark({ standing, text }: { standing: Standing; text: string }) {
-  const Icon = MARKS[standing];
+export function Mark({ progress, text }: { progress: Progress; text: string }) {
+  const Icon = MARKS[progress];
   return (
-    <span class={`mark ${standing}`} data-standing={standing}>
+    <span class={`mark ${progress}`} data-standing={progress}>
       {text}
       <Icon />
     </span>

@@ -64,7 +64,7 @@ export function ToolOptions({ workspace, commands }: Panel) {
       {tool === "flood" && <CreaseSlider degrees={painter.creaseDegrees} keys="1 2" />}
       {tool === "flood" && <CommandButton command={paint.staysFlat} text="Stay flat" />}
       {(tool === "brush" || tool === "eraser") && (
-        <CommandButton command={paint.hugging} text="Near surface" />
+        <CommandButton command={paint.nearSurface} text="Near surface" />
       )}
       {(tool === "lasso" || tool === "rectangle") && <CommandButton command={paint.through} text="Through" />}
       {toolbox.paints && <CommandButton command={paint.onlyUnlabelled} text="Only unlabelled" />}

@@ -1,5 +1,7 @@
 /** Tools whose faces the server works out. */
 
+import { api } from "../../api";
+import type { BoxRecord } from "../../api-types";
 import { extendRuns, type Runs } from "../../document/patch";
 import { toast } from "../../ui/toasts";
 import type { Pointer, Tool } from "../../viewport/input";
@@ -8,16 +10,10 @@ import { family } from "../labels";
 import type { Painter } from "../painter";
 
 function asking(painter: Painter, questionAt: (at: Pointer) => Question | undefined): Tool {
-  const inScan = (question?: Question) =>
-    question && { ...question, path: `scans/${painter.scan.id}/${question.path}/` };
-  return askingTool(
-    painter,
-    (at) => inScan(questionAt(at)),
-    (erasing) => {
-      const label = erasing ? undefined : painter.scan.active;
-      return (runs) => painter.paintRuns(runs, label, erasing);
-    },
-  );
+  return askingTool(painter, questionAt, (erasing) => {
+    const label = erasing ? undefined : painter.scan.active;
+    return (runs) => painter.paintRuns(runs, label, erasing);
+  });
 }
 
 export function floodFill(painter: Painter): Tool {
@@ -29,7 +25,10 @@ export function floodFill(painter: Painter): Tool {
     };
     return body.face < 0
       ? undefined
-      : { key: JSON.stringify([body, painter.scan.frame.value]), path: "flood", body: () => body };
+      : {
+          key: JSON.stringify([body, painter.scan.frame.value]),
+          send: () => api("POST", `scans/${painter.scan.id}/flood/`, body),
+        };
   });
 }
 
@@ -40,7 +39,7 @@ export function boxFill(painter: Painter): Tool {
     const label = scan.active;
     if (!label || !scan.isPainted(label)) return undefined;
     const body = () => {
-      const box = state.records("box").get(label.id);
+      const box = state.records("box").get(label.id) as BoxRecord | undefined;
       if (box) return { box };
       const [slots, runs] = [new Set(family(label).map((each) => scan.slotOf(each))), [] as Runs];
       scan.faceSlots.forEach((slot, face) => {
@@ -48,7 +47,10 @@ export function boxFill(painter: Painter): Tool {
       });
       return { runs };
     };
-    return { key: `${label.id} ${version.value}`, path: "box-fill", body };
+    return {
+      key: `${label.id} ${version.value}`,
+      send: () => api("POST", `scans/${scan.id}/box-fill/`, body()),
+    };
   });
   return {
     ...tool,

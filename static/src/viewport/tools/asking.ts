@@ -1,6 +1,6 @@
 /** A tool whose faces the server works out. */
 
-import { api } from "../../api";
+import type { Faces } from "../../api-types";
 import { eachInRuns, type Runs } from "../../document/patch";
 import { toastError } from "../../ui/toasts";
 import type { Pointer, Tool } from "../input";
@@ -11,8 +11,7 @@ const HOVER_DELAY_MS = 90;
 export interface Question {
   /** Equal for questions that have the same answer. */
   key: string;
-  path: string;
-  body(): unknown;
+  send(): Promise<Faces>;
 }
 
 /** `painting` is called at the click, and gives the function that paints the answer. */
@@ -25,9 +24,9 @@ export function askingTool(
   let timer: ReturnType<typeof setTimeout> | undefined;
   let hovered: string | undefined;
 
-  const ask = ({ key, path, body }: Question) => {
+  const ask = ({ key, send }: Question) => {
     if (latest?.key !== key) {
-      const runs = api<{ runs: Runs }>("POST", path, body()).then((answer) => answer.runs);
+      const runs = send().then((answer) => answer.runs);
       latest = { key, runs };
       runs.catch(() => (latest = undefined));
     }

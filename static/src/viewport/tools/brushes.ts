@@ -45,7 +45,7 @@ export function triangleBrush(painter: Painter, erases: boolean): Tool {
         from,
         to,
         painter.brushRadius.value,
-        painter.hugging.value,
+        painter.nearSurface.value,
         stroke.add,
       ),
   );

@@ -17,7 +17,7 @@ export interface Painter {
   segmentRadius: ReadonlySignal<number>;
   segmentLevel: number;
   segments: ReadonlySignal<Segments | null>;
-  hugging: ReadonlySignal<boolean>;
+  nearSurface: ReadonlySignal<boolean>;
   through: ReadonlySignal<boolean>;
   outline: Signal<Point[]>;
   preview(erasing: boolean): Stroke;
