@@ -10,12 +10,17 @@ from annotator.manuals.warming import warm_tools as warm_manual_tools
 from annotator.scans.warming import warm_tools
 
 
+def _warm() -> None:
+    """In turn, since Numba compiles one kernel at a time, and a newcomer starts with a scan."""
+    warm_tools()
+    warm_manual_tools()
+
+
 def web_server() -> uvicorn.Server:
     from annotator.asgi import application
 
     get_resolver().reverse_dict  # noqa: B018  (imports every view now, not during the first request)
-    for warm in (warm_tools, warm_manual_tools):
-        threading.Thread(target=warm, daemon=True).start()
+    threading.Thread(target=_warm, daemon=True).start()
     return uvicorn.Server(
         uvicorn.Config(
             application,

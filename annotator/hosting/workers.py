@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.core.management import call_command
+from filelock import FileLock
 
 from annotator.projects import jobs
 
@@ -17,7 +18,8 @@ def work(queues: list[str], niceness: int, prepare: Callable[[], None] = lambda:
     jobs.worker_name = os.environ[NAME]
     if hasattr(os, "nice"):
         os.nice(niceness)
-    prepare()
+    with FileLock(settings.DATA_DIR / "warming.lock"):  # one worker compiles, and the others load its kernels
+        prepare()
     if settings.REDIS_URL:
         from django_rq import get_worker
 
