@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import msgspec
+from django.core.exceptions import ImproperlyConfigured
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -50,6 +51,10 @@ def add_struct_schemas(result: dict[str, Any], **context: Any) -> dict[str, Any]
     records = [kind.shape for schema in SCHEMAS.values() for kind in schema.kinds.values()]
     _, sent = msgspec.json.schema_components([*_requests, *records], ref_template=REFERENCE)
     _, components = msgspec.json.schema_components([*_requests, *records, *_answers], ref_template=REFERENCE)
+    # msgspec gives two structs of one name longer names, which `reference` would miss.
+    names = {shape.__name__ for shape in (*_requests, *records, *_answers)}
+    if twice := (names - components.keys()) | (components.keys() & result["components"]["schemas"].keys()):
+        raise ImproperlyConfigured(f"Two structs or serializers have one name: {', '.join(sorted(twice))}.")
     for name in components.keys() - sent.keys():
         require_all(components[name])  # an answer spells out its defaults
     for document, schema in SCHEMAS.items():
