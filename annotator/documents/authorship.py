@@ -54,7 +54,7 @@ def machine_made(document: Document, state: State, suggested: Collection[Key] = 
 
 
 def add_checkpoint(document: Document, head: int) -> None:
-    """It goes only a short way past the last one, since someone's edit waits for it."""
+    """Reads only a short stretch of the log past the last checkpoint, since someone's edit waits for this."""
     last = document.checkpoints.aggregate(last=Max("revision", default=0))["last"]
     _authorship(document, min(head, last + 4 * CHECKPOINT_REVISIONS))
 
@@ -75,7 +75,7 @@ def _authorship(document: Document, revision: int) -> Authorship:
 
 
 def _usable_checkpoint(log: DocumentLog, revision: int) -> tuple[int, Authorship]:
-    """The latest that holds no edit which has been undone since. One from before a move has the old ids."""
+    """The latest checkpoint with no edit that was undone later. One from before a move has the old ids."""
     document = log.document
     stored = document.checkpoints.filter(revision__range=(document.moved_revision, revision))
     for start, data in stored.order_by("-revision").values_list("revision", "data"):

@@ -13,7 +13,7 @@ from .written import Written
 
 
 def written_by_others(log: DocumentLog, base: int, author: int | None, client: str) -> Written:
-    """Since `base`. The author's other devices count as others: they may have seen what this one has not."""
+    """What others wrote since `base`. The author's other devices count: this one may not have seen them."""
     document = log.document
     if base < document.moved_revision:
         rows = list(_of_others(log.after(base), author, client))
@@ -33,5 +33,5 @@ def _since_last_move(root: UUID, document: UUID, base: int, author: int | None, 
 
 
 def written_after(log: DocumentLog, target: Entry) -> Written:
-    """By anyone, and not undone since."""
+    """What anyone wrote after an entry, and has not undone."""
     return Written(chain.from_iterable(edit.effects for edit in log.edits(target.revision)))

@@ -115,7 +115,7 @@ class Draft:
         except msgspec.ValidationError as error:
             if not theirs:
                 raise Refused(f"The {op.kind} cannot be saved: {error}.") from error
-            self.held.append(op)  # it was sound before their change
+            self.held.append(op)  # it is invalid only with someone else's change: a conflict
 
     def _is_whole(self, op: Set) -> bool:
         required = (

@@ -27,7 +27,7 @@ class Edit(NamedTuple):
 
 
 def entries_under(root: UUID, document: UUID, after: int) -> QuerySet[Entry]:
-    """Under one parent. That is all of them, where `after` is no earlier than the document's last move."""
+    """A document's entries under one parent. If it has not moved since `after`, it has no others."""
     entries = Entry.objects.filter(root=root, revision__gt=after)
     return entries.filter(Q(document=document) | Q(shared=True)).order_by("revision")
 

@@ -33,5 +33,5 @@ Kinds = dict[str, RecordKind]
 
 
 def label_kinds(kinds: Kinds) -> list[str]:
-    """They count slots together, so either all are shared or none is."""
+    """The paintable kinds. They draw on one series of slots, so either all are shared or none is."""
     return [name for name, kind in kinds.items() if kind.paintable]

@@ -37,7 +37,7 @@ class Document(models.Model):
     )  # of what it was imported from
     progress = models.FloatField(default=0)  # the labelled share of its elements' weight
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
-    approved_revision = models.PositiveIntegerField(null=True)  # the last at which all its phases were
+    approved_revision = models.PositiveIntegerField(null=True)  # the last with all phases approved
     waiting_since = models.DateTimeField(null=True)  # of its earliest phase that awaits review
     activity = models.PositiveIntegerField(default=0)  # rises when its phases or comments change
     split = models.CharField(max_length=10, blank=True)  # of a parent: train, val or test

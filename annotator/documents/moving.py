@@ -57,13 +57,13 @@ def move(document: Document, root: Document, author: "AbstractUser | None", matc
         append_entry(
             document, revision, author, MOVE, _catch_up(before, after), _way_back(before, after, aliases)
         )
-        # The log keeps those that the old siblings use too.
+        # The log keeps the labels that the old siblings use too.
         departure: list[Op] = [Delete(row.kind, row.uuid) for row in ours if row.uuid in carried]
         commit_shared(former_root, schema, author, MOVE, departure)
 
 
 def labels_in_use(document: Document, labels: list[Record]) -> set[UUID]:
-    """Those that it has painted, or has made and nobody has painted, and those that these refer to."""
+    """The labels that the document has painted, or made and left unused, and any that those refer to."""
     painted = slots_in(document.chunks.all())
     elsewhere = slots_elsewhere(document)
     made = {
@@ -125,12 +125,12 @@ def _rename_own_records(document: Document, new_ids: dict[UUID, UUID], aliases: 
             name: aliases.get(value, value) if isinstance(value, str) else value
             for name, value in row.fields.items()
         }
-    document.records.all().delete()  # one by one, a new id could clash with an old
+    document.records.all().delete()  # updated one by one, a new id could clash with an old one
     Record.objects.bulk_create(rows)
 
 
 def _catch_up(before: State, after: State) -> list[Op]:
-    """What takes a page that is open from the old parent's labels to the new one's."""
+    """The operations that take an open page from the old parent's labels to the new parent's."""
     ops = record_changes(before.records, after.records)
     old_ids, new_ids = ({slot: uuid for uuid, slot in each.slots.items()} for each in (before, after))
     for name, values in after.arrays.items():
@@ -142,7 +142,7 @@ def _catch_up(before: State, after: State) -> list[Op]:
 
 
 def _way_back(before: State, after: State, aliases: dict[str, str]) -> list[Op]:
-    """What makes the earlier state from the later, under the new ids. There no element has changed."""
+    """The operations that undo a move's changes to records, under the new ids. A move repaints nothing."""
     earlier = with_aliases([Set(*key, fields) for key, fields in before.records.items()], aliases)
     return record_changes(
         after.records, {(op.kind, op.id): op.fields for op in earlier if isinstance(op, Set)}

@@ -19,7 +19,7 @@ MAX_LABELS = int(np.iinfo(SLOT).max)
 
 
 def records_of(document: Document) -> QuerySet[Record]:
-    """Its own and those that it shares, deleted ones too, oldest first."""
+    """A document's own records and those that it shares, deleted ones too, oldest first."""
     return Record.objects.filter(Q(document=document.id) | Q(document=document.root_id)).order_by("id")
 
 

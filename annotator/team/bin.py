@@ -76,7 +76,7 @@ def _erase_with_copies(document: Document, job: Job) -> None:
 
 
 def _discard_jobs_about(project: Project, erased: set[tuple[str, int]]) -> None:
-    """Their proposals, and the imports that brought them, which name their files."""
+    """Discards the erased documents' proposals, and their import jobs, which name their files."""
     about = [
         pk
         for pk, arguments, result in project.jobs.values_list("pk", "arguments", "result")

@@ -61,7 +61,7 @@ def _act(
 
 
 def _approve_imported(job: Job, report: jobs.Report) -> str:
-    """Those that came with labels, that nobody has edited, and that nobody has judged."""
+    """Approves the documents that came with labels, and that nobody has edited or judged."""
     assert job.author
     edits = Entry.objects.filter(document=OuterRef("pk")).exclude(origin__in=("import", *ADMINISTRATIVE))
     documents = list(dataset_of(job.project).filter(~Exists(edits), status="open", progress__gt=0))

@@ -82,7 +82,7 @@ def _changed_since_review(document: Document, state: State) -> set[UUID] | None:
 
 @lru_cache(maxsize=16)
 def _reviewed_state(document: Document, revision: int, versions: tuple[int, int]) -> State:
-    """Reading it goes back through every later edit. Only a move or a renaming changes it."""
+    """Cached, since reading it undoes every later edit. Only a move or a renaming changes it."""
     state = read_state(document, revision)
     state.arrays.flatten()
     return state

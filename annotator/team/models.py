@@ -28,7 +28,7 @@ class Phase(models.Model):
     reviewed_revision = models.PositiveIntegerField(null=True)  # the last that a verifier has judged
     seconds = models.FloatField(default=0)  # the sum of its efforts
     submitted_at = models.DateTimeField(null=True)
-    approvals = models.PositiveIntegerField(default=0)  # of submitted work, as are returns
+    approvals = models.PositiveIntegerField(default=0)  # this and `returns` count verdicts on submitted work
     returns = models.PositiveIntegerField(default=0)
 
     objects = MemberQuerySet.as_manager()
@@ -50,8 +50,10 @@ class Effort(models.Model):
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     seconds = models.FloatField(default=0)
     last_at = models.DateTimeField()
-    authored = models.BooleanField(default=False)  # more than mending it as a verifier
-    approvals = models.PositiveIntegerField(default=0)  # of their submissions, as are returns
+    authored = models.BooleanField(default=False)  # they annotated it, beyond a verifier's corrections
+    approvals = models.PositiveIntegerField(
+        default=0
+    )  # this and `returns` count verdicts on their submissions
     returns = models.PositiveIntegerField(default=0)
 
     class Meta:

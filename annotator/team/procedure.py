@@ -22,7 +22,7 @@ class Item:
     name: str
     members: list[UUID] = field(default_factory=list)  # the other records that make it up
     doubt: float = 0  # from 0 to 1, beyond what the checks find
-    first_because: str = ""  # why it goes before all that have no such reason
+    first_because: str = ""  # a reason to review it first, whatever its doubt
 
 
 @dataclass
@@ -68,7 +68,7 @@ class Procedure(ABC):
 
     @abstractmethod
     def blank_copy(self, document: Document) -> tuple[Document, list[str]]:
-        """For a second annotator, and the phases that it has done already."""
+        """An unannotated copy for a second annotator, and the phases that need no work in it."""
 
     @abstractmethod
     def compare(self, first: Document, revision: int | None, second: Document) -> Comparison: ...
@@ -81,7 +81,7 @@ class Procedure(ABC):
         """Counts that add up over a dataset."""
 
     def suggested_records(self, state: State) -> list[Key]:
-        """Those that the state lacks, and that an export makes up by machine."""
+        """The records that the state lacks, and that an export fills in with suggestions."""
         return []
 
     def prepare_erasing(self, document: Document) -> list[str]:

@@ -45,7 +45,7 @@ def hand_out_copy(document: Document, admin: User, annotator: User) -> None:
 
 
 def withdraw_copy(copy: Document) -> None:
-    """It goes to the bin. Its annotator sees the original again, so it can never be edited again."""
+    """Puts a second opinion in the bin. Its annotator now sees the original, so it stays read-only."""
     if not copy.original_id:
         raise Refused("It is not a second opinion.")
     with locked(copy):
@@ -56,7 +56,7 @@ def withdraw_copy(copy: Document) -> None:
 
 
 def agreement(copy: Document, verifier: User) -> Comparison:
-    """With the original as it was approved, or else as it is."""
+    """Compares a second opinion with its original as approved, or else as it is now."""
     if copy.original is None:
         raise Refused("This is not a second annotator's copy.")
     if not has_role(verifier, Role.VERIFIER, copy.original):

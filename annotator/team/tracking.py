@@ -58,7 +58,7 @@ def free_assignments(instance: Membership, **_: Any) -> None:
 
 
 def recall_what_is_private_now(document: Document, entry: Entry, effects: list[Op], **_: Any) -> None:
-    if entry.origin == "import":  # marks that an erased copy hands on have counted since they were made
+    if entry.origin == "import":  # private marks passed on by an erased copy recalled their exports already
         return
     private = SCHEMAS[document.kind].private
     if any(isinstance(op, Paint) and op.label and op.array in private for op in effects):

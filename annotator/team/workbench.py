@@ -19,7 +19,7 @@ class Workbench:
     job_kinds: dict[str, jobs.JobKind]
 
     def register(self) -> None:
-        """Each layer keeps its own share, since none may import a layer above it."""
+        """Enters the workbench in each layer's own registry, since no layer may import one above it."""
         SCHEMAS[self.kind] = self.schema
         PROCEDURES[self.kind] = self.procedure
         imports.HOOKS[self.kind] = self.importing

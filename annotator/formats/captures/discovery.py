@@ -21,7 +21,7 @@ class Found:
 
 
 def find_captures(bundle: Bundle, files: Collection[str]) -> list[Found]:
-    """Those that any of the files belongs to. One that comes with its finished mesh is passed over."""
+    """The captures that any of the files belong to, except those that come with a finished mesh."""
     files, found = set(files), []
     stems = {name.removesuffix(end) for name in bundle.members for end in ENDINGS[1:] if name.endswith(end)}
     for stem in sorted(stems):

@@ -25,7 +25,7 @@ class Box:
 
 
 def boxes(file: str, stream: IO[bytes], start: int, end: int) -> Iterator[Box]:
-    """Those that lie side by side between two positions."""
+    """The boxes between two positions in the file, without the boxes inside them."""
     while start + 8 <= end:
         stream.seek(start)
         size, kind = struct.unpack(">I4s", stream.read(8))

@@ -99,7 +99,7 @@ class Pdf:
         return cv2.cvtColor(self.draw(index, scale, 0, 0, width, height), cv2.COLOR_BGRA2GRAY)
 
     def strokes(self, index: int) -> Strokes:
-        """Those that show: paths may be clipped, or lie under later white fills."""
+        """The page's visible strokes. A path may be clipped, or lie under a later white fill."""
         import cv2
 
         with LOCK:

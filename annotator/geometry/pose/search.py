@@ -9,8 +9,8 @@ other pieces' masks (prepared in `target`). Each stage spends more on fewer cand
 3. The best of those are aligned further at low resolution by contour ICP (`contour_alignment`), in two
    groups: one free, and one held upright.
 4. The best distinct ones of each group are aligned at high resolution. That ends `Search.candidates`.
-5. `Search.offer` tries the winner's near symmetries, picks up to three alternatives, and polishes each by
-   hill climbing on the IoU with the painted mask.
+5. `Search.offer` tries the winner's near symmetries (rotations that change only a detail of the shape),
+   picks up to three alternatives, and polishes each by hill climbing on the IoU with the painted mask.
 
 A high IoU does not prove the rotation right: it is what the search maximises, and different rotations can
 share a silhouette. So each pose carries its `lead` over its best rival, and a small lead asks for a
@@ -60,7 +60,21 @@ ALTERNATIVE_STIFFNESS = 30  # stiff, or an alternative would slide into the best
 KEYPOINT_SLACK = 1.5
 MAX_KEYPOINT_RMS = 8  # pixels; a worse start earns no more slack than this
 
-FINE_KERNEL_WIDTHS = 0.08, 0.04, 0.02  # in radii of the mask
+# Schedules of contour ICP, as kernel widths in radii of the mask. A wide kernel reaches far, and a narrow
+# one is exact. The shape is rendered anew for each width.
+START_WIDTHS = (0.1,)
+FREE_WIDTHS = 0.1, 0.05, 0.03
+UPRIGHT_WIDTHS = 0.2, 0.1, 0.05, 0.05
+PLACING_WIDTHS = 0.3, 0.2, 0.1, 0.05, 0.05
+REFINING_WIDTHS = (
+    (0.3, 0.2, 0.1, 0.1, 0.05),
+    (0.1, 0.05, 0.05),
+)  # for a start that is far off, and a close one
+FINE_WIDTHS = 0.08, 0.04, 0.02
+POLISHING_WIDTHS = 0.03, 0.02
+NO_ALIGNING = ()  # the camera is only scored
+
+ALTERNATIVE_CLIMB_TRIES = 30  # of CLIMB_DIRECTIONS; the best pose tries all
 TILTS = np.radians([-24, -11, 11, 24])  # of the best pose, to make alternatives
 CLIMB_DIRECTIONS = np.random.default_rng(0).normal(size=(120, 7))  # seeded, so that a search repeats exactly
 UNCONSTRAINED = Constraints()
@@ -102,11 +116,7 @@ def best_first(candidates: list[Candidate]) -> list[Candidate]:
 
 
 class Search:
-    """The search for one piece. `near` is a pose that must fit into the window that is searched.
-
-    Kernel widths here are in radii of the mask. They set how far apart two contours may be and still
-    attract each other, and the shape is rendered anew for each.
-    """
+    """The search for one piece. `near` is a pose that must fit into the window that is searched."""
 
     def __init__(
         self,
@@ -120,7 +130,8 @@ class Search:
         self.shape, self.evidence = Shape(mesh), Evidence(mask, drawing, covers, including)
         self._coarse = self.evidence.target(pixels=2500, across=4, samples=128)
         self._fine = self.evidence.target(pixels=20_000, across=12, samples=384)
-        # Rotations are chosen on the inset mask, but the IoU that people see is with the mask as painted.
+        # Those two use the mask inset to the middle of its outline's stroke, which gives truer rotations.
+        # The IoU that people see is with the mask as painted, so polishing uses that.
         self._painted = self.evidence.target(pixels=20_000, across=12, samples=384, is_inset=False)
 
     def candidates(self) -> list[Candidate]:
@@ -132,14 +143,14 @@ class Search:
         rotations, placements = starting_poses(self.shape, self.evidence)
         starts = best_first(
             [
-                self.align_coarse(Candidate(*each), (0.1,))
+                self.align_coarse(Candidate(*each), START_WIDTHS)
                 for each in zip(rotations[:RENDERED_STARTS], placements, strict=False)
             ]
         )
-        free = [self.align_coarse(each, (0.1, 0.05, 0.03)) for each in starts[:COARSE_FREE]]
+        free = [self.align_coarse(each, FREE_WIDTHS) for each in starts[:COARSE_FREE]]
         starts.sort(key=lambda each: -each.score - EXTRA_UPRIGHT_WEIGHT * uprightness(each.rotation))
         upright = [
-            self.align_coarse(each, (0.2, 0.1, 0.05, 0.05), upright_prior(each.rotation))
+            self.align_coarse(each, UPRIGHT_WIDTHS, upright_prior(each.rotation))
             for each in starts[:COARSE_UPRIGHT]
         ]
         found = [self.align_fine(each) for each in self.distinct(best_first(free), FINE_FREE)]
@@ -151,12 +162,12 @@ class Search:
 
     def at(self, pose: Pose) -> Candidate:
         """A given pose as a candidate, scored but not moved."""
-        return self.align_coarse(Candidate(*self.shape.camera(pose, self.evidence.middle)), ())
+        return self.align_coarse(Candidate(*self.shape.camera(pose, self.evidence.middle)), NO_ALIGNING)
 
     def from_rotation(self, rotation: np.ndarray, constraints: Constraints) -> Candidate:
         """Places the shape on the mask with this rotation, and aligns it at low resolution."""
         start = Candidate(rotation, initial_placement(self.shape, self.evidence, rotation))
-        return self.align_coarse(start, (0.3, 0.2, 0.1, 0.05, 0.05), constraints)
+        return self.align_coarse(start, PLACING_WIDTHS, constraints)
 
     def align_coarse(
         self, start: Candidate, kernel_widths: tuple[float, ...], constraints: Constraints = UNCONSTRAINED
@@ -164,7 +175,7 @@ class Search:
         return self._aligned(start, self._coarse, kernel_widths, constraints)
 
     def align_fine(self, start: Candidate, constraints: Constraints = UNCONSTRAINED) -> Candidate:
-        return self._aligned(start, self._fine, FINE_KERNEL_WIDTHS, constraints)
+        return self._aligned(start, self._fine, FINE_WIDTHS, constraints)
 
     def distinct(
         self, ranked: list[Candidate], count: int, within: float = DUPLICATE_DISTANCE
@@ -216,7 +227,10 @@ class Search:
         others += variants[: OFFERED - 1 - len(others)]
         finished = [
             first,
-            *(self._polished(each, each.prior(ALTERNATIVE_STIFFNESS), tries=30) for each in others),
+            *(
+                self._polished(each, each.prior(ALTERNATIVE_STIFFNESS), tries=ALTERNATIVE_CLIMB_TRIES)
+                for each in others
+            ),
         ]
         rivals = (
             each
@@ -262,9 +276,9 @@ class Search:
         tried = [start] + [
             self.align_coarse(each, kernel_widths, constraints)
             for each in ((start, placed) if constraints is UNCONSTRAINED else (start,))
-            for kernel_widths in ((0.3, 0.2, 0.1, 0.1, 0.05), (0.1, 0.05, 0.05))
+            for kernel_widths in REFINING_WIDTHS
         ]
-        tried = [self._aligned(each, self._painted, FINE_KERNEL_WIDTHS, constraints) for each in tried]
+        tried = [self._aligned(each, self._painted, FINE_WIDTHS, constraints) for each in tried]
         best = max(
             (self._polished(each, constraints) for each in best_first(tried)[:2]),
             key=lambda each: each.iou,
@@ -276,7 +290,7 @@ class Search:
 
     def _polished(self, start: Candidate, constraints: Constraints, tries: int | None = None) -> Candidate:
         """Aligns with the painted mask, climbs the IoU in `tries` directions (by default all), and scores."""
-        each = self._aligned(start, self._painted, (0.03, 0.02), constraints)
+        each = self._aligned(start, self._painted, POLISHING_WIDTHS, constraints)
         maximise_iou(
             self.shape.fine,
             self._painted,
@@ -285,7 +299,7 @@ class Search:
             each.rotation,
             each.placement,
         )
-        return self._aligned(each, self._painted, (), constraints)
+        return self._aligned(each, self._painted, NO_ALIGNING, constraints)
 
     def _aligned(
         self, start: Candidate, target: Target, kernel_widths: tuple[float, ...], constraints: Constraints
@@ -293,6 +307,7 @@ class Search:
         """A copy of `start`, aligned with the target by contour ICP and scored there."""
         each = replace(start, rotation=start.rotation.copy(), placement=start.placement.copy())
         radius = self.evidence.radius
+        # No kernel is narrower than the mask is thick, unless that exceeds a twentieth of its radius.
         pixels = np.maximum(
             np.array(kernel_widths, float) * radius, min(self.evidence.thickness, 0.05 * radius)
         )

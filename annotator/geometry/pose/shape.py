@@ -16,6 +16,7 @@ from .rendering import RenderMesh
 
 DETAIL_DISTANCE = 0.022  # diagonals; a vertex that lands further from the surface tells two rotations apart
 SYMMETRY_DISTANCE = 0.02  # diagonals; a rotation whose `difference` is smaller is nearly a symmetry
+MAX_GAP = 0.1  # diagonals; in a chamfer distance, no point counts for more
 COARSE_FACES, FINE_FACES = 1500, 8000  # what the two levels of detail are simplified towards
 
 
@@ -40,12 +41,9 @@ class Shape:
         return scipy.spatial.KDTree(self.points)
 
     def difference(self, a: np.ndarray, b: np.ndarray) -> float:
-        """The one-way chamfer distance between the shape under rotations `a` and `b`, in diagonals.
-
-        Each point's distance is capped at 0.1.
-        """
-        gaps = self._tree.query(self.points[::47] @ (a.T @ b), distance_upper_bound=0.1)[0]
-        return float(np.minimum(gaps, 0.1).mean())
+        """The one-way chamfer distance between the shape under rotations `a` and `b`, in diagonals."""
+        gaps = self._tree.query(self.points[::47] @ (a.T @ b), distance_upper_bound=MAX_GAP)[0]
+        return float(np.minimum(gaps, MAX_GAP).mean())
 
     def is_alike(self, a: np.ndarray, b: np.ndarray, within: float) -> bool:
         # The second moments rule most pairs out far more cheaply.
@@ -81,7 +79,7 @@ class Shape:
         column, row, depth = pose.project(self.centre[None])[0]
         if not depth > 0:
             raise PoseError("This pose has the piece behind the camera.")
-        left, _, right = np.linalg.svd(pose.extrinsic[:3, :3])
+        left, _, right = np.linalg.svd(pose.extrinsic[:3, :3])  # left @ right is the nearest rotation
         focal = pose.intrinsic[0, 0]
         return left @ right, np.array(
             [column - middle[0], row - middle[1], focal * self.size / depth, 1 / focal]
@@ -96,7 +94,7 @@ def rotation_to_ray(x: float, y: float) -> np.ndarray:
 
 
 def _simplified(mesh: Mesh, most: int) -> RenderMesh:
-    """Vertex clustering, on a grid that coarsens until `most` faces are left or cells reach 1/90."""
+    """Vertex clustering, on a grid that coarsens to `most` faces, or to cells of 1/90 diagonal."""
     simple, cell = mesh, 1 / 600
     while len(simple.faces) > most and cell < 1 / 90:
         cells = np.floor(mesh.vertices / cell).astype(np.int64) @ [1, 2**12, 2**24]

@@ -18,7 +18,8 @@ from .target import Evidence
 
 VIEWS = 320  # directions, about 11 degrees apart
 OUTLINE_POINTS = 64
-MAYBE_HIDDEN = 0.8  # the spill cost assumed beyond an outline's point, before it is known where that falls
+# The spill cost (see `target`) assumed beyond an outline's point, before it is known where that falls.
+MAYBE_HIDDEN = 0.8
 # In ranking the starts, uprightness (0 to 1) is added to the outline's fit (0 to 2) with this weight.
 START_UPRIGHT_WEIGHT = 0.15
 # Ratios of the variances along a mask's two principal axes.

@@ -106,7 +106,7 @@ def refine(manual: Manual, piece: UUID, camera: PoseRecord) -> Fit:
         [(each["point"], each["pixel"]) for each in keypoints if each.get("point") and each.get("pixel")]
     )
     has_mask = subject.mask.any()
-    # A stand-in mask depends on the pose, so it is taken again from the refined one.
+    # With no painted mask, one is guessed from the pose. A second round guesses it from the refined pose.
     for _ in range(1 if has_mask else 2):
         mask = subject.mask if has_mask else Canvas(subject).under(pose)
         if not mask.any():

@@ -188,7 +188,7 @@ def _step(plan: Plan, step: Step, masks: np.ndarray, step_id: int) -> ikea.Step:
 
 
 def _equivalence(plan: Plan) -> dict[str, list[str]]:
-    """As imported, which is incomplete, until the parts or their twins change. Then every part is listed."""
+    """Each part's twins. An imported table omits parts, but is kept until the parts or their twins change."""
     count = len(plan.part_faces)
     if plan.original and [(int(faces[0]), len(faces)) for faces in plan.part_faces] == plan.original.parts:
         given = plan.original.equivalence

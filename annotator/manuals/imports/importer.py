@@ -161,7 +161,7 @@ def _to_unit_diagonal(mesh: Mesh) -> np.ndarray:
 
 
 def _digests(candidate: Candidate) -> list[str]:
-    """That of its content. A dataset's object also has one without its annotations, as older manuals do."""
+    """The content's digest. An annotated object gets a second without annotations, to match older imports."""
 
     def digest(*more: bytes) -> str:
         contents = itertools.chain((file.read() for file in (*candidate.meshes, *candidate.pages)), more)
@@ -184,7 +184,7 @@ def _digest_older_manuals(project: Project, pdf_count: int) -> None:
 
 
 def _twin(intake: Intake, digests: list[str]) -> Document | None:
-    """The manual that the same content gave before. It ends the import, unless that is wanted again."""
+    """The manual imported from the same content before. It stops this import, unless that says `again`."""
     twin = next(filter(None, (imported_before(intake.project, digest) for digest in digests)), None)
     if twin and not intake.again:
         raise AlreadyImported(twin)

@@ -62,7 +62,7 @@ class ManualProcedure(Procedure):
         return items, findings
 
     def blank_copy(self, document: Document) -> tuple[Document, list[str]]:
-        """It keeps the parts, so that the two people's pieces can be compared."""
+        """The copy keeps the original's parts, so that the two people's pieces can be compared."""
         root = Document.objects.create(project=document.project, kind="product")
         state, copy = read_state(document, document.approved_revision), Manual.objects.get(document=document)
         copy.pk, copy._state.adding = None, True

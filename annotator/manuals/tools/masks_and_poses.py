@@ -134,7 +134,7 @@ def _subset(faces: store.Keyed) -> Mesh:
 
 
 def part_faces(manual: Manual) -> dict[UUID, np.ndarray]:
-    """Of the parts that have any."""
+    """Each part's faces. Parts with none are left out."""
     slots, parts = (
         read_array(manual, FACES, manual.face_count),
         {row.slot: row.uuid for row in live(manual, "part")},
