@@ -8,17 +8,17 @@ from annotator.formats.pages.pdf import Pdf
 from annotator.geometry import Mesh, Pose, poses_from_mask, refine_pose
 from annotator.geometry.mesh.triangles import joined
 from annotator.geometry.pose.projection import iou, silhouette
-from tests.harness.manuals import as_pose, turned_apart
+from tests.harness.manuals import as_pose, rotation_error
 
 from .figures import Figure
 from .ikea import FOLDER, entries, imported_steps, masks_of, parts_of, served
 
-TURNED_ALIKE = 0.02  # of the diagonal
+MAX_ROTATION_ERROR = 0.02  # of the diagonal
 
 
 def judged(mesh: Mesh, mask: np.ndarray, theirs: Pose, poses: list[Pose]) -> tuple[float, bool, bool]:
     """The first pose's IoU; whether it is turned as the dataset's is; and whether any of three is."""
-    alike = [turned_apart(mesh, pose, theirs) < TURNED_ALIKE for pose in poses[:3]]
+    alike = [rotation_error(mesh, pose, theirs) < MAX_ROTATION_ERROR for pose in poses[:3]]
     return iou(silhouette(mesh, poses[0], mask.shape), mask) if poses else 0, any(alike[:1]), any(alike)
 
 

@@ -8,8 +8,7 @@ import msgspec
 import numpy as np
 
 from annotator.formats.datasets import ikea
-from annotator.formats.pages.pdf import PIXELS_PER_POINT, pixels
-from annotator.formats.pages.svg import write_pdf
+from annotator.formats.pages.pdf import PIXELS_PER_POINT, pixels, write_pdf
 from annotator.geometry import Mesh, Pose
 from annotator.geometry.drawings.strokes import LINE, MOVE, flatten
 from annotator.geometry.mesh.raster import draw_faces

@@ -13,7 +13,7 @@ from annotator.geometry.mesh.triangles import joined
 from annotator.geometry.pose.projection import iou, silhouette
 from annotator.geometry.pose.search import Search
 from annotator.geometry.pose.whole_step import Member, pose_together
-from tests.harness.manuals import turned_apart
+from tests.harness.manuals import rotation_error
 
 
 @cache
@@ -39,8 +39,8 @@ def test_the_first_pose_is_the_drawn_one_and_the_others_differ(number, name):
     mesh, mask, truth = drawn(number, name)
     first, *others = poses_from_mask(mesh, mask, page())
     assert iou(silhouette(mesh, first, mask.shape), mask) > 0.95
-    assert turned_apart(mesh, first, truth) < 0.015
-    assert all(turned_apart(mesh, first, other) > 0.008 for other in others)
+    assert rotation_error(mesh, first, truth) < 0.015
+    assert all(rotation_error(mesh, first, other) > 0.008 for other in others)
 
 
 def test_inner_lines_tell_a_pose_from_the_flipped_one_with_the_same_outline():
@@ -48,7 +48,7 @@ def test_inner_lines_tell_a_pose_from_the_flipped_one_with_the_same_outline():
     mesh, mask, truth = drawn(1, "3")
     below = Pose(truth.intrinsic, np.diag([-1, -1, 1, 1]) @ truth.extrinsic, 0)
     first = poses_from_mask(mesh, mask[::-1, ::-1], page()[::-1, ::-1])[0]
-    assert turned_apart(mesh, first, below) < 0.015
+    assert rotation_error(mesh, first, below) < 0.015
 
 
 def test_a_piece_runs_on_behind_another():
@@ -59,7 +59,7 @@ def test_a_piece_runs_on_behind_another():
     first = poses_from_mask(mesh, mask & ~cover, np.where(cover, 255, page()), cover)[0]
     assert (mask & cover).sum() > 0.25 * mask.sum()
     assert iou(silhouette(mesh, first, mask.shape), mask) > 0.9
-    assert turned_apart(mesh, first, truth) < 0.02
+    assert rotation_error(mesh, first, truth) < 0.02
 
 
 def test_a_known_pose_tells_the_others_which_of_their_symmetric_turns_is_meant():

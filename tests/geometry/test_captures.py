@@ -8,7 +8,7 @@ from annotator.geometry import Mesh
 from annotator.geometry.reconstruction import atlas
 from annotator.geometry.reconstruction.cameras import Camera, key_frames, tracked
 from annotator.geometry.reconstruction.simplification import simplified
-from annotator.geometry.reconstruction.upright import standing_frame
+from annotator.geometry.reconstruction.upright import upright_transform
 from annotator.geometry.reconstruction.view_selection import choose_views
 from tests.harness.captures import BOX, drawn_shots
 from tests.harness.meshes import cuboid, join, sheet
@@ -64,7 +64,7 @@ def test_a_room_stands_upright_and_square_from_any_world(seed, portrait):
     )
     world = np.eye(4)
     world[:3, :3], world[:3, 3] = Rotation.random(rng=seed).as_matrix(), (40, -7, 3)
-    back = standing_frame(room.transformed(world), world @ drawn_shots(8, portrait).poses, None) @ world
+    back = upright_transform(room.transformed(world), world @ drawn_shots(8, portrait).poses, None) @ world
     assert back[2] == pytest.approx([0, 0, 1, 0], abs=0.01)
     assert np.abs(back[:2, :2]).max(axis=1) == pytest.approx(1, abs=1e-3)
 

@@ -63,7 +63,7 @@ def as_pose(record):
     return Pose(np.array(record["intrinsic"]), np.array(record["extrinsic"]), 0)
 
 
-def turned_apart(mesh, a, b):
+def rotation_error(mesh, a, b):
     """The mean distance between a mesh under two poses, in diagonals, once both are centred and their lines
     of sight lie along +z."""
     points = sample(mesh, 20_000)[0]

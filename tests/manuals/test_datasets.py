@@ -11,7 +11,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 from annotator.formats.datasets import ikea
-from annotator.formats.pages.svg import write_pdf
+from annotator.formats.pages.pdf import write_pdf
 from tests.harness.data import DATA, needs_data
 from tests.harness.exports import export
 from tests.harness.manuals import decoded, main_data, records_in, stool

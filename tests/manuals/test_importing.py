@@ -10,8 +10,7 @@ from django.core.management import call_command
 from PIL import Image
 
 from annotator.formats.packed import unpack_arrays
-from annotator.formats.pages.pdf import INK, Pdf
-from annotator.formats.pages.svg import write_pdf
+from annotator.formats.pages.pdf import INK, Pdf, write_pdf
 from annotator.manuals.models import Manual
 from tests.harness.data import DATA, needs_data
 from tests.harness.exports import export

@@ -4,6 +4,7 @@ import ctypes
 import io
 import sys
 import threading
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -114,7 +115,7 @@ class Pdf:
         except OverflowError as error:
             raise FormatError(self.file, f"page {index + 1} has too many strokes.") from error
         ink = cv2.dilate((self.grey(index, CHECK_SCALE) < INK).view(np.uint8), np.ones((3, 3), np.uint8))
-        return found.keeping(found.within(ink, CHECK_SCALE))
+        return found.subset(found.within(ink, CHECK_SCALE))
 
     def _page(self, index: int) -> Any:
         if not self._open or self._open[0] != index:
@@ -189,3 +190,28 @@ class Pdf:
             matrices.append(matrix)
             widths.append(width.value)
         return nodes, counts, matrices, widths
+
+
+def write_pdf(pages: list[tuple[float, float, str]]) -> bytes:
+    """From each page's size in points and its content stream, which may use the font /F."""
+
+    def stream(data: bytes) -> bytes:
+        data = zlib.compress(data)
+        return f"<</Filter/FlateDecode/Length {len(data)}>>stream\n".encode() + data + b"\nendstream"
+
+    kids = " ".join(f"{3 + 2 * i} 0 R" for i in range(len(pages)))
+    objects = [b"<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>".encode()]
+    resources = "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>"
+    for width, height, content in pages:
+        page = f"/Type/Page/Parent 2 0 R/MediaBox[0 0 {width:.3f} {height:.3f}]/Resources<<{resources}>>"
+        objects += [f"<<{page}/Contents {len(objects) + 2} 0 R>>".encode(), stream(content.encode())]
+    out, table = b"%PDF-1.4\n", "0000000000 65535 f \n"
+    for number, body in enumerate(objects, 1):
+        table += f"{len(out):010d} 00000 n \n"
+        out += b"%d 0 obj\n%s\nendobj\n" % (number, body)
+    size = len(objects) + 1
+    return (
+        out
+        + f"xref\n0 {size}\n{table}".encode()
+        + f"trailer\n<</Size {size}/Root 1 0 R>>\nstartxref\n{len(out)}\n%%EOF\n".encode()
+    )

@@ -43,7 +43,7 @@ class Strokes:
         inside[inside] = picture[y[inside], x[inside]] > 0
         return inside
 
-    def keeping(self, wanted: np.ndarray) -> "Strokes":
+    def subset(self, wanted: np.ndarray) -> "Strokes":
         """The wanted bits. Strokes break where others are left out, and crumbs of them are dropped."""
         taken, starts = self.stretches(wanted)
         owners = self.owners[taken[starts[:-1]]]

@@ -16,7 +16,7 @@ from ..mesh.triangles import Mesh, unit
 DIRECTIONS = 1500  # candidates for up, on a Fibonacci sphere
 
 
-def standing_frame(mesh: Mesh, poses: np.ndarray, declared_up: np.ndarray | None) -> np.ndarray:
+def upright_transform(mesh: Mesh, poses: np.ndarray, declared_up: np.ndarray | None) -> np.ndarray:
     """From the capture's world to one with Z up, the walls along X and Y, and the floor's middle at 0."""
     points, normals = sample(mesh, 30_000)
     up = _levelled(_rough_up(normals[::15], poses, declared_up), normals)

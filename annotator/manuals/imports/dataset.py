@@ -60,13 +60,13 @@ class Sheet:
         covered, ones = np.zeros(np.multiply(self.page.shape, 3), np.uint8), np.ones(len(given.points))
         draw_lines(covered, given.points * 3, given.ends * 3, 1.5 * ones, ones.astype(np.uint8))
         under = np.bincount(drawn.owners, drawn.within(covered, 3)) >= 0.8 * np.diff(drawn.starts)
-        rest = drawn.keeping(~under[drawn.owners])
+        rest = drawn.subset(~under[drawn.owners])
         return given.followed_by(replace(rest, paths=rest.paths + len(self.texts)))
 
     def window(self, size: tuple[float, float], left: float) -> "Sheet":
         moved = replace(self.drawn, points=self.drawn.points - np.array([left, 0], np.float32))
         page = replace(self.page, width=size[0], height=size[1], left=left)
-        return Sheet(page, self.pdf, moved.keeping(moved.within(np.ones(page.shape, bool), 1)))
+        return Sheet(page, self.pdf, moved.subset(moved.within(np.ones(page.shape, bool), 1)))
 
 
 def dataset_ops(

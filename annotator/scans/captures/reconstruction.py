@@ -3,12 +3,12 @@
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 
 import numpy as np
 from PIL import Image
 
 from annotator.core.errors import Refused
+from annotator.core.extras import is_installed
 from annotator.formats.annotation import Alignment, ScanData
 from annotator.formats.captures.frames import Frames
 from annotator.formats.meshes.textures import Texture
@@ -19,7 +19,7 @@ from annotator.geometry.reconstruction.cameras import Camera, key_frames, tracke
 from annotator.geometry.reconstruction.conventions import Disagreement
 from annotator.geometry.reconstruction.fusion import FARTHEST, VOXEL, TooLarge, Volume
 from annotator.geometry.reconstruction.simplification import simplified
-from annotator.geometry.reconstruction.upright import standing_frame
+from annotator.geometry.reconstruction.upright import upright_transform
 
 # For each use of the frames: the metres between those that are taken, and the most that are.
 SKETCHED, FUSED, PHOTOGRAPHED = (0.1, 300), (0.02, 3000), (0.1, 400)
@@ -40,7 +40,7 @@ class Reconstruction:
     show: Callable[[bytes], None] = lambda picture: None  # takes each preview, as WebP
 
     def __post_init__(self) -> None:
-        if find_spec("open3d") is None:
+        if not is_installed("open3d"):
             raise Refused(NO_OPEN3D)
         self.report(0, "Checking that the frames agree")
         try:
@@ -83,7 +83,7 @@ class Reconstruction:
         return self._tracked[key_frames(self.frames.poses[self._tracked], spacing, most)]
 
     def _standing(self, mesh: Mesh) -> np.ndarray:
-        return standing_frame(mesh, self.frames.poses[self._tracked], self.frames.up)
+        return upright_transform(mesh, self.frames.poses[self._tracked], self.frames.up)
 
     def _counted(self, count: int, doing: str, start: float, end: float) -> Iterator[int]:
         for done in range(count):
