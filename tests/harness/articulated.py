@@ -24,10 +24,10 @@ def read_model(name):
     return surface.mesh, surface.face_fields["partId"].astype(int), joints
 
 
-def is_right(found, truth, diagonal):
-    """The kind, the axis to within 10 degrees, and a hinge's line to within a tenth of the diagonal."""
+def is_right(found, truth, diagonal, degrees=10):
+    """The kind, the axis to within so many degrees, and a hinge's line to within a tenth of the diagonal."""
     axis = truth.axis / np.linalg.norm(truth.axis)
-    if found.kind != truth.kind or abs(found.axis @ axis) < np.cos(np.radians(10)):
+    if found.kind != truth.kind or abs(found.axis @ axis) < np.cos(np.radians(degrees)):
         return False
     apart = np.linalg.norm(np.cross(found.origin - truth.origin, axis))
     return bool(truth.kind == "translation" or apart <= 0.1 * diagonal)

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annotator.demo.cabinets import random_cabinet
 from annotator.demo.kitchen import kitchen
 from annotator.geometry import Joint, Mesh
 from annotator.geometry.boxes.fitting import Z
+from annotator.geometry.mesh.appearance import ColorsAt
 from annotator.geometry.mesh.rays import cast
 from annotator.geometry.mesh.triangles import unit
 from tests.harness.articulated import MODELS, read_model
+from tests.harness.real_fronts import REAL_OBJECTS
+from tests.harness.real_furniture import CATEGORIES, furniture
 
 TURNS = 3
 NOISE = 0.001
@@ -25,6 +29,7 @@ class Case:
     moving: np.ndarray
     base: np.ndarray
     truth: Joint
+    colors_at: ColorsAt | None = None
 
     @property
     def diagonal(self) -> float:
@@ -89,3 +94,27 @@ def kitchen_cases() -> Iterator[Case]:
                 yield Case(
                     f"{annotation.labels[label.parent].name}:{label.name}", mesh, moving, base, label.joint
                 )
+
+
+def real_cases() -> Iterator[Case]:
+    for name in CATEGORIES:
+        made = furniture(name)
+        for part, joint in made.joints.items():
+            yield Case(f"{name} {part}", made.mesh, made.parts == part, made.parts == 0, joint)
+    for thing in REAL_OBJECTS:
+        parts = [thing.faces(part.region) for part in thing.parts]
+        base = thing.faces() & ~np.any(parts, axis=0)
+        for i, (part, faces) in enumerate(zip(thing.parts, parts, strict=True)):
+            if part.opens:
+                yield Case(f"{thing.name} {i}", thing.surface.mesh, faces, base, thing.joint(part))
+
+
+def cabinet_cases(seeds: range) -> Iterator[Case]:
+    """Up to three parts of each generated cabinet."""
+    for seed in seeds:
+        cabinet = random_cabinet(seed, open_share=0.2 * (seed % 2))
+        surface, labels, random = cabinet.surface, cabinet.labels, np.random.default_rng(seed)
+        for label in random.permutation(list(cabinet.joints))[:3]:
+            if (moving := np.isin(labels, (label, label + 1))).any():
+                name = f"cabinet {seed}, {cabinet.design.bays[label // 2]}"
+                yield Case(name, surface.mesh, moving, labels == 0, cabinet.joints[label], surface.colors_at)

@@ -1,4 +1,4 @@
-"""Doors, drawers and wall panels of two real scans. They are model-labelled, from pictures of each front.
+"""Doors, drawers, lids and wall panels of three real scans. They are model-labelled, from pictures of each front.
 
 Places are in metres, seen from the front: across to the right, up, and out towards the viewer.
 """
@@ -14,23 +14,25 @@ from annotator.formats.meshes.readers import read_mesh
 from annotator.formats.surface import Surface
 from annotator.geometry import Joint
 from annotator.geometry.mesh.frames import frame_matrix
-from tests.harness.data import DATA
+from tests.harness.data import DATA, ROOM
 
-BEDROOM, POLYCAM = "multiscan_bedroom.glb", "polycam_room.glb"
+BEDROOM, POLYCAM, HOTEL = "multiscan_bedroom.glb", "polycam_room.glb", f"{ROOM.name}/{ROOM.name}.ply"
 Span = tuple[float, float]
 Region = tuple[Span, Span, Span]
 
 
 @cache
 def real_scan(name: str) -> Surface:
-    return read_mesh(Bundle.of_folder(DATA / "scans"), name).transformed(frame_matrix("+y", 1))
+    surface = read_mesh(Bundle.of_folder(DATA / "scans"), name)
+    return surface.transformed(frame_matrix("+z" if name == HOTEL else "+y", 1))
 
 
 @dataclass
 class RealPart:
     region: Region
-    opens: str | None = None  # "left", "right" or "drawer", where the scan shows it
+    opens: str | None = None  # "left", "right", "lid" or "drawer", where the scan shows it
     is_open: bool = False
+    hinge: tuple[float, float, float] | None = None  # of a door or a lid that stands open
 
 
 @dataclass
@@ -43,6 +45,7 @@ class RealObject:
     parts: list[RealPart]
     excluded: list[Region] = field(default_factory=list)  # other things inside its region
     unclear: list[Region] = field(default_factory=list)  # such as glass, which may or may not be a door
+    object_id: int | None = None  # in a scan that its authors labelled
 
     @property
     def surface(self) -> Surface:
@@ -61,6 +64,8 @@ class RealObject:
         faces = self.inside(self.region) & self.inside(region or self.region)
         for each in self.excluded:
             faces &= ~self.inside(each)
+        if self.object_id:
+            return faces & (self.surface.face_fields["objectId"] == self.object_id)
         wireframes = [i for i, name in enumerate(self.surface.group_names) if name.startswith("Cube")]
         return faces & ~np.isin(self.surface.face_groups, wireframes)
 
@@ -68,9 +73,8 @@ class RealObject:
         (left, right), (bottom, _), (back, front) = part.region
         if part.opens == "drawer":
             return Joint("translation", np.zeros(3), self.axes[2], (0, 1))
-        across = (left + right) / 2 if part.is_open else left if part.opens == "left" else right
-        origin = np.array([across, bottom, back if part.is_open else (back + front) / 2])
-        return Joint("rotation", origin @ self.axes, self.axes[1], (0, 1))
+        origin = part.hinge or (left if part.opens == "left" else right, bottom, (back + front) / 2)
+        return Joint("rotation", origin @ self.axes, self.axes[int(part.opens != "lid")], (0, 1))
 
 
 def _row(edges: list[float], up: Span, out: Span) -> list[RealPart]:
@@ -81,6 +85,7 @@ def _drawers(across: Span, edges: list[float], out: Span) -> list[RealPart]:
     return [RealPart((across, up, out), "drawer") for up in pairwise(edges)]
 
 
+ALL = (-9.0, 9.0)
 WARDROBE_FRONT, CLOSET_FRONT = (-0.87, -0.77), (-1.8, -1.68)
 REAL_OBJECTS = [
     RealObject(
@@ -96,7 +101,7 @@ REAL_OBJECTS = [
             RealPart(((0.02, 0.79), (0.38, 0.58), WARDROBE_FRONT), "drawer"),
             RealPart(((0.02, 0.79), (-0.01, 0.15), WARDROBE_FRONT), "drawer"),
             RealPart(((0.0, 0.82), (0.15, 0.37), (-0.81, -0.66)), "drawer", is_open=True),
-            RealPart(((0.77, 0.95), (0.56, 1.87), (-0.79, -0.42)), "right", is_open=True),
+            RealPart(((0.77, 0.95), (0.56, 1.87), (-0.79, -0.42)), "right", True, (0.81, 1, -0.81)),
         ],
         excluded=[((1.08, 1.7), (-0.1, 0.85), (-0.79, 0))],
     ),
@@ -150,5 +155,32 @@ REAL_OBJECTS = [
         271,
         ((-2.38, 3.35), (-1.12, 1.16), (-3.0, -2.68)),
         _row([-2.38, -1.23, -0.09, 1.1, 2.3, 3.33], (-1.12, 1.16), (-3.0, -2.68)),
+    ),
+    RealObject(
+        "fridge",
+        "refrigerator",
+        HOTEL,
+        270,
+        (ALL, ALL, ALL),
+        [RealPart((ALL, ALL, (-1.3, 0)), "right", True, (-1.61, 0, -1.32))],
+        object_id=30,
+    ),
+    RealObject(
+        "open wardrobe",
+        "wardrobe",
+        HOTEL,
+        270,
+        (ALL, ALL, ALL),
+        [RealPart((ALL, (-2, -0.7), (-1.27, 0)), "right", True, (-1.52, 0, -1.29))],
+        object_id=14,
+    ),
+    RealObject(
+        "case",
+        "suitcase",
+        HOTEL,
+        90,
+        (ALL, ALL, ALL),
+        [RealPart((ALL, (-1.09, 0), (-2, -1.44)), "lid", True, (0, -1.1, -1.46))],
+        object_id=4,
     ),
 ]

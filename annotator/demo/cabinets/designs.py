@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 Bounds = tuple[float, float, float, float]  # left, bottom, right, top
-STYLES = ("base", "base", "wall", "chest", "wardrobe", "built_in", "single", "fridge")
+STYLES = ("base", "base", "wall", "chest", "wardrobe", "built_in", "single", "fridge", "chest", "panelled")
 HANDLES = ("knob", "upright", "level", "level", "upright", "none")
 
 
@@ -15,7 +15,7 @@ HANDLES = ("knob", "upright", "level", "level", "upright", "none")
 class Bay:
     bounds: Bounds
     opens: str  # "left", "right", "top" or "bottom" for a door's hinge, "drawer", or "shelves" for no front
-    handle: Bounds | None = None
+    handles: tuple[Bounds, ...] = ()
     opened: float = 0.0  # radians or metres
 
 
@@ -38,18 +38,23 @@ def random_design(random: Generator, style: str | None = None, open_share: float
         "wardrobe": ("wardrobe", uniform(1.6, 2.1), uniform(0.5, 0.6), random.integers(1, 4)),
         "built_in": ("wardrobe", uniform(2.0, 2.5), uniform(0.1, 0.6), random.integers(2, 5)),
         "single": ("cabinet", uniform(0.4, 2.0), uniform(0.05, 0.6), 1),
+        "panelled": ("wardrobe", uniform(1.9, 2.5), uniform(0.05, 0.1), random.integers(2, 4)),
         "fridge": ("refrigerator", uniform(1.2, 1.9), uniform(0.55, 0.65), 1),
     }[style]
     frame = uniform(0.015, 0.07) * (random.random() < 0.55)
     rail = uniform(0.012, 0.045) * (frame > 0) * (random.random() < 0.5)
     plinth = uniform(0.04, 0.15) * (style != "wall") * (random.random() < 0.7)
-    crown = frame + uniform(0.02, 0.08) * (random.random() < 0.35)
+    crown = (
+        frame + uniform(0.02, 0.08) * (random.random() < 0.35) + uniform(0.05, 0.2) * (random.random() < 0.12)
+    )
     usual_width, loft = uniform(0.3, 0.6), uniform(0.35, 0.6) * (style == "built_in")
     handle_style, left, bays = str(random.choice(HANDLES)), frame, []
+    if style == "panelled":
+        usual_width, handle_style = uniform(0.5, 1.25), "none"
     bottom, top, drawer_height = plinth + frame, plinth + frame + height, uniform(0.12, 0.22)
     for _ in range(columns):
         width = usual_width if random.random() < 0.6 else uniform(0.25, 0.65)
-        is_pair = style != "single" and random.random() < 0.5
+        is_pair = style not in ("single", "panelled") and random.random() < 0.5
         width = min(width * 2, 1.15) if is_pair else width + uniform(0, 0.3) * (columns == 1)
         rows = _rows(random, style, height - loft, drawer_height) + [("door", loft)] * (loft > 0)
         low = bottom
@@ -59,8 +64,8 @@ def random_design(random: Generator, style: str | None = None, open_share: float
             low += tall
         left += width + rail
     elevation = uniform(1.35, 1.55) * (style == "wall")
-    length = uniform(0.08, 0.3)
-    bays = [_with_handle(each, handle_style, length, elevation) for each in bays]
+    length, is_doubled = 0.08 + 0.25 * random.random() ** 2, random.random() < 0.4
+    bays = [_with_handle(each, handle_style, length, elevation, is_doubled) for each in bays]
     for i, bay in enumerate(bays):
         if bay.opens != "shelves" and random.random() < open_share:
             opened = uniform(0.1, 0.7 * max(depth, 0.3)) if bay.opens == "drawer" else uniform(0.4, 2.0)
@@ -87,7 +92,7 @@ def _rows(random: Generator, style: str, height: float, drawer: float) -> list[t
     if style in ("wardrobe", "built_in") and choice < 0.3:
         count = int(random.integers(1, 4))
         return [("drawer", drawer)] * count + [("door", height - count * drawer)]
-    if style != "single" and choice > 0.85:
+    if style not in ("single", "panelled") and choice > 0.85:
         share = random.uniform(0.4, 0.6)
         return [("door", share * height), (str(random.choice(["shelves", "door"])), (1 - share) * height)]
     return [("door", height)]
@@ -103,7 +108,7 @@ def _divided(random: Generator, bounds: Bounds, kind: str, is_pair: bool) -> Ite
         yield Bay(bounds, str(random.choice(["left", "right"])) if kind == "door" else kind)
 
 
-def _with_handle(bay: Bay, style: str, length: float, elevation: float) -> Bay:
+def _with_handle(bay: Bay, style: str, length: float, elevation: float, is_doubled: bool) -> Bay:
     left, bottom, right, top = bay.bounds
     if style == "none" or bay.opens == "shelves":
         return bay
@@ -116,4 +121,8 @@ def _with_handle(bay: Bay, style: str, length: float, elevation: float) -> Bay:
     # Handles are as near to the hand's height as the door allows.
     y = float(np.clip(1.05 - elevation, bottom + 0.05 + tall / 2, top - 0.05 - tall / 2))
     y = (bottom + top) / 2 if bay.opens == "drawer" and top - bottom < 0.22 else y
-    return replace(bay, handle=(x - wide / 2, y - tall / 2, x + wide / 2, y + tall / 2))
+    has_two = is_doubled and bay.opens == "drawer" and right - left > max(0.45, 4 * wide)
+    places = [x - 0.3 * (right - left), x + 0.3 * (right - left)] if has_two else [x]
+    return replace(
+        bay, handles=tuple((x - wide / 2, y - tall / 2, x + wide / 2, y + tall / 2) for x in places)
+    )

@@ -55,6 +55,7 @@ def draw(design: Design, widest_seam: float, random: Generator) -> Drawing:
     for bay in design.bays:
         if bay.opens == "shelves":
             draw_shelves(drawing, bay, design.size[2], random)
+    _draw_clutter(drawing, design.size[1] - max(bay.bounds[3] for bay in design.bays), random)
     _photograph(drawing, random)
     return drawing
 
@@ -100,7 +101,8 @@ def _draw_seams(drawing: Drawing, bays: list[Bay], width: float, random: Generat
     for bay in bays:
         _outline(lines, bay.bounds, -width / 2, width, 1)
     fading = (random.uniform(0.6, 1.6) + 0.5 * noise(random, shape, 0.15, 0.15)).clip(0, 1)
-    drawing.color *= 1 - (random.uniform(0.2, 0.85) * lines * fading)[..., None]
+    fading *= (random.uniform(0.6, 1.3) + 0.35 * noise(random, shape, 0.7, 0.7)).clip(0.15, 1)
+    drawing.color *= 1 - (random.uniform(0.12, 0.85) * lines * fading)[..., None]
     if random.random() < 0.3:  # the edge of a door catches the light
         lit = np.roll(lines, 2, axis=(0, 1)) * (1 - lines) * noise(random, shape, 0.4, 0.3).clip(0, 1)
         drawing.color *= 1 + 0.4 * lit[..., None]
@@ -110,10 +112,10 @@ def _draw_seams(drawing: Drawing, bays: list[Bay], width: float, random: Generat
 def _draw_handles(drawing: Drawing, bays: list[Bay], random: Generator) -> None:
     metal, height = random.choice([35, 70, 130, 215]), random.uniform(0, 0.035) * (random.random() < 0.6)
     for i, bay in enumerate(bays):
-        if bay.handle:
-            left, bottom, right, top = bay.handle
+        for handle in bay.handles:
+            left, bottom, right, top = handle
             drawing.color[window((left, bottom - 0.012, right, top))] *= 0.8
-            area = window(bay.handle)
+            area = window(handle)
             drawing.color[area], drawing.labels[area] = metal, 2 * i + 2
             drawing.relief[area] += height
 
@@ -134,16 +136,31 @@ def draw_shelves(drawing: Drawing, bay: Bay, depth: float, random: Generator) ->
     drawing.color[area], drawing.relief[area] = color, relief
 
 
+def _draw_clutter(drawing: Drawing, crown: float, random: Generator) -> None:
+    (height, width), uniform = np.multiply(drawing.relief.shape, PIXEL), random.uniform
+    for _ in range(random.poisson(uniform(0, 0.9) * width * height)):  # a poster, a clock or a towel
+        x, y = uniform(0, width), uniform(0, height)
+        area = window((x, y, x + uniform(0.05, 0.35), y + uniform(0.05, 0.5)))
+        drawing.color[area] = uniform(60, 230) + uniform(-30, 30, 3)
+        drawing.relief[area] += uniform(0, 0.03) * (random.random() < 0.3)
+    for _ in range(random.poisson(uniform(0, 5) * width * height)):  # a scratch, a cable or a streak of light
+        x, y, size = uniform(0, width), uniform(0, height), (uniform(0.004, 0.02), uniform(0.05, 0.5))
+        wide, tall = random.permutation(size)
+        drawing.color[window((x, y, x + wide, y + tall))] *= uniform(0.75, 1.2)
+    if crown > 0.1:  # things that stand on it, and were painted with it
+        area = window((0, height - crown + 0.03, width, height))
+        shape = drawing.relief[area].shape
+        drawing.color[area] = 100 + 45 * noise(random, shape, 0.05, 0.15)[..., None] + uniform(-20, 20, 3)
+        drawing.relief[area] = -np.abs(0.1 * noise(random, shape, 0.08, 0.2))
+
+
 def _photograph(drawing: Drawing, random: Generator) -> None:
     import cv2
 
     shape, uniform = drawing.relief.shape, random.uniform
-    for _ in range(random.poisson(0.25 * drawing.relief.size * PIXEL**2)):  # a poster, a towel or a glare
-        x, y = uniform(0, shape[1] * PIXEL), uniform(0, shape[0] * PIXEL)
-        drawing.color[window((x, y, x + uniform(0.05, 0.3), y + uniform(0.05, 0.45)))] = uniform(60, 250, 3)
     light = uniform(0.03, 0.22) * noise(random, shape, 0.8, 0.8)
     light += uniform(0, 0.08) * (noise(random, shape, 0.5, 0.5) > 0.3)
-    light -= uniform(0, 0.5) * scipy.special.expit(6 * noise(random, shape, 1.2, 1.2) - 6)
+    light -= 1.6 * random.random() ** 2 * scipy.special.expit(6 * noise(random, shape, 1.2, 1.2) - 6)
     rows, columns = np.indices(shape, np.float32)
     waver = uniform(0.001, 0.005) / PIXEL
     columns, rows = (each + waver * noise(random, shape, 0.25, 0.25) for each in (columns, rows))

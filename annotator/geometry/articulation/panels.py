@@ -10,18 +10,24 @@ The input is a `Setting`: a mesh, with masks of the part's faces and of its base
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 import scipy
 
 from ..boxes.fitting import Box, Z, body_of, main_normal, upright_axes
+from ..mesh.appearance import ColorsAt, vertex_colors_at
 from ..mesh.rays import cast
 from ..mesh.surface_sampling import sample
 from ..mesh.triangles import Mesh, unit
+from .joints import Joint
+from .openings import Edge
 
+RIGHT_ANGLE = np.pi / 2
 HANDLE_HEIGHT = 0.009  # metres; anything lower may be noise
 CONTACT = 0.03  # metres; surfaces that are closer than this count as touching
+USUAL_DEPTH = 0.5  # metres, of a cabinet whose depth was not scanned
 GRID = 28  # rays a side, for a depth map
 LEVEL_COSINE = 0.8  # a panel that faces within about 37 degrees of straight up is a lid
 # A part is deep, like a whole drawer, if it exceeds both this depth and this share of its shorter side.
@@ -64,11 +70,36 @@ class Panel:
         """Points of its outer face, from places (..., 2) that run from -1 to 1 across it and up it."""
         return (self.middle[:2] + places * self.size[:2] / 2) @ self.axes[:2] + self.high[2] * self.axes[2]
 
+    def hinge(self, edge: Edge) -> Joint:
+        """On the outer face, so that the door clears its neighbours. It opens outward."""
+        axis = np.cross(-edge[1] * self.axes[edge[0]], self.axes[2])
+        return Joint("rotation", self.on_face(edge[1] * np.eye(2)[edge[0]]), axis + 0.0, (0.0, RIGHT_ANGLE))
+
+    def slide(self, length: float, state: float = 0.0) -> Joint:
+        """Of a drawer that is `length` deep, and stands out by `state`."""
+        reach = min(0.8 * length, 3 * self.size[:2].max()) if not self.is_level else self.size[:2].min() / 2
+        limits = (0.0, round(float(max(reach, state, 0.01)), 3))
+        return Joint("translation", self.on_face(np.zeros(2)), self.axes[2], limits, state)
+
+
+def edge_places(edge: Edge, outward: np.ndarray | list[float], count: int = 7) -> np.ndarray:
+    """Rows of places parallel to an edge. At an `outward` of 1 they lie on it."""
+    pairs = np.array(list(product(np.multiply(outward, edge[1]), np.linspace(-0.8, 0.8, count))))
+    return pairs[:, ::-1] if edge[0] else pairs
+
+
+def drawer_length(room: float) -> float:
+    """From how far its object goes on behind it."""
+    return room if 0.15 < room < 0.9 else USUAL_DEPTH
+
 
 class Setting:
     """A moving part with its base, and whatever else the mesh holds."""
 
-    def __init__(self, mesh: Mesh, moving: np.ndarray, base: np.ndarray) -> None:
+    def __init__(
+        self, mesh: Mesh, moving: np.ndarray, base: np.ndarray, colors_at: ColorsAt | None = None
+    ) -> None:
+        self.colors_at = colors_at or vertex_colors_at(mesh)
         self.mesh, self.moving = mesh, np.asarray(moving, bool)
         self.body = body_of(mesh, self.moving)
         self.base = np.asarray(base, bool) & ~self.moving
@@ -79,6 +110,10 @@ class Setting:
     @cached_property
     def base_points(self) -> np.ndarray:
         return sample(self.mesh, 15_000, np.flatnonzero(self.base))[0] if self.base.any() else self.points[:0]
+
+    @cached_property
+    def base_axes(self) -> np.ndarray:
+        return upright_axes(self.mesh.subset(self.base))
 
     def gaps(self, points: np.ndarray, reach: float, to_anything: bool = False) -> np.ndarray:
         """Distances to the base, or to all that lies around the part, up to `reach`."""
