@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -34,6 +34,31 @@ class Source(msgspec.Struct, omit_defaults=True):
     scannet_label: str | None = None
 
 
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e5)]
+Length = Annotated[float, msgspec.Meta(ge=0, le=10)]
+
+
+class Physics(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """What someone typed in place of the vocabulary's defaults, in kilograms, metres, radians and seconds."""
+
+    mass: Annotated[float, msgspec.Meta(ge=1e-3, le=1e5)] | None = None  # of an object, with its parts
+    friction: Annotated[float, msgspec.Meta(ge=0, le=10)] | None = None
+    joint_damping: Amount | None = None
+    joint_friction: Amount | None = None
+    attached: bool | None = None  # whether a movable object starts fastened where it is
+
+
+class InsideChoices(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """What someone typed in place of the proposed inside of a door or a drawer, in metres."""
+
+    off: bool = False
+    width: Length | None = None
+    height: Length | None = None
+    depth: Length | None = None
+    thickness: Length | None = None
+    shelves: Annotated[int, msgspec.Meta(ge=0, le=20)] | None = None
+
+
 @dataclass
 class Label:
     """An object, or a part of one. An object's own faces are its static root part."""
@@ -46,6 +71,8 @@ class Label:
     box: Box | None = None
     joint: Joint | None = None
     source: Source = field(default_factory=Source)
+    physics: Physics = field(default_factory=Physics)
+    inside: InsideChoices = field(default_factory=InsideChoices)
 
     @property
     def name(self) -> str:

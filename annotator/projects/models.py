@@ -77,6 +77,11 @@ class Category(models.Model):
     synonyms = models.JSONField(default=list)
     benchmark_class = models.CharField(max_length=80, blank=True)
     benchmark_id = models.PositiveIntegerField(null=True)
+    # For simulators: see `Substance`, whose defaults hold where these are null.
+    density = models.FloatField(null=True)
+    friction = models.FloatField(null=True)
+    joint_damping = models.FloatField(null=True)
+    joint_friction = models.FloatField(null=True)
 
     objects = MemberQuerySet.as_manager()
 

@@ -12,10 +12,18 @@ from annotator.core.errors import Refused
 from annotator.formats.annotation import MAX_CATEGORY, REMOVE
 from annotator.formats.errors import FormatError
 from annotator.formats.spreadsheets import Row, read_table, write_table
+from annotator.geometry.physics.masses import Substance
 
 from .models import Category, Project, lock_project
 
 MAX_CATEGORIES = 5000
+# Each one's least and greatest value.
+PHYSICS = {
+    "density": (0.1, 25_000),
+    "friction": (0, 10),
+    "joint_damping": (0, 1000),
+    "joint_friction": (0, 100),
+}
 COLUMNS = {
     "name": ("category", "objectName"),
     "mobility": ("mobilityType",),
@@ -23,6 +31,7 @@ COLUMNS = {
     "synonyms": (),
     "benchmark_class": ("objectSemanticName",),
     "benchmark_id": ("objectSemanticId",),
+    **dict.fromkeys(PHYSICS, ()),
     "partName": (),
     "partSemanticName": (),
     "partSemanticId": (),
@@ -65,14 +74,15 @@ def read_cells(cells: dict[str, str]) -> dict[str, Any]:
         fields["benchmark_class"] = cells["benchmark_class"] and tidy_name(cells["benchmark_class"])
     if "benchmark_id" in cells:
         fields["benchmark_id"] = _number(cells["benchmark_id"])
-    return fields
+    return fields | {name: _amount(name, cells[name]) for name in PHYSICS if name in cells}
 
 
 def cells_of(category: Category) -> dict[str, str]:
     parts = (":".join(filter(None, (part, category.motions.get(part)))) for part in category.parts)
     cells = {"name": category.name, "mobility": category.mobility, "parts": " ".join(parts)}
     cells |= {"synonyms": " ".join(category.synonyms), "benchmark_class": category.benchmark_class}
-    return cells | {"benchmark_id": "" if category.benchmark_id is None else str(category.benchmark_id)}
+    numbers = {name: getattr(category, name) for name in ("benchmark_id", *PHYSICS)}
+    return cells | {name: "" if value is None else f"{value:.12g}" for name, value in numbers.items()}
 
 
 @transaction.atomic
@@ -181,7 +191,9 @@ def export_csv(project: Project, layout: str) -> str:
     """`layout` is "vocabulary", or MultiScan's label map of "objects" or of "parts"."""
     categories = list(project.categories.order_by("id"))
     if layout == "vocabulary":
-        return write_table([list(COLUMNS)[:6], *(cells_of(each).values() for each in categories)])
+        return write_table(
+            [list(COLUMNS)[: 6 + len(PHYSICS)], *(cells_of(each).values() for each in categories)]
+        )
     if layout == "parts":
         parts = ((name, *entry) for name, entry in project.part_classes.items())
         return write_table([("partName", "partSemanticName", "partSemanticId"), *parts])
@@ -217,6 +229,32 @@ def _words(cell: str) -> list[str]:
     return [
         word for word in re.split(r"\s*[,;|\n]\s*" if re.search(r"[,;|\n]", cell) else r"\s+", cell) if word
     ]
+
+
+def _amount(name: str, cell: str) -> float | None:
+    """With a decimal point or comma. "1,200" could mean two things, so it is refused."""
+    if not cell:
+        return None
+    least, most = PHYSICS[name]
+    is_number = re.fullmatch(r"\+?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,2})?", cell)
+    if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", cell):
+        raise Refused(f'Write the {name} "{cell}" with a decimal point, or with no separator.')
+    if not (is_number and least <= (value := float(cell.replace(",", "."))) <= most):
+        raise Refused(f'The {name} "{cell[:40]}" must be a number from {least:g} to {most:g}.')
+    return value
+
+
+def substances_of(categories: Iterable[Category]) -> dict[str, Substance]:
+    """By name, and by synonym."""
+    named = {
+        each: Substance(
+            **{name: value for name in PHYSICS if (value := getattr(each, name)) is not None},
+            has_legs="leg" in each.parts,
+        )
+        for each in categories
+    }
+    synonyms = {word: substance for each, substance in named.items() for word in each.synonyms}
+    return synonyms | {each.name: substance for each, substance in named.items()}
 
 
 def _number(cell: str) -> int | None:

@@ -11,13 +11,13 @@ from annotator.documents.models import Record
 from annotator.documents.patch import Fields, Op, Paint, Set
 from annotator.documents.runs import places_of, to_runs
 from annotator.documents.state import State
-from annotator.formats.annotation import Alignment, Annotation, Label, Source
+from annotator.formats.annotation import Alignment, Annotation, InsideChoices, Label, Physics, Source
 
 from . import records
 from .models import Scan
 from .records import FACES, ONLY
 
-R = TypeVar("R", bound=records.Record)
+R = TypeVar("R", bound=msgspec.Struct)
 
 
 def frame_of(scan: Scan) -> records.FrameRecord:
@@ -58,6 +58,8 @@ def annotation_in(state: State) -> Annotation:
                 box.box() if box else None,
                 joint.joint() if joint else None,
                 _source_in(state, uuid),
+                record_in(state, "physics", uuid, records.PhysicsRecord) or Physics(),
+                record_in(state, "inside", uuid, records.InsideRecord) or InsideChoices(),
             )
         )
     return Annotation(labels, of_slot[state.arrays[FACES]], _source_in(state, ONLY))

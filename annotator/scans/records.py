@@ -1,7 +1,7 @@
 """The kinds of record in a scan. Positions and lengths are in the stored mesh's own frame and unit.
 
-A label's box, joint and traits have the label's id, so that two people cannot give it two. A scan's
-frame and alignment have the id ONLY.
+A label's box, joint, traits, physics and inside have the label's id, so that two people cannot give it two. A
+scan's frame and alignment have the id ONLY.
 """
 
 from typing import Annotated
@@ -10,7 +10,7 @@ from uuid import UUID
 import msgspec
 import numpy as np
 
-from annotator.formats.annotation import MAX_CATEGORY, MAX_NUMBER, REMOVE, Source
+from annotator.formats.annotation import MAX_CATEGORY, MAX_NUMBER, REMOVE, InsideChoices, Physics, Source
 from annotator.formats.datasets.multiscan_reader import Matrix, Number, Vector
 from annotator.geometry import Box
 from annotator.geometry.articulation.joints import End, Joint, Kind
@@ -80,6 +80,7 @@ class JointRecord(Record):
     state: Number
     closed_at: End
     stamp: Stamp | None = None
+    continuous: bool = False  # it turns without limit
     unchecked: bool = False  # a model predicted it, and nobody has looked at how it moves
 
     def __post_init__(self) -> None:
@@ -87,9 +88,8 @@ class JointRecord(Record):
             raise ValueError(fault)
 
     def joint(self) -> Joint:
-        return Joint(
-            self.kind, np.array(self.origin), np.array(self.axis), self.limits, self.state, self.closed_at
-        )
+        origin, axis = np.array(self.origin), np.array(self.axis)
+        return Joint(self.kind, origin, axis, self.limits, self.state, self.closed_at, self.continuous)
 
 
 class TraitsRecord(Record):
@@ -97,6 +97,14 @@ class TraitsRecord(Record):
 
     mobility: Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z", max_length=80)] | None = None
     base: UUID | None = None  # the label that it is attached to, if not its object
+
+
+class PhysicsRecord(Physics):
+    """Typed in place of the defaults, in kilograms, metres, radians and seconds, whatever the mesh's unit."""
+
+
+class InsideRecord(InsideChoices):
+    """Typed in place of a door's or a drawer's proposed inside, in metres, whatever the mesh's unit."""
 
 
 class AlignmentRecord(Record):

@@ -28,6 +28,10 @@ class ScanSchema(Schema):
         "traits": RecordKind(
             records.TraitsRecord, phase="motion", follows_label=True, noun="the mobility or base of"
         ),
+        "physics": RecordKind(
+            records.PhysicsRecord, phase="motion", follows_label=True, noun="the physics of"
+        ),
+        "inside": RecordKind(records.InsideRecord, phase="motion", follows_label=True, noun="the inside of"),
         "alignment": RecordKind(records.AlignmentRecord, phase="quality"),
         "source": RecordKind(records.SourceRecord, phase=None),
     }

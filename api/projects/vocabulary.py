@@ -14,6 +14,7 @@ from annotator.formats import spreadsheets
 from annotator.projects.models import Category, Project
 from annotator.projects.vocabulary import (
     FILE_NAMES,
+    PHYSICS,
     export_csv,
     import_csv,
     mark_changed,
@@ -34,7 +35,17 @@ class CategorySerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Category
-        fields = ("id", "name", "mobility", "parts", "motions", "synonyms", "benchmark_class", "benchmark_id")
+        fields = (
+            "id",
+            "name",
+            "mobility",
+            "parts",
+            "motions",
+            "synonyms",
+            "benchmark_class",
+            "benchmark_id",
+            *PHYSICS,
+        )
 
 
 class CellsSerializer(serializers.Serializer):
@@ -47,6 +58,12 @@ class CellsSerializer(serializers.Serializer):
     )
     synonyms = serializers.CharField(required=False, allow_blank=True, max_length=2000)
     benchmark_class = serializers.CharField(required=False, allow_blank=True)
+    density = serializers.CharField(required=False, allow_blank=True, help_text="kg/m³ of an object's box")
+    friction = serializers.CharField(required=False, allow_blank=True)
+    joint_damping = serializers.CharField(required=False, allow_blank=True, help_text="1/s")
+    joint_friction = serializers.CharField(
+        required=False, allow_blank=True, help_text="Share of a part's weight"
+    )
     is_new = serializers.BooleanField(default=False, help_text="Refuses a name that is taken.")
 
 

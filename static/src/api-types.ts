@@ -1279,9 +1279,19 @@ export interface ExportRequest {
    * * `points` - points
    * * `scannet` - scannet
    * * `urdf` - urdf
+   * * `usd` - usd
    */
   format:
-    "coco" | "gltf" | "ikea-manual" | "mjcf" | "multiscan" | "multiscan-raw" | "points" | "scannet" | "urdf";
+    | "coco"
+    | "gltf"
+    | "ikea-manual"
+    | "mjcf"
+    | "multiscan"
+    | "multiscan-raw"
+    | "points"
+    | "scannet"
+    | "urdf"
+    | "usd";
   include_unapproved?: boolean;
 }
 export interface Format {
@@ -1369,9 +1379,19 @@ export interface ReleaseRequest {
    * * `points` - points
    * * `scannet` - scannet
    * * `urdf` - urdf
+   * * `usd` - usd
    */
   format:
-    "coco" | "gltf" | "ikea-manual" | "mjcf" | "multiscan" | "multiscan-raw" | "points" | "scannet" | "urdf";
+    | "coco"
+    | "gltf"
+    | "ikea-manual"
+    | "mjcf"
+    | "multiscan"
+    | "multiscan-raw"
+    | "points"
+    | "scannet"
+    | "urdf"
+    | "usd";
   include_unapproved?: boolean;
   name: string;
 }
@@ -1458,6 +1478,10 @@ export interface Category {
   synonyms: string[];
   benchmark_class: string;
   benchmark_id: number | null;
+  density: number | null;
+  friction: number | null;
+  joint_damping: number | null;
+  joint_friction: number | null;
 }
 /**
  * As in the CSV. What is left out stays as it is.
@@ -1471,6 +1495,19 @@ export interface CellsRequest {
   parts?: string;
   synonyms?: string;
   benchmark_class?: string;
+  /**
+   * kg/m³ of an object's box
+   */
+  density?: string;
+  friction?: string;
+  /**
+   * 1/s
+   */
+  joint_damping?: string;
+  /**
+   * Share of a part's weight
+   */
+  joint_friction?: string;
   /**
    * Refuses a name that is taken.
    */
@@ -1636,6 +1673,7 @@ export interface JointRecord {
   state: number;
   closed_at: "lower" | "upper";
   stamp?: number | null;
+  continuous?: boolean;
   unchecked?: boolean;
 }
 export interface HitQuestion {
@@ -1868,6 +1906,17 @@ export interface ImportRequest {
   licence?: string;
   notes?: string;
 }
+/**
+ * Typed in place of a door's or a drawer's proposed inside, in metres, whatever the mesh's unit.
+ */
+export interface InsideRecord {
+  off?: boolean;
+  width?: number | null;
+  height?: number | null;
+  depth?: number | null;
+  thickness?: number | null;
+  shelves?: number | null;
+}
 export interface KeypointRecord {
   piece: string;
   order: number;
@@ -1950,6 +1999,16 @@ export interface MarkRecord {}
 export interface PartFileRequest {
   file: string;
 }
+/**
+ * Typed in place of the defaults, in kilograms, metres, radians and seconds, whatever the mesh's unit.
+ */
+export interface PhysicsRecord {
+  mass?: number | null;
+  friction?: number | null;
+  joint_damping?: number | null;
+  joint_friction?: number | null;
+  attached?: boolean | null;
+}
 export interface PredictionsRequest {
   files: string[];
   /**
@@ -1978,6 +2037,8 @@ export interface ScanRecords {
   box: BoxRecord;
   joint: JointRecord;
   traits: TraitsRecord;
+  physics: PhysicsRecord;
+  inside: InsideRecord;
   alignment: AlignmentRecord;
   source: SourceRecord;
 }

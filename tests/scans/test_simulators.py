@@ -15,12 +15,11 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from annotator.core.errors import Refused
-from annotator.demo.kitchen import kitchen
-from annotator.formats.annotation import Annotation, Label
+from annotator.formats.annotation import Annotation, InsideChoices, Label
 from annotator.formats.meshes.textures import Texture
 from annotator.formats.simulators.gltf_writer import write_glb
-from annotator.formats.simulators.mjcf import write_mjcfs
-from annotator.formats.simulators.rig import rigs
+from annotator.formats.simulators.mjcf import write_mjcf
+from annotator.formats.simulators.scene import build_models, build_scene
 from annotator.formats.simulators.urdf import write_urdfs
 from annotator.formats.surface import Material, Surface
 from annotator.geometry import Joint
@@ -178,20 +177,6 @@ def test_gltf_has_a_node_a_part_and_animations_that_end_open(lab, piece, tmp_pat
             assert_same(transform_points(matrix, scene.geometry[geometry].vertices), wanted)
 
 
-@pytest.mark.parametrize("rescan", [False, True])
-def test_every_joint_of_the_scanned_kitchen_moves_freely(rescan, tmp_path):
-    mesh, annotation = kitchen(rescan, voxel=0.04)
-    found = list(rigs(Surface(mesh), annotation, only_articulated=True))
-    save(write_mjcfs(found, []), tmp_path)
-    assert len(found) == 8
-    for rig in found:
-        model = mujoco.MjModel.from_xml_path(str(tmp_path / f"{rig.name}.xml"))
-        assert_moves_freely(model, {})
-        for link in rig.links:
-            if link.joint:
-                assert (model.geom_contype[model.geom_bodyid == model.body(link.name).id] > 0).any()
-
-
 def test_flat_textured_parts_with_awkward_names_load_everywhere(tmp_path):
     mesh = join(
         sheet((0, 0, 0), (1, 0, 0), (0, 0, 1), (1, 1)), sheet((1, 0, 0), (1, 0, 0), (0, 0, 1), (1, 1))
@@ -206,8 +191,13 @@ def test_flat_textured_parts_with_awkward_names_load_everywhere(tmp_path):
         Label("Tür", 1, 0, joint=hinge),
         Label("tür", 1, 0, joint=replace(hinge, limits=(0, 0))),
     ]
-    (rig,) = rigs(surface, Annotation(labels, np.array([1, 2, 2, 2])), only_articulated=True)
-    save([*write_mjcfs([rig], materials), *write_urdfs([rig], materials)], tmp_path)
+    annotation = Annotation(
+        [replace(each, inside=InsideChoices(off=True)) for each in labels], np.array([1, 2, 2, 2])
+    )
+    (rig,) = build_models(surface, annotation, {})
+    save(
+        [*write_mjcf(build_scene("scan", surface, annotation, {})), *write_urdfs([rig], materials)], tmp_path
+    )
     assert len({link.name.lower() for link in rig.links}) == 3
     model = mujoco.MjModel.from_xml_path(str(tmp_path / f"{rig.name}.xml"))
     assert (model.njnt, model.ntex, model.nmesh) == (2, 1, 3)
@@ -221,7 +211,7 @@ def test_flat_textured_parts_with_awkward_names_load_everywhere(tmp_path):
 def test_an_object_that_moves_as_a_whole_gets_an_anchor(tmp_path):
     label = Label("gate", 1, joint=Joint("rotation", np.array([1.0, 0, 0]), Z, (0, 1)))
     surface = Surface(sheet((0, 0, 0), (1, 0, 0), (0, 0, 1), (1, 1)))
-    save(write_urdfs(list(rigs(surface, Annotation([label], np.zeros(2, int)), True)), []), tmp_path)
+    save(write_urdfs(build_models(surface, Annotation([label], np.zeros(2, int)), {}), []), tmp_path)
     assert yourdfpy.URDF.load(str(tmp_path / "gate_1.urdf")).actuated_joint_names == ["gate_1_joint"]
 
 

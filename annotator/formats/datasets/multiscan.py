@@ -210,7 +210,9 @@ def _articulation(joint: Joint, source: Source) -> Json:
         "rangeMax": joint.limits[1],
         "state": joint.state,
         "isClosed": closed,
-    } | ({} if is_implied else {"closedAt": joint.closed_at})
+        **({} if is_implied else {"closedAt": joint.closed_at}),
+        **({"continuous": True} if joint.continuous else {}),
+    }
 
 
 def _obb(box: Box, oriented: bool) -> Json:

@@ -45,6 +45,7 @@ class Articulation(msgspec.Struct, rename="camel"):
     state: Number = 0.0
     is_closed: bool | None = None
     closed_at: End | None = None
+    continuous: bool = False
 
 
 class Part(msgspec.Struct, rename="camel"):
@@ -251,6 +252,7 @@ def _joint(file: str, name: str, given: Articulation, label: Label) -> Joint:
         limits,
         given.state,
         given.closed_at or implied_end(limits, given.state, given.is_closed),
+        given.continuous,
     )
     if fault := joint.fault():
         raise FormatError(file, f"the joint of {name} cannot be used: {fault}.")

@@ -11,7 +11,8 @@ from annotator.geometry import Joint
 from ..meshes.gltf_materials import to_linear
 from ..meshes.textures import Texture
 from ..surface import Material, Surface
-from .rig import Link, Rig
+from .rig import MADE_UP, Link, Rig
+from .scene import UNLABELLED
 
 Json = dict[str, Any]
 Y_UP = [-(0.5**0.5), 0, 0, 0.5**0.5]  # glTF's up is Y
@@ -29,7 +30,9 @@ def write_glb(name: str, rigs: list[Rig], rest: Surface | None, offset: np.ndarr
         root["translation"] = (offset[[0, 2, 1]] * (1, 1, -1)).tolist()
     file.add("nodes", root)
     nodes: dict[Link | None, Json] = {None: root}
-    unlabelled = [Link("unlabelled", "unlabelled", None, None, rest)] if rest else []
+    unlabelled = (
+        [Link(label=UNLABELLED, name=UNLABELLED, identifier=UNLABELLED, surface=rest)] if rest else []
+    )
     for link in [*(link for rig in rigs for link in rig.links), *unlabelled]:
         node: Json = {"name": link.label, "translation": link.offset.tolist()}
         nodes[link] = node
@@ -37,6 +40,11 @@ def write_glb(name: str, rigs: list[Rig], rest: Surface | None, offset: np.ndarr
             node["mesh"] = file.add_mesh(node["name"], link.own_surface())
         number = file.add("nodes", node)
         nodes[link.parent].setdefault("children", []).append(number)
+        if len(boxes := link.made_up()):
+            name, mesh = f"{link.label}:{MADE_UP}", boxes.shifted(-link.origin).mesh()
+            surface = Surface(mesh, None, [Material(link.color)], np.zeros(len(mesh.faces), int))
+            inside = {"name": name, "mesh": file.add_mesh(name, surface), "extras": {"madeUp": True}}
+            node["children"] = [file.add("nodes", inside)]
         if link.joint:
             node["extras"] = {"joint": _described(link.joint)}
             file.add_animation(node["name"], number, link.joint, link.offset)
@@ -45,7 +53,7 @@ def write_glb(name: str, rigs: list[Rig], rest: Surface | None, offset: np.ndarr
 
 def _described(joint: Joint) -> Json:
     facts = {"type": joint.kind, "axis": joint.axis.tolist(), "limits": joint.limits}
-    return facts | {"state": joint.state, "closed": joint.closed}
+    return facts | {"state": joint.state, "closed": joint.closed, "continuous": joint.continuous}
 
 
 class _Glb:

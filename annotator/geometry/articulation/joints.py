@@ -23,6 +23,7 @@ class Joint:
     limits: tuple[float, float]
     state: float = 0.0
     closed_at: End = "lower"
+    continuous: bool = False  # it turns without limit, as a knob does; `limits` then only say what to play
 
     @property
     def closed(self) -> float:
@@ -32,11 +33,24 @@ class Joint:
     def opened(self) -> float:
         return self.limits[self.closed_at == "lower"]
 
+    @property
+    def travel(self) -> tuple[float, float]:
+        """The ends between which it takes every pose that it can."""
+        return (self.state - np.pi, self.state + np.pi) if self.continuous else self.limits
+
+    def arms(self, points: np.ndarray) -> np.ndarray:
+        """How far each point moves for a unit of the joint's value."""
+        if self.kind == "translation":
+            return np.ones(len(points))
+        return np.linalg.norm(np.cross(points - self.origin, unit(self.axis)), axis=1)
+
     def fault(self) -> str | None:
         """Why no simulator could use this joint, if none could."""
         lower, upper = self.limits
         if np.linalg.norm(self.axis) < 1e-9:
             return "its axis has no length"
+        if self.continuous and self.kind == "translation":
+            return "only a rotation can be without limit"
         if lower > upper:
             return "its range is inverted"
         if lower == upper and self.kind == "translation":

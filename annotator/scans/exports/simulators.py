@@ -7,48 +7,84 @@ from functools import partial
 import numpy as np
 
 from annotator.core.errors import Refused
+from annotator.formats.simulators import trial
 from annotator.formats.simulators.gltf_writer import write_glb
-from annotator.formats.simulators.mjcf import write_mjcfs
-from annotator.formats.simulators.rig import Rig, rigs
+from annotator.formats.simulators.looks import with_baked_colors
+from annotator.formats.simulators.mjcf import write_mjcf
+from annotator.formats.simulators.rig import add_insides, rigs
+from annotator.formats.simulators.scene import Scene, build_models, build_scene
 from annotator.formats.simulators.urdf import write_urdfs
-from annotator.formats.surface import Material
+from annotator.formats.simulators.usd import write_usd
 from annotator.projects.exports import Export, Files, Format
+from annotator.projects.vocabulary import substances_of
 
-from .multiscan import finished_scans
+from .multiscan import Finished, finished_scans
 from .scannet import scannet
 
 OFFSET_FILE = "offset.json"
 
 
-def models(write: Callable[[list[Rig], list[Material]], Files], export: Export) -> Files:
-    still = []
-    for each in finished_scans(export):
+def rooms(write: Callable[[Scene], Files], export: Export) -> Files:
+    substances = substances_of(export.project.categories.order_by("id"))
+    for done, each in enumerate(finished_scans(export)):
         name, near = each.scan.export_id, each.near_origin()
-        articulated = list(rigs(near.surface, near.annotation, only_articulated=True))
+
+        def step(
+            doing: str, start: float, length: float, share: float, done: int = done, name: str = name
+        ) -> None:
+            export.report((done + start + length * share) / len(export.taken), f"{doing} {name}")
+
+        surface = with_baked_colors(near.surface)
+        scene = build_scene(name, surface, near.annotation, substances, partial(step, "Shaping", 0.1, 0.5))
+        step("Writing", 0.6, 0, 0)
+        yield from _in_folder(export, each, write(scene))
+        attached = (link.index for link in scene.attached if link.index is not None)
+        each.report(export, "these hang or lean, so they start attached", attached)
+        if trial.has_mujoco():
+            found = [finding.text for finding in trial.findings(scene, partial(step, "Trying", 0.8, 0.2))]
+            export.notices += [
+                f"{name}: in MuJoCo, {text}." for text in found or ["it rests, and no joint is blocked"]
+            ]
+    if not trial.has_mujoco():
+        export.notices.append(f"No scene was tried. {trial.MISSING}")
+
+
+def urdf(export: Export) -> Files:
+    substances, still = substances_of(export.project.categories.order_by("id")), []
+    for each in finished_scans(export):
+        near = each.near_origin()
+        articulated = build_models(near.surface, near.annotation, substances)
         if not articulated:
-            still.append(name)
+            still.append(each.scan.export_id)
             continue
-        for path, data in write(articulated, near.surface.shown_materials()):
-            yield f"{name}/{path}", data
-        if each.offset.any():
-            yield f"{name}/{OFFSET_FILE}", json.dumps({"offset": each.offset.tolist()}).encode()
-        each.report_offset(export, f"{name}/{OFFSET_FILE}")
+        yield from _in_folder(export, each, write_urdfs(articulated, near.surface.shown_materials()))
         annotation = each.annotation
         moving = {annotation.owner(i) for i in annotation.painted() if annotation.labels[i].joint}
         rigid = [i for i in annotation.painted_objects() if i not in moving]
         each.report(export, "these have no joint, so they give no model", rigid)
-        export.exported.append(name)
     if still and not export.exported:
         unapproved = " among the approved scans" if export.left_out else ""
         raise Refused(f"No part has a joint{unapproved}. Add joints in a scan's Motion tab.")
     export.notices += [f"{name} has no joint, so it gives no model." for name in still]
 
 
+def _in_folder(export: Export, finished: Finished, files: Files) -> Files:
+    name = finished.scan.export_id
+    for path, data in files:
+        yield f"{name}/{path}", data
+    if finished.offset.any():
+        yield f"{name}/{OFFSET_FILE}", json.dumps({"offset": finished.offset.tolist()}).encode()
+    finished.report_offset(export, f"{name}/{OFFSET_FILE}")
+    export.exported.append(name)
+
+
 def gltf(export: Export) -> Files:
     for each in finished_scans(export):
         name, unlabelled = each.scan.export_id, np.flatnonzero(each.annotation.face_labels < 0)
         near = each.near_origin()
-        objects = list(rigs(near.surface, near.annotation, only_articulated=False))
+        objects = list(rigs(near.surface, near.annotation, {}))
+        for rig in objects:
+            add_insides(rig, near.surface.mesh, near.annotation)
         rest = near.surface.subset(unlabelled) if len(unlabelled) else None
         yield f"{name}.glb", write_glb(name, objects, rest, each.offset)
         each.report_offset(export, "its root node, whose translation adds that again")
@@ -59,9 +95,16 @@ FORMATS = {
     "urdf": Format(
         "URDF",
         "A model for each object that has a joint, with meshes, masses and collision shapes.",
-        partial(models, write_urdfs),
+        urdf,
     ),
-    "mjcf": Format("MJCF", "The same models for MuJoCo.", partial(models, write_mjcfs)),
+    "mjcf": Format(
+        "MJCF",
+        "Each whole room for MuJoCo, and a model for each object that has a joint.",
+        partial(rooms, write_mjcf),
+    ),
+    "usd": Format(
+        "USD", "Each whole room with UsdPhysics, which Isaac Sim reads.", partial(rooms, write_usd)
+    ),
     "gltf": Format("glTF", "A GLB a scan: a node for each part, and an animation for each joint.", gltf),
     "scannet": Format(
         "ScanNet", "A folder a scan: the mesh, its segments, and objects without parts.", scannet
