@@ -13,6 +13,7 @@ from .exports import multiscan, points, scoring, simulators
 from .imports import uploads
 from .review.procedure import ScanProcedure
 from .schema import ScanSchema
+from .tools import simulation
 
 WORKBENCH = Workbench(
     kind="scan",
@@ -24,6 +25,7 @@ WORKBENCH = Workbench(
     job_kinds={
         "renaming": JobKind(rename, can_stop_halfway=False),
         tasks.KIND: JobKind(tasks.run, is_interactive=True),
+        simulation.KIND: JobKind(simulation.run_trial, is_interactive=True),
         processing.KIND: JobKind(processing.run_job, processing.clean_up),
     },
 )

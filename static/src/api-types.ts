@@ -405,6 +405,10 @@ export interface Endpoints {
     body: undefined;
     answer: Connectivity;
   };
+  "POST scans/{}/default-physics/": {
+    body: LabelQuestion;
+    answer: Physics;
+  };
   "GET scans/{}/files/{}/": {
     body: undefined;
     answer: undefined;
@@ -412,6 +416,10 @@ export interface Endpoints {
   "POST scans/{}/flood/": {
     body: FloodQuestion;
     answer: Faces;
+  };
+  "POST scans/{}/inside/": {
+    body: HitQuestion;
+    answer: InsideAnswer;
   };
   "POST scans/{}/joint-copies/": {
     body: JointCopyQuestion;
@@ -460,6 +468,14 @@ export interface Endpoints {
   "GET scans/{}/thumbnail/": {
     body: undefined;
     answer: undefined;
+  };
+  "GET scans/{}/trial/": {
+    body: undefined;
+    answer: LatestTrial;
+  };
+  "POST scans/{}/trial/": {
+    body: undefined;
+    answer: Job;
   };
   "GET scans/{}/unlabelled/": {
     body: undefined;
@@ -1656,14 +1672,22 @@ export interface Connectivity {
     [k: string]: string;
   };
 }
-export interface JointCopyQuestion {
+export interface LabelQuestion {
   label: string;
-  mirror?: boolean;
 }
-export interface JointCopies {
-  joints: {
-    [k: string]: JointRecord;
-  };
+/**
+ * What someone typed in place of the vocabulary's defaults, in kilograms, metres, radians and seconds.
+ */
+export interface Physics {
+  mass: number | null;
+  friction: number | null;
+  joint_damping: number | null;
+  joint_friction: number | null;
+  attached: boolean | null;
+}
+export interface HitQuestion {
+  label: string;
+  joint: JointRecord;
 }
 export interface JointRecord {
   kind: "rotation" | "translation";
@@ -1676,9 +1700,39 @@ export interface JointRecord {
   continuous?: boolean;
   unchecked?: boolean;
 }
-export interface HitQuestion {
+/**
+ * Null for what has none, such as a knob.
+ */
+export interface InsideAnswer {
+  inside: MadeUpInside | null;
+}
+/**
+ * In metres with Z up. A board is a matrix, by columns, that takes the cube from -1 to 1 to its place.
+ */
+export interface MadeUpInside {
+  kind: "door" | "drawer";
+  proposed: Sizes;
+  moving: number[][];
+  fixed: number[][];
+}
+/**
+ * In metres. The first three are the cavity's. A depth or a thickness of 0 means none.
+ */
+export interface Sizes {
+  width: number;
+  height: number;
+  depth: number;
+  thickness: number;
+  shelves: number;
+}
+export interface JointCopyQuestion {
   label: string;
-  joint: JointRecord;
+  mirror?: boolean;
+}
+export interface JointCopies {
+  joints: {
+    [k: string]: JointRecord;
+  };
 }
 export interface JointHits {
   hits: JointHit[];
@@ -1771,9 +1825,6 @@ export interface FitQuestion {
   label: string;
   fit?: ("aligned" | "free" | "upright") | null;
 }
-export interface LabelQuestion {
-  label: string;
-}
 /**
  * Best first. `panel` is the part's box without its handle.
  */
@@ -1784,6 +1835,25 @@ export interface JointSuggestions {
 export interface NamedJoint {
   name: string;
   joint: JointRecord;
+}
+export interface LatestTrial {
+  trial: Trial | null;
+}
+/**
+ * What MuJoCo made of the scan at a revision.
+ */
+export interface Trial {
+  revision: number;
+  findings: TrialFinding[];
+}
+/**
+ * `value` is that at which a joint stops, in radians or metres.
+ */
+export interface TrialFinding {
+  kind: "attached" | "blocked" | "drifts";
+  label: string;
+  text: string;
+  value: number | null;
 }
 export interface UnlabelledPatches {
   patches: UnlabelledPatch[];

@@ -5,12 +5,13 @@ even pace and with no more than a hand's force. One that stops short is a findin
 part of the same object that is in the way, such as the door before a dishwasher's rack, is opened first.
 """
 
-import importlib.util
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+
+from annotator.core.extras import is_installed
 
 from .mjcf import scene_xml
 from .rig import Link
@@ -34,7 +35,7 @@ class Finding:
 
 
 def has_mujoco() -> bool:
-    return importlib.util.find_spec("mujoco") is not None
+    return is_installed("mujoco")
 
 
 def findings(scene: Scene, report: Callable[[float], None] = lambda share: None) -> Iterator[Finding]:
@@ -46,6 +47,12 @@ def findings(scene: Scene, report: Callable[[float], None] = lambda share: None)
     for done, link in enumerate(jointed):
         report(done / len(jointed))
         yield from _blockage(model, scene, link)
+
+
+def attachments(scene: Scene) -> Iterator[Finding]:
+    """No faults, but worth a look: what hangs may lack its support, or may not be movable at all."""
+    for link in (each for each in scene.attached if each.typed.attached is None):
+        yield Finding("attached", link, f"{link.label} hangs or leans, so it starts attached")
 
 
 def _drifts(model: Any, scene: Scene) -> Iterator[Finding]:

@@ -262,7 +262,7 @@ def _cubes(boxes: Boxes, link: Link) -> Iterator[list[str]]:
     for center, axes, half in zip(boxes.centers - link.origin, boxes.axes, boxes.halves, strict=True):
         yield [
             _extent(np.outer((-1, 1), np.ones(3))),
-            f"quatf xformOp:orient = {_quaternion(axes.T)}",
+            f"quatd xformOp:orient = {_quaternion(axes.T)}",
             f"float3 xformOp:scale = {_tuple(half.clip(1e-5))}",
             *_transform(center, "orient", "scale"),
         ]

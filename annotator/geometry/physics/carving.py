@@ -73,19 +73,19 @@ def _pieces(
             if side < 3 and cut[side + 3] - cut[side] > cut[longest + 3] - cut[longest]:
                 longest = side
         if shaved >= 0:
-            piece[6 + shaved] -= least
-            waiting = _push(stack, waiting, piece, shaved, cut[(shaved + 3) % 6])
+            waiting = _push(stack, waiting, piece, shaved, cut[(shaved + 3) % 6], piece[6 + shaved] - least)
         elif (
             cut[longest + 3] - cut[longest] > 3 * ASKEW
             and _excess(cut, centers[o], axes[o], halves[o]) > ASKEW
         ):
             piece[12], middle = o, (cut[longest] + cut[longest + 3]) / 2
-            waiting = _push(stack, waiting, piece, longest, middle)
-            waiting = _push(stack, waiting, piece, longest + 3, middle)
+            waiting = _push(stack, waiting, piece, longest, middle, 0.0)
+            waiting = _push(stack, waiting, piece, longest + 3, middle, 0.0)
         else:
             for side in (0, 3, 1, 4, 2, 5):
-                waiting = _push(stack, waiting, piece, (side + 3) % 6, cut[side])
-                piece[side] = cut[side]
+                waiting = _push(stack, waiting, piece, (side + 3) % 6, cut[side], 0.0)
+                if abs(piece[side] - cut[side]) > 1e-9:
+                    piece[side], piece[6 + side] = cut[side], 0
     return done[:count].copy()
 
 
@@ -96,11 +96,14 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _push(stack: np.ndarray, waiting: int, piece: np.ndarray, side: int, bound: float) -> int:
-    """Adds the piece with one side moved, unless too little of it is left."""
+def _push(stack: np.ndarray, waiting: int, piece: np.ndarray, side: int, bound: float, shaving: float) -> int:
+    """Adds the piece with one side moved, unless too little of it is left.
+
+    A side that adjoins another piece gets no `shaving`, which would open a crack between the two.
+    """
     new = stack[waiting]
     _copy(piece, new)
-    new[side] = bound
+    new[side], new[6 + side] = bound, shaving
     x, y, z = new[3] - new[0], new[4] - new[1], new[5] - new[2]
     middle = x + y + z - min(x, y, z) - max(x, y, z)
     return waiting + int(min(x, y, z) >= THINNEST and middle >= NARROWEST)

@@ -10,13 +10,14 @@ each joint, with the others as scanned and again with them closed:
 So a neighbour's handle gives way, while a wall stops a door. The floor stays whole: the part gives way to it.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ..mesh.triangles import transform_points
 from .bodies import Body
 from .carving import CLEARANCE, carved
 from .oriented_boxes import Boxes, bounds_of, first_holders, within
-from .samples import Samples
 
 RIM = 0.035  # metres; what reaches no deeper into a part's way is an error of the scan
 CLINGING = (
@@ -27,9 +28,15 @@ MOST_POSES = 400
 FLOOR_CUT = 0.05  # metres; the most that is cut off a part which would scrape the floor
 
 
-def clear_sweeps(
-    bodies: list[Body], samples: dict[Body, Samples], spacings: dict[Body, float], floor: Boxes
-) -> None:
+@dataclass(frozen=True)
+class Obstacle:
+    """Samples of a body's surface."""
+
+    points: np.ndarray
+    spacing: float
+
+
+def clear_sweeps(bodies: list[Body], obstacles: dict[Body, Obstacle], floor: Boxes) -> None:
     joints = {body: body.joint for body in bodies if body.joint}
     for mover, joint in joints.items():
         riders = [each for each in bodies if mover in each.chain and len(each.shapes)]
@@ -57,9 +64,7 @@ def clear_sweeps(
                 to_other = np.linalg.inv(other.pose(values))
                 for way in ways:
                     poses = {each: to_other @ each.pose(values | {mover: way}) for each in riders}
-                    points = samples[other].points if other in samples else np.zeros((0, 3))
-                    needed = int(BLOCKING_AREA / spacings.get(other, 1) ** 2) + 1
-                    free = _free_steps(poses, points, needed, min(RIM, arm / 4))
+                    free = _free_steps(poses, obstacles[other], min(RIM, arm / 4))
                     sweep = Boxes.joined(each.shapes.moved(poses[each][:free]) for each in riders)
                     other.shapes = carved(other.shapes, sweep)
 
@@ -82,8 +87,9 @@ def _clear_of_floor(riders: list[Body], mover: Body, values: np.ndarray, floor: 
         each.shapes = carved(each.shapes, floor.moved(seen), 1.5 * CLEARANCE)
 
 
-def _free_steps(poses: dict[Body, np.ndarray], points: np.ndarray, needed: int, rim: float) -> int:
-    """How many of the poses come before `needed` points have been met. It is at least the first."""
+def _free_steps(poses: dict[Body, np.ndarray], obstacle: Obstacle, rim: float) -> int:
+    """How many of the poses come before the obstacle is met. It is at least the first."""
+    points, needed = obstacle.points, int(BLOCKING_AREA / obstacle.spacing**2) + 1
     count = len(next(iter(poses.values())))
     met = np.full(len(points), count)
     start = Boxes.joined(body.shapes.moved(own[0]) for body, own in poses.items())

@@ -21,6 +21,7 @@ from ..mesh.rays import cast
 from ..mesh.surface_sampling import sample
 from ..mesh.triangles import Mesh, unit
 from .oriented_boxes import Boxes, within
+from .slabs import LEVEL
 
 # All in metres.
 BOARD = 0.015
@@ -54,11 +55,17 @@ class Inside:
     kind: Literal["door", "drawer"]
     proposed: Sizes
     sizes: Sizes
-    panel: Boxes  # the front at its whole thickness
+    panel: Boxes  # the front at its whole thickness, and a scanned tray's bottom; these are not shown
     back: Boxes  # as much of that as lies behind the scanned skin, to show
     tray: Boxes
-    cavity: Boxes  # its walls and shelves
+    walls: Boxes  # of the cavity, with its shelves
+    end: Boxes  # its rear wall
+    trim: Boxes  # strips around its opening, which are only shown
     hollow: Boxes  # the space in it
+
+    @property
+    def cavity(self) -> Boxes:
+        return Boxes.joined([self.walls, self.end, self.trim])
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +78,10 @@ class Front:
     high: np.ndarray  # its depth is that of the face
     points: np.ndarray
     normals: np.ndarray
+
+    @property
+    def is_upright(self) -> bool:
+        return bool(abs(self.axes[2, 2]) < 0.5)
 
     def grid(self, depth: float) -> np.ndarray:
         """Points across its middle, in the room."""
@@ -106,7 +117,9 @@ def inside_of(
     depth = 0.0
     if not (is_passage or _was_seen_inside(mesh, rest, front, joint, bool(has_back))):
         depth = _depth(mesh, moving, rest, front, joint, is_fixed)
-    is_upright_door = front.kind == "door" and abs(front.axes[2, 2]) < 0.5
+    if depth and front.is_upright:
+        height = _headroom(mesh, moving, front, height, depth)
+    is_upright_door = front.kind == "door" and front.is_upright
     shelves = max(round(height / SHELF_PITCH) - 1, 0) if is_upright_door and depth else 0
     proposed = Sizes(round(float(width), 3), round(float(height), 3), round(depth, 3), thickness, shelves)
     return _built(front, joint, proposed, replace(proposed, **typed))
@@ -185,7 +198,7 @@ def _depth(
     own = mesh.centroids[rest] @ front.axes.T
     own = own[within(own[:, :2], np.array([front.low, front.high])[:, :2], SURROUNDINGS)]
     depth = rear - np.quantile(own[:, 2], 0.005) if len(own) else 0.0
-    if is_fixed and abs(out[2]) < 0.5 and depth < max(BUILT_IN, travel):
+    if is_fixed and front.is_upright and depth < max(BUILT_IN, travel):
         depth = _to_wall(mesh, front) or max(USUAL_DEPTH, travel + 2 * BOARD)
     # Just behind the front there may be scraps of its own skin.
     shares = cast(mesh, ~moving, front.grid(rear - SHALLOWEST), -2 * DEEPEST * out)
@@ -205,32 +218,88 @@ def _to_wall(mesh: Mesh, front: Front) -> float | None:
     return float(front.high[2] - FRONT_THICKNESS - edges[areas.argmax() + 1]) if areas.max() > 0.03 else None
 
 
+def _headroom(mesh: Mesh, moving: np.ndarray, front: Front, height: float, depth: float) -> float:
+    """The height that is left under what hangs into the cavity, such as a sink."""
+    floor = front.low[1] + INSET + BOARD
+    across = front.low[0] + (front.high - front.low)[0] * np.linspace(0.1, 0.9, RAYS)
+    inward = front.high[2] - FRONT_THICKNESS - depth * np.linspace(0.15, 0.85, RAYS)
+    starts = np.stack(np.meshgrid(across, floor + height / 2, inward), axis=-1).reshape(-1, 3) @ front.axes
+    shares = np.sort(cast(mesh, ~moving & (mesh.normals[:, 2] > 0.7), starts, front.axes[1] * (height / 2)))
+    share = shares[len(shares) // 10]
+    return float(height * (1 + share) / 2 - 3 * BOARD) if np.isfinite(share) else height
+
+
 def _built(front: Front, joint: Joint, proposed: Sizes, sizes: Sizes) -> Inside:
     inset = np.array([INSET / 2, INSET / 2, 0])
     (left, bottom, dent), (right, top, face) = front.low + inset, front.high - inset
     rear = min(face - (sizes.thickness or FRONT_THICKNESS), dent - 0.006)
     panel = [((left, bottom, rear), (right, top, face))] if sizes.thickness else []
     back = [((left, bottom, rear), (right, top, dent - 0.003))] if sizes.thickness else []
-    middle, half = (front.low + front.high)[:2] / 2, np.array([sizes.width, sizes.height]) / 2
-    low, high = np.append(middle - half, rear - sizes.depth), np.append(middle + half, rear - PLAY)
-    hollow, cavity, tray = [], [], []
+
+    low = np.append(
+        (front.low + front.high)[:2] / 2 - np.array([sizes.width, sizes.height]) / 2, rear - sizes.depth
+    )
+    if front.is_upright:
+        low[1] = front.low[1] + INSET + BOARD
+    high = np.array([low[0] + sizes.width, low[1] + sizes.height, rear - PLAY])
+    hollow, end, walls, tray, trim = (list[Any]() for _ in range(5))
     if min(sizes.width, sizes.height, sizes.depth) > 2 * PLAY:
         hollow = [(low, np.append(high[:2], face))]
-        cavity = _boards(
-            low - BOARD, np.add(high, (BOARD, BOARD, 0)), [(0, 0), (0, 1), (1, 0), (1, 1), (2, 0)]
-        )
+        outer = np.array([low - BOARD, np.add(high, (BOARD, BOARD, 0))])
+        *walls, last = _boards(outer[0], outer[1], [(0, 0), (0, 1), (1, 0), (1, 1), (2, 0)])
+        end = [last]
+        # Behind the front, boards close the rest of the opening.
+        opening = np.array([front.low, front.high])
+        opening[:, 2] = high[2] - BOARD, high[2]
+        for axis, side in ((1, 0), (1, 1), (0, 0), (0, 1)) if front.is_upright else ():
+            board = opening.copy()
+            board[1 - side, axis] = opening[side, axis] = outer[side, axis]
+            if (narrowest := (board[1] - board[0])[:2].min()) > 0.001:
+                (walls if narrowest > 2 * BOARD else trim).append(board)
         for level in np.linspace(low[1], high[1], sizes.shelves + 2)[1:-1] if front.kind == "door" else ():
-            cavity.append(((low[0], level - BOARD / 2, low[2]), (high[0], level + BOARD / 2, high[2] - PLAY)))
+            walls.append(((low[0], level - BOARD / 2, low[2]), (high[0], level + BOARD / 2, high[2] - PLAY)))
         if front.kind == "drawer" and (high - low).min() > 2 * PLAY + BOARD:
             rim = high[1] - max(PLAY, 0.1 * sizes.height)
-            tray = _boards(
-                low + PLAY, np.array([high[0] - PLAY, rim, rear]), [(1, 0), (0, 0), (0, 1), (2, 0)]
-            )
-    to_scanned = np.linalg.inv(joint.motion(joint.closed))
-    moving = (Boxes.between(spans, front.axes).moved(to_scanned) for spans in (panel, back, tray))
+            sides = [(1, 0), (0, 0), (0, 1), (2, 0), *[(2, 1)] * (not sizes.thickness)]
+            tray = _boards(low + PLAY, np.array([high[0] - PLAY, rim, rear]), sides)
+    if front.kind == "drawer" and not tray:
+        panel += _lining(front)
+
+    def fixed(spans: list) -> Boxes:
+        return Boxes.between(spans, front.axes)
+
+    def moving(spans: list) -> Boxes:
+        return fixed(spans).moved(np.linalg.inv(joint.motion(joint.closed)))
+
     return Inside(
-        front.kind, proposed, sizes, *moving, *(Boxes.between(each, front.axes) for each in (cavity, hollow))
+        front.kind,
+        proposed,
+        sizes,
+        moving(panel),
+        moving(back),
+        moving(tray),
+        _levelled(fixed(walls)) if front.kind == "door" else fixed(walls),
+        fixed(end),
+        fixed(trim),
+        fixed(hollow),
     )
+
+
+def _levelled(boards: Boxes) -> Boxes:
+    """A scanned door leans a little, but nothing should roll off the shelves behind it."""
+    axes, is_shelf = boards.axes.copy(), (boards.halves.argmin(axis=1) == 1) & (boards.axes[:, 1, 2] > LEVEL)
+    axes[is_shelf, 1], axes[is_shelf, 2] = Z, np.cross(axes[is_shelf, 0], Z)
+    return replace(boards, axes=axes)
+
+
+def _lining(front: Front) -> list:
+    """One board under a tray that was scanned, which may have gaps or be made of wire."""
+    body = front.points[:, 2] < front.high[2] - SHALLOWEST
+    if (body & (front.normals[:, 1] > 0.7)).sum() < 30:
+        return []
+    low, high = np.quantile(front.points[body], (0.01, 0.99), axis=0)
+    level = np.quantile(front.points[body & (front.normals[:, 1] > 0.7), 1], 0.2)
+    return [((low[0], level - BOARD, low[2]), (high[0], level, front.high[2] - FRONT_THICKNESS))]
 
 
 def _boards(low: np.ndarray, high: np.ndarray, sides: list[tuple[int, int]]) -> list:

@@ -13,11 +13,13 @@ import numpy as np
 import scipy
 
 from ..boxes.fitting import Z, upright_axes
+from ..mesh.surface_sampling import sample
 from ..mesh.triangles import Mesh, joined
 from .bodies import Body
 from .carving import carved
-from .clearing import clear_sweeps
+from .clearing import Obstacle, clear_sweeps
 from .floors import floor_of, underside
+from .insides import Inside
 from .oriented_boxes import Boxes, bounds_of, within
 from .resting import stance
 from .samples import UPWARD, Samples
@@ -66,9 +68,12 @@ def add_shapes(
             own = own[~ground.contains(own.points, FLOOR_ROUGHNESS)]
         body.shapes = Boxes.joined([*given, slabs(own, spacings[body], room.points, Boxes.joined(given))])
         done += meshes[body].areas.sum()
-    _hollow_out(bodies)
+    insides = [(body.parent.carrier, body.inside) for body in bodies if body.inside and body.parent]
+    obstacles = _hollow_out(bodies, insides, samples, spacings)
     report(0.8)
-    clear_sweeps(bodies, samples, spacings, ground)
+    clear_sweeps(bodies, obstacles, ground)
+    for base, inside in insides:  # these give way to nothing, so a drawer that opens inward is blocked
+        base.shapes = Boxes.joined([base.shapes, inside.end])
     report(0.9)
     _settle(bodies, samples, ground)
 
@@ -108,15 +113,23 @@ def _with_undersides(
     return closed
 
 
-def _hollow_out(bodies: list[Body]) -> None:
-    """Nothing that is fixed reaches into a cavity, and neither does the rest of its own object."""
-    insides = [(body.parent.carrier, body.inside) for body in bodies if body.inside and body.parent]
+def _hollow_out(
+    bodies: list[Body],
+    insides: list[tuple[Body, Inside]],
+    samples: dict[Body, Samples],
+    spacings: dict[Body, float],
+) -> dict[Body, Obstacle]:
+    """Builds each cavity into its base. Returns what a part may run into, which includes those boards."""
     for base, inside in insides:
-        for other in bodies:
-            if other.is_static or other.carrier is base:
-                other.shapes = carved(other.shapes, inside.hollow, 0.0)
-    for base, inside in insides:
-        base.shapes = Boxes.joined([base.shapes, inside.cavity])
+        for other in (each for each in bodies if each.is_static or each.carrier is base):
+            other.shapes = carved(other.shapes, inside.hollow, 0.0)
+    obstacles = {body: Obstacle(own.points, spacings[body]) for body, own in samples.items()}
+    for base, inside in (each for each in insides if len(each[1].walls)):
+        base.shapes = Boxes.joined([base.shapes, inside.walls])
+        own, boards = obstacles.get(base, Obstacle(np.zeros((0, 3)), COARSEST)), inside.walls.mesh()
+        points = sample(boards, min(int(boards.areas.sum() / own.spacing**2 / 4) + 1, 5000))[0]
+        obstacles[base] = Obstacle(np.concatenate([own.points, points]), own.spacing)
+    return obstacles
 
 
 def _settle(bodies: list[Body], samples: dict[Body, Samples], floor: Boxes) -> None:

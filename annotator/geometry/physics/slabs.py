@@ -2,11 +2,11 @@
 
 The inputs are samples of the surface, and those of the whole room.
 
-1. Grow nearly flat patches over the samples' nearest-neighbour graph, from level and flat seeds first.
-2. Take the patches from the largest down, and skip one that earlier slabs cover.
-3. Make a patch exactly level if it nearly is, so that a ball stays on a table.
-4. Draw it in a grid. Fill each hole behind which nothing was scanned: a sink stays open, a gap closes.
-5. Split its bounding rectangle, wherever that saves most area, until each rectangle is nearly full.
+1. Grow patches over the samples' nearest-neighbour graph. First come exactly level ones, so that a ball stays
+   on a table, and then flat ones of any slope.
+2. Take the patches in that order, from the largest down, and skip one that earlier slabs cover.
+3. Draw it in a grid. Fill each hole behind which nothing was scanned: a sink stays open, a gap closes.
+4. Split its bounding rectangle, wherever that saves most area, until each rectangle is nearly full.
 """
 
 from collections.abc import Callable, Iterator
@@ -29,7 +29,7 @@ CELL = 1.5  # of the grid
 OVERHANG = 2.4  # of a rectangle beyond its patch
 LEAST_GAIN = 8  # samples that a slab must add; each slab slows the simulation
 LEAST_AGREEMENT = 0.45  # the cosine between a sample's normal and its patch's
-LEVEL, NEARLY_LEVEL = np.cos(np.radians([4, 10]))
+LEVEL, NEARLY_LEVEL = np.cos(np.radians([5, 10]))
 SIDE_THICKNESS = 0.025  # metres; the most, for a slab that does not face up
 THINNEST, THINNEST_TOP = 0.3, 0.75  # sample spacings
 RECESS, LEVEL_RECESS = 1.0, 0.45  # metres; a hole with a surface this near behind it is a real opening
@@ -58,7 +58,7 @@ def slabs(samples: Samples, spacing: float, room: np.ndarray, given: Boxes) -> B
 
 
 def _patches(samples: Samples, spacing: float, least: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each one's samples and normal, the largest first."""
+    """Each one's samples and normal, the level ones and the largest first."""
     points, count = samples.points, len(samples)
     tree = scipy.spatial.KDTree(points, balanced_tree=False, compact_nodes=False)
     neighbours = tree.query(points, NEIGHBOURS, distance_upper_bound=3 * spacing)[1]
@@ -68,44 +68,62 @@ def _patches(samples: Samples, spacing: float, least: int) -> Iterator[tuple[np.
         theirs = samples.normals[column]
         sums += theirs * (np.einsum("ij,ij->i", theirs, samples.normals) > 0.3)[:, None]
     normals, flatness = unit(sums), np.linalg.norm(sums, axis=1) / NEIGHBOURS
-    seeds = np.argsort(-flatness - 0.1 * normals[:, 2].clip(0) ** 4, kind="stable")
-    numbers = _grow(points, normals, neighbours, seeds, spacing)
-    sizes = np.bincount(numbers)
-    members = np.split(np.argsort(numbers, kind="stable"), np.cumsum(sizes)[:-1])
-    for number in np.argsort(-sizes, kind="stable")[: (sizes >= least).sum()]:
-        if (normal := unit(normals[members[number]].sum(axis=0))).any():
-            yield members[number], normal
+    seeds, taken = np.argsort(-flatness, kind="stable"), np.zeros(count, bool)
+    for is_level in (True, False):
+        chosen = seeds[normals[seeds, 2] > LEVEL] if is_level else seeds
+        numbers = _grow(points, normals, neighbours, chosen, taken, spacing, is_level)
+        for members in sorted(_groups(numbers, least), key=len, reverse=True):
+            normal = unit(normals[members].sum(axis=0))
+            # On a slope, a level patch is only a contour line.
+            if is_level and (normal[2] < LEVEL or len(members) < 2 * least):
+                continue
+            taken[members] = True
+            if normal.any():
+                yield members, Z if is_level else normal
+
+
+def _groups(numbers: np.ndarray, least: int) -> list[np.ndarray]:
+    """The members of each patch that has enough."""
+    sizes, order = np.bincount(numbers + 1), np.argsort(numbers, kind="stable")
+    ends = np.cumsum(sizes)
+    return [order[ends[i - 1] : ends[i]] for i in np.flatnonzero(sizes >= least) if i]
 
 
 @njit(cache=True, nogil=True)
 def _grow(
-    points: np.ndarray, normals: np.ndarray, neighbours: np.ndarray, seeds: np.ndarray, spacing: float
+    points: np.ndarray,
+    normals: np.ndarray,
+    neighbours: np.ndarray,
+    seeds: np.ndarray,
+    taken: np.ndarray,
+    spacing: float,
+    is_level: bool,
 ) -> np.ndarray:
-    """Each sample's patch. A patch's plane has the mean point and the mean normal of its samples so far."""
+    """Each sample's patch, or -1. A patch's plane has the mean point and normal of its samples so far."""
     numbers, queue = np.full(len(points), -1), np.empty(len(points), np.int64)
     patch, sums = 0, np.empty(6)
     for seed in seeds:
-        if numbers[seed] >= 0:
+        if numbers[seed] >= 0 or taken[seed]:
             continue
         numbers[seed], queue[0], head, size = patch, seed, 0, 1
         for k in range(3):
-            sums[k], sums[k + 3] = points[seed, k], normals[seed, k]
+            sums[k], sums[k + 3] = points[seed, k], Z[k] if is_level else normals[seed, k]
         while head < size:
             length = np.sqrt(sums[3] ** 2 + sums[4] ** 2 + sums[5] ** 2) + 1e-12
             tolerance = spacing * (TOLERANCE if sums[5] > UPWARD * length else SIDE_TOLERANCE)
             for other in neighbours[queue[head]]:
-                if numbers[other] >= 0:
+                if numbers[other] >= 0 or taken[other]:
                     continue
                 distance = agreement = 0.0
                 for k in range(3):
                     distance += (points[other, k] - sums[k] / size) * sums[k + 3] / length
                     agreement += normals[other, k] * sums[k + 3] / length
-                if abs(distance) < tolerance and agreement > LEAST_AGREEMENT:
+                if abs(distance) < tolerance and agreement > (UPWARD if is_level else LEAST_AGREEMENT):
                     numbers[other], queue[size] = patch, other
                     size += 1
                     for k in range(3):
                         sums[k] += points[other, k]
-                        sums[k + 3] += normals[other, k]
+                        sums[k + 3] += 0 if is_level else normals[other, k]
                     length = np.sqrt(sums[3] ** 2 + sums[4] ** 2 + sums[5] ** 2) + 1e-12
             head += 1
         patch += 1

@@ -39,7 +39,7 @@ def rooms(write: Callable[[Scene], Files], export: Export) -> Files:
         step("Writing", 0.6, 0, 0)
         yield from _in_folder(export, each, write(scene))
         attached = (link.index for link in scene.attached if link.index is not None)
-        each.report(export, "these hang or lean, so they start attached", attached)
+        each.report(export, "these start attached, as what hangs or leans does", attached)
         if trial.has_mujoco():
             found = [finding.text for finding in trial.findings(scene, partial(step, "Trying", 0.8, 0.2))]
             export.notices += [

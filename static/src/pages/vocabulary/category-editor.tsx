@@ -21,7 +21,19 @@ export const BLANK: Category = {
   motions: {},
   synonyms: [],
   benchmark_class: "",
+  density: null,
+  friction: null,
+  joint_damping: null,
+  joint_friction: null,
 };
+
+/** Each one's title and hint. */
+const PHYSICS = [
+  ["density", "Density", "kg/m³ of its box. Empty: by size."],
+  ["friction", "Friction", "Empty: 0.6"],
+  ["joint_damping", "Joint damping", "A second. Empty: 2"],
+  ["joint_friction", "Joint friction", "Share of a part's weight. Empty: 0.03"],
+] as const;
 
 export function partsOf({ parts, motions }: Category): string {
   return parts.map((part) => (motions[part] ? `${part}:${motions[part]}` : part)).join(", ");
@@ -75,6 +87,7 @@ export function CategoryEditor(props: { category: Category; all: Category[]; onC
     parts: partsOf(category),
     synonyms: category.synonyms.join(", "),
     benchmark_class: category.benchmark_class,
+    ...Object.fromEntries(PHYSICS.map(([name]) => [name, String(category[name] ?? "")])),
   };
   const save = async ({ name, ...fields }: Record<string, string>) => {
     const changed = Object.entries(fields)
@@ -108,7 +121,7 @@ export function CategoryEditor(props: { category: Category; all: Category[]; onC
     };
   };
   const field = (name: string, title: string, hint?: string) => (
-    <label class="field">
+    <label class="field" key={name}>
       <span>{title}</span>
       <input
         name={name}
@@ -146,6 +159,9 @@ export function CategoryEditor(props: { category: Category; all: Category[]; onC
           {field("parts", "Usual parts", "Such as: door:rotation, drawer:translation, handle")}
           {field("synonyms", "Synonyms")}
           {field("benchmark_class", "Benchmark class")}
+          <fieldset class="physics-fields" aria-label="In simulators">
+            {PHYSICS.map(([name, title, hint]) => field(name, title, hint))}
+          </fieldset>
           <div class="actions">
             {category.id && (
               <button type="button" class="button danger" onClick={() => remove().catch(toastError)}>

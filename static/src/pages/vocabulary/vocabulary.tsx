@@ -58,7 +58,15 @@ export function VocabularyPage() {
       <table class="table">
         <thead>
           <tr>
-            {["Category", "Mobility", "Usual parts", "Synonyms", "Benchmark class"].map((title) => (
+            {[
+              "Category",
+              "Mobility",
+              "Usual parts",
+              "Synonyms",
+              "Benchmark class",
+              "Density",
+              "Friction",
+            ].map((title) => (
               <th key={title}>{title}</th>
             ))}
             <td class="tight" style="border: 0" />
@@ -72,6 +80,8 @@ export function VocabularyPage() {
               <td class="muted">{partsOf(each)}</td>
               <td class="muted">{each.synonyms.join(", ")}</td>
               <td class="tight">{each.benchmark_class}</td>
+              <td class="tight muted">{each.density && `${each.density} kg/m³`}</td>
+              <td class="tight muted">{each.friction}</td>
               <td>
                 {role === "admin" && (
                   <IconButton

@@ -3,11 +3,11 @@ import type { Command } from "../../ui/shortcuts";
 import { toastError } from "../../ui/toasts";
 import { MOBILITIES } from "../naming";
 import type { MotionEditor } from "./editor";
-import { endsOf, withEnds } from "./joint";
+import { endsOf, withContinuous, withEnds } from "./joint";
 import type { MotionTools } from "./tools";
 
 export function motionCommands(editor: MotionEditor, tools: MotionTools, deselect: Command) {
-  const { player, structure } = editor;
+  const { player, structure, simulation } = editor;
   const { scan, input } = editor.workspace;
   const isEnabled = () => editor.joint !== undefined && !editor.draft.value;
   const step = (by: number) => ({
@@ -66,6 +66,26 @@ export function motionCommands(editor: MotionEditor, tools: MotionTools, deselec
       keys: ["R"],
       isEnabled,
       run: () => editor.setKind(editor.joint?.kind === "rotation" ? "translation" : "rotation"),
+    },
+    continuous: {
+      name: "Turn with or without limit",
+      keys: ["Shift+O"],
+      isEnabled: () => isEnabled() && editor.joint?.kind === "rotation",
+      run: () => editor.change((joint) => withContinuous(joint, !joint.continuous)),
+    },
+    inside: {
+      name: "Switch the made-up inside on or off",
+      keys: ["Shift+I"],
+      isEnabled,
+      run: () =>
+        editor.part && simulation.setInside(editor.part, { off: !simulation.insideOf(editor.part).off }),
+    },
+    trial: {
+      name: "Try the room in MuJoCo",
+      keys: ["Shift+E"],
+      icon: icons.FlaskConical,
+      isEnabled: () => !simulation.running.value,
+      run: () => simulation.runTrial().catch(toastError),
     },
     flip: {
       name: "Open the other way",

@@ -12,6 +12,7 @@ import { nextOf } from "../panels/placing";
 import type { Workspace } from "../workspace";
 import { faultOf, type Joint, jointFields, type Kind, readJoint, withKind } from "./joint";
 import { Player } from "./player";
+import { Simulation } from "./simulation";
 import { type Structure, traitsOp } from "./structure";
 
 export interface Hit {
@@ -25,6 +26,7 @@ const PREVIEW_CYCLES = 2;
 export class MotionEditor {
   readonly structure: Structure;
   readonly player: Player;
+  readonly simulation: Simulation;
   readonly advice: Answers<"suggest-joints">;
   /** The selected part's joint while a handle is being dragged. */
   readonly draft = signal<Joint | undefined>(undefined);
@@ -40,6 +42,7 @@ export class MotionEditor {
     this.player = new Player(scan, display.viewport, this.structure, shown);
     this.advice = new Answers(scan, "suggest-joints");
     this.collisions = new Answers(scan, "joint-hits");
+    this.simulation = new Simulation(this);
   }
 
   /** Plays each suggestion as it comes up, and fetches the next part's, until what it returns is called. */
@@ -243,7 +246,7 @@ export class MotionEditor {
   }
 
   private jointOps(part: Label, joint: JointRecord): Op[] {
-    const fields = { ...joint, stamp: this.structure.stamps.of([part]), unchecked: null };
+    const fields = { continuous: false, ...joint, stamp: this.structure.stamps.of([part]), unchecked: null };
     return [{ op: "set", kind: "joint", id: part.id, fields }, ...this.structure.baseOps(part)];
   }
 

@@ -14,6 +14,8 @@ export interface Joint {
   limits: number[];
   state: number;
   closedAt: End;
+  /** It turns without limit. Its `limits` are then one whole turn, to play. */
+  continuous?: boolean;
 }
 
 /** How values are typed and shown, and the steps to which a drag snaps. */
@@ -24,7 +26,7 @@ export const UNITS = {
 const TOLERANCE = 1e-3;
 
 export function readJoint(
-  { kind, origin, axis, limits, state, closed_at }: JointRecord,
+  { kind, origin, axis, limits, state, closed_at, continuous }: JointRecord,
   upright: Upright,
 ): Joint {
   const scale = kind === "translation" ? upright.scale : 1;
@@ -35,11 +37,12 @@ export function readJoint(
     limits: limits.map((limit) => limit * scale),
     state: state * scale,
     closedAt: closed_at,
+    continuous,
   };
 }
 
 export function jointFields(
-  { kind, origin, axis, limits, state, closedAt }: Joint,
+  { kind, origin, axis, limits, state, closedAt, continuous }: Joint,
   upright: Upright,
 ): JointRecord {
   const scale = kind === "translation" ? upright.scale : 1;
@@ -50,6 +53,7 @@ export function jointFields(
     limits: [limits[0] / scale, limits[1] / scale],
     state: Math.min(Math.max(state, limits[0]), limits[1]) / scale,
     closed_at: closedAt,
+    continuous: continuous ?? false,
   };
 }
 
@@ -97,6 +101,7 @@ export function withEnds(joint: Joint, closed: number, open: number): Joint {
     limits: [0, Math.abs(open - closed)],
     state: sign * (joint.state - closed) + 0,
     closedAt: "lower",
+    continuous: false,
   };
 }
 
@@ -118,7 +123,12 @@ export function draggedTo(joint: Joint, value: number, closing: boolean): Joint 
 
 /** With the usual range of the other kind. */
 export function withKind(joint: Joint, kind: Kind): Joint {
-  return { ...joint, kind, limits: [0, UNITS[kind].usual], state: 0, closedAt: "lower" };
+  return { ...joint, kind, limits: [0, UNITS[kind].usual], state: 0, closedAt: "lower", continuous: false };
+}
+
+/** Turning without limit, or with the usual range again. */
+export function withContinuous(joint: Joint, continuous: boolean): Joint {
+  return { ...withKind(joint, "rotation"), ...(continuous && { continuous, limits: [0, 2 * Math.PI] }) };
 }
 
 /** Along the line from `from` to `to`. A hinge takes the sense in which the part at `center` opens `outward`. */

@@ -9,7 +9,8 @@ import { MOBILITIES } from "../naming";
 import { Mark, PlacingSidebar, Waiting } from "../panels/placing";
 import type { MotionCommands } from "./commands";
 import type { MotionEditor } from "./editor";
-import { describeValue, type End, type Joint, type Kind, UNITS } from "./joint";
+import { describeValue, type End, type Joint, type Kind, UNITS, withContinuous } from "./joint";
+import { InsideSection, PhysicsSection } from "./simulation-panel";
 
 type Props = { editor: MotionEditor; commands: MotionCommands };
 const KINDS: [Kind, string][] = [
@@ -20,13 +21,18 @@ const ENDS: [End, string][] = [
   ["lower", "Lower end"],
   ["upper", "Upper end"],
 ];
+const LIMITS: [boolean, string][] = [
+  [false, "Within a range"],
+  [true, "Without limit"],
+];
 const PART_MOBILITIES: [string, string][] = [
   ["fixed", "Fixed"],
   ["moving", "Moving"],
 ];
 
 export function MotionSidebar({ editor, commands }: Props) {
-  const { structure, workspace, part } = editor;
+  const { structure, workspace, part, simulation } = editor;
+  const stored = part && editor.rank === undefined && structure.jointOf(part);
   const { active } = workspace.scan;
   const moving = structure.movingParts;
   const done = moving.filter((each) => structure.progressOf(each) === "done");
@@ -40,6 +46,8 @@ export function MotionSidebar({ editor, commands }: Props) {
       {active?.owner && <PartTraits editor={editor} part={active} />}
       {active && !active.owner && <ObjectTraits editor={editor} object={active} />}
       {part && <JointProperties editor={editor} commands={commands} part={part} />}
+      {part && stored && <InsideSection simulation={simulation} part={part} joint={stored} />}
+      {active && editor.rank === undefined && <PhysicsSection simulation={simulation} label={active} />}
     </PlacingSidebar>
   );
 }
@@ -163,7 +171,6 @@ function Suggestions({ editor }: { editor: MotionEditor }) {
 }
 
 function JointFields({ editor, joint }: { editor: MotionEditor; joint: Joint }) {
-  const { unit, factor } = UNITS[joint.kind];
   const set = (fields: Partial<Joint>) => editor.change((old) => ({ ...old, ...fields }));
   return (
     <>
@@ -184,6 +191,26 @@ function JointFields({ editor, joint }: { editor: MotionEditor; joint: Joint }) 
         values={joint.origin.toArray().map((each) => 100 * each)}
         onChange={(origin) => set({ origin: new Vector3(...origin).divideScalar(100) })}
       />
+      {joint.kind === "rotation" && (
+        <FieldRow name="Turns">
+          <Choice
+            name="Turns"
+            keys="Shift+O"
+            value={joint.continuous ?? false}
+            options={LIMITS}
+            onChange={(wanted) => wanted !== Boolean(joint.continuous) && set(withContinuous(joint, wanted))}
+          />
+        </FieldRow>
+      )}
+      {!joint.continuous && <RangeFields joint={joint} set={set} />}
+    </>
+  );
+}
+
+function RangeFields({ joint, set }: { joint: Joint; set(fields: Partial<Joint>): void }) {
+  const { unit, factor } = UNITS[joint.kind];
+  return (
+    <>
       <NumberRow
         name="Range"
         names={["Lower end", "Upper end"]}
@@ -245,6 +272,7 @@ export function MotionOptions({ editor, commands }: Props) {
       <div class="button-row">
         <CommandButton command={commands.play} text="Play" />
         <CommandButton command={commands.playAll} text="Play all" />
+        <CommandButton command={commands.trial} text="Try" />
       </div>
       {part && joint && <Pose editor={editor} part={part} joint={joint} />}
       {joint && hits?.length === 0 && <span class="muted">Clear of its base</span>}

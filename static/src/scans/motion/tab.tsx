@@ -6,9 +6,11 @@ import { TabGuide } from "../panels/tab-guide";
 import type { Tab } from "../tab";
 import { motionCommands } from "./commands";
 import { MotionEditor, NOTHING_MOVES } from "./editor";
+import { showInsides } from "./insides";
 import { MotionDrawing } from "./overlay";
 import { MotionOptions, MotionSidebar } from "./panel";
 import { MOTION_TOOLS, MotionTools } from "./tools";
+import { TrialCard } from "./trial-card";
 
 export function motionTab({ workspace, commands: shared }: Panel): Tab {
   const editor = new MotionEditor(workspace);
@@ -20,7 +22,7 @@ export function motionTab({ workspace, commands: shared }: Panel): Tab {
     key: "Shift+J",
     open() {
       const stopEditor = editor.use();
-      return stopAll(pointer.use(), stopEditor);
+      return stopAll(pointer.use(), showInsides(editor.simulation), stopEditor);
     },
     present: (object) => editor.player.play("all", object.parts),
     tools,
@@ -38,6 +40,7 @@ export function motionTab({ workspace, commands: shared }: Panel): Tab {
     Overlay: () => (
       <>
         <MotionDrawing editor={editor} tools={pointer} />
+        <TrialCard simulation={editor.simulation} />
         <TabGuide id="motion" title="Making parts move">
           <li>
             <kbd>Enter</kbd> goes to a door or a drawer, and shows how it most likely moves.
