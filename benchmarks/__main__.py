@@ -7,7 +7,7 @@ from pathlib import Path
 from tests.harness.data import DATA
 
 modules = sorted(Path(__file__).parent.glob("*.py"))
-names = [path.stem for path in modules if re.search(r"(?m)^def measure\(", path.read_text())]
+names = [path.stem.replace("_", "-") for path in modules if re.search(r"(?m)^def measure\(", path.read_text())]
 if unknown := set(sys.argv[1:]) - set(names):
     sys.exit(f"There is no benchmark {', '.join(unknown)}. There are: {', '.join(names)}.")
 if not DATA.is_dir():
@@ -19,7 +19,7 @@ if len(wanted := sys.argv[1:] or names) > 1:
 
 missed = False
 print(wanted[0], flush=True)
-for figure in importlib.import_module(f"benchmarks.{wanted[0]}").measure():
+for figure in importlib.import_module(f"benchmarks.{wanted[0].replace('-', '_')}").measure():
     print(str(figure).rstrip(), flush=True)
     missed |= figure.missed
 sys.exit(missed)

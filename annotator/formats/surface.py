@@ -90,7 +90,7 @@ class Surface:
         return colors
 
     def colors_at(self, faces: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The colours at points inside faces, given by barycentric weights, with the texture's full detail."""
+        """The colours at points inside faces, by barycentric weights, in the texture's full detail."""
         colors = np.full((len(faces), 3), GREY, np.uint8)
         if from_vertices := vertex_colors_at(self.mesh):
             colors = from_vertices(faces, weights)

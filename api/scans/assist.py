@@ -14,8 +14,8 @@ from rest_framework.response import Response
 from annotator.documents.patch import Index
 from annotator.documents.runs import to_runs
 from annotator.projects.models import Job
-from annotator.scans.assist import selecting, tasks
-from annotator.scans.assist.proposal import Proposal
+from annotator.scans.assist import front_view, selecting, tasks
+from annotator.scans.assist.proposal import Proposal, ScanSnapshot
 from annotator.scans.models import live_scans
 
 from ..common import structs
@@ -52,6 +52,21 @@ class AssistViewSet(MemberViewSet):
         """The object that some clicks mean. The first call on a scan takes a second or two."""
         scan, asked = self.get_object(), structs.read(request, ClickQuestion)
         return structs.reply(Faces(to_runs(selecting.select(scan, asked.clicks, asked.within, asked.grow))))
+
+    @structs.described(front_view.FrontQuestion, front_view.Front)
+    @action(detail=True, methods=["post"])
+    def front(self, request: Request, pk: str) -> HttpResponse:
+        """One side of an object, drawn flat, with outlines of its painted parts and of proposed ones."""
+        snapshot, asked = ScanSnapshot(self.get_object()), structs.read(request, front_view.FrontQuestion)
+        return structs.reply(front_view.front(snapshot, asked))
+
+    @structs.described(front_view.FrontEdit, front_view.FrontOps)
+    @action(detail=True, methods=["post"], url_path="front-parts")
+    def front_parts(self, request: Request, pk: str) -> HttpResponse:
+        """The operations that make parts, with handles and joints, of outlines on such a side."""
+        snapshot, edit = ScanSnapshot(self.get_object()), structs.read(request, front_view.FrontEdit)
+        identities = tasks.identities_in(snapshot, self.user, lambda message: None)
+        return structs.reply(front_view.front_ops(snapshot, identities, edit))
 
     @extend_schema(request=structs.body(ProposalQuestion), responses={202: JobSerializer})
     @action(detail=True, methods=["post"])

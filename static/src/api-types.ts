@@ -417,6 +417,14 @@ export interface Endpoints {
     body: FloodQuestion;
     answer: Faces;
   };
+  "POST scans/{}/front/": {
+    body: FrontQuestion;
+    answer: Front;
+  };
+  "POST scans/{}/front-parts/": {
+    body: FrontEdit;
+    answer: FrontOps;
+  };
   "POST scans/{}/inside/": {
     body: HitQuestion;
     answer: InsideAnswer;
@@ -1685,6 +1693,50 @@ export interface Physics {
   joint_friction: number | null;
   attached: boolean | null;
 }
+/**
+ * Side 0 is the one with the doors. Sides 1 to 3 go round the object, and 4 is its top.
+ */
+export interface FrontQuestion {
+  label: string;
+  side?: number;
+}
+/**
+ * `axes` are across, up and outward, in metres with Z up. `picture`, a WebP, fills `bounds`.
+ */
+export interface Front {
+  axes: [[number, number, number], [number, number, number], [number, number, number]];
+  bounds: [number, number, number, number];
+  picture: string;
+  outlines: FrontOutline[];
+}
+/**
+ * `bounds` are left, bottom, right and top, in metres along the view's axes. A door `opens` by the edge
+ * that has its hinge. With a `label` it is a painted part, of which only what is `edited` changes.
+ */
+export interface FrontOutline {
+  bounds: [number, number, number, number];
+  opens: "bottom" | "drawer" | "fixed" | "left" | "right" | "top";
+  is_round?: boolean;
+  label?: string | null;
+  edited?: "nothing" | "opening" | "shape";
+}
+/**
+ * Outlines on a view with these `axes`. The faces of `removed` parts go back to the object.
+ */
+export interface FrontEdit {
+  label: string;
+  axes: [[number, number, number], [number, number, number], [number, number, number]];
+  outlines: FrontOutline[];
+  removed?: string[];
+  locked?: string[];
+}
+/**
+ * `parts` counts those that the operations paint or change.
+ */
+export interface FrontOps {
+  ops: (Set | Delete | Paint | Relabel)[];
+  parts: number;
+}
 export interface HitQuestion {
   label: string;
   joint: JointRecord;
@@ -1755,7 +1807,7 @@ export interface MoveRequest {
   name?: string;
 }
 export interface ProposalQuestion {
-  wanted: FindStructure | Tidy | FindRepeats | TakePredictions | CarryOver | FitJoint;
+  wanted: FindStructure | Tidy | FindRepeats | FindParts | TakePredictions | CarryOver | FitJoint;
 }
 /**
  * The floor, the ceiling and each wall.
@@ -1776,6 +1828,14 @@ export interface Tidy {
 export interface FindRepeats {
   task: "repeats";
   label: string;
+}
+/**
+ * The doors, drawers, lids and panels of an object. With no `label`, of all objects but the `locked`.
+ */
+export interface FindParts {
+  task: "parts";
+  label?: string | null;
+  locked?: string[];
 }
 /**
  * What a model has predicted for this scan.

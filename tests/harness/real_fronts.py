@@ -1,4 +1,4 @@
-"""Doors, drawers, lids and wall panels of three real scans. They are model-labelled, from pictures of each front.
+"""Doors, drawers, lids and wall panels of three real scans, model-labelled from pictures of each front.
 
 Places are in metres, seen from the front: across to the right, up, and out towards the viewer.
 """

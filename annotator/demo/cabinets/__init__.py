@@ -1,4 +1,4 @@
-"""Random cabinets and appliances as a phone's app scans them: coarse, bumpy, with seams only in the texture."""
+"""Random cabinets and appliances as a phone scans them: coarse, with seams only in the texture."""
 
 from .meshing import Cabinet, phone_kitchen, random_cabinet
 

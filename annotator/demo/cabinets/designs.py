@@ -37,9 +37,9 @@ def random_design(random: Generator, style: str | None = None, open_share: float
         "chest": ("chest_of_drawers", uniform(0.35, 1.2), uniform(0.35, 0.5), random.integers(1, 3)),
         "wardrobe": ("wardrobe", uniform(1.6, 2.1), uniform(0.5, 0.6), random.integers(1, 4)),
         "built_in": ("wardrobe", uniform(2.0, 2.5), uniform(0.1, 0.6), random.integers(2, 5)),
-        "single": ("cabinet", uniform(0.4, 2.0), uniform(0.05, 0.6), 1),
+        "single": ("cabinet", uniform(0.4, 2.0), uniform(0.05, 0.6), np.int64(1)),
         "panelled": ("wardrobe", uniform(1.9, 2.5), uniform(0.05, 0.1), random.integers(2, 4)),
-        "fridge": ("refrigerator", uniform(1.2, 1.9), uniform(0.55, 0.65), 1),
+        "fridge": ("refrigerator", uniform(1.2, 1.9), uniform(0.55, 0.65), np.int64(1)),
     }[style]
     frame = uniform(0.015, 0.07) * (random.random() < 0.55)
     rail = uniform(0.012, 0.045) * (frame > 0) * (random.random() < 0.5)
@@ -48,11 +48,11 @@ def random_design(random: Generator, style: str | None = None, open_share: float
         frame + uniform(0.02, 0.08) * (random.random() < 0.35) + uniform(0.05, 0.2) * (random.random() < 0.12)
     )
     usual_width, loft = uniform(0.3, 0.6), uniform(0.35, 0.6) * (style == "built_in")
-    handle_style, left, bays = str(random.choice(HANDLES)), frame, []
+    handle_style, left, bays = str(random.choice(HANDLES)), frame, list[Bay]()
     if style == "panelled":
         usual_width, handle_style = uniform(0.5, 1.25), "none"
     bottom, top, drawer_height = plinth + frame, plinth + frame + height, uniform(0.12, 0.22)
-    for _ in range(columns):
+    for _ in range(int(columns)):
         width = usual_width if random.random() < 0.6 else uniform(0.25, 0.65)
         is_pair = style not in ("single", "panelled") and random.random() < 0.5
         width = min(width * 2, 1.15) if is_pair else width + uniform(0, 0.3) * (columns == 1)

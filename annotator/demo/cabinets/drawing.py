@@ -43,6 +43,7 @@ def noise(random: Generator, shape: tuple[int, ...], rows: float, columns: float
 def draw(design: Design, widest_seam: float, random: Generator) -> Drawing:
     shape = round(design.size[1] / PIXEL), round(design.size[0] / PIXEL)
     paint = np.array(COLORS[random.integers(len(COLORS))], np.float32) * random.uniform(0.85, 1.05)
+    paint = np.minimum(paint, 225)
     body = paint if random.random() < 0.7 else np.array(COLORS[random.integers(len(COLORS))], np.float32)
     color = np.tile(body, (*shape, 1))
     drawing = Drawing(color, np.zeros(shape, np.float32), np.zeros(shape, np.int32), body)
@@ -102,6 +103,8 @@ def _draw_seams(drawing: Drawing, bays: list[Bay], width: float, random: Generat
         _outline(lines, bay.bounds, -width / 2, width, 1)
     fading = (random.uniform(0.6, 1.6) + 0.5 * noise(random, shape, 0.15, 0.15)).clip(0, 1)
     fading *= (random.uniform(0.6, 1.3) + 0.35 * noise(random, shape, 0.7, 0.7)).clip(0.15, 1)
+    if random.random() < 0.2:  # some stretches are brighter than the fronts
+        fading *= (0.6 + noise(random, shape, 0.2, 0.5)).clip(-0.5, 1)
     drawing.color *= 1 - (random.uniform(0.12, 0.85) * lines * fading)[..., None]
     if random.random() < 0.3:  # the edge of a door catches the light
         lit = np.roll(lines, 2, axis=(0, 1)) * (1 - lines) * noise(random, shape, 0.4, 0.3).clip(0, 1)

@@ -61,8 +61,9 @@ def fit_leaf(setting: Setting) -> Panel | None:
     across = upright_axes(setting.body)[0] if is_level else np.cross(Z, normal)
     up = unit(np.cross(normal, across))
     axes = np.array([np.cross(up, normal), up, normal])
-    leaf = Panel(axes, *np.quantile(kept @ axes.T, [0.004, 0.996], axis=0), None)
-    leaf.low[2], leaf.high[2] = np.quantile(kept @ normal, [0.08, 0.92])
+    low, high = np.quantile(kept @ axes.T, [0.004, 0.996], axis=0)
+    low[2], high[2] = np.quantile(kept @ normal, [0.08, 0.92])
+    leaf = Panel(axes, low, high, None)
     is_tray = is_level and np.ptp(np.quantile(points[:, 2], [0.03, 0.97])) > 0.07
     return leaf if in_slab.mean() >= LEAST_IN_SLAB and not is_tray and leaf.size[:2].min() > 0 else None
 

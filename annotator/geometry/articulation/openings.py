@@ -54,7 +54,7 @@ class Cues:
         return float(np.tanh(2 * (self.room(opposite(edge)) - self.room(edge))))
 
     def pairing(self, edge: Edge) -> float:
-        """1 if a row of pairs has a hinge at this edge, -1 if at the opposite one, and 0 if it is no such row."""
+        """1 if a row of pairs has a hinge at this edge, -1 if at the opposite one, and else 0."""
         rooms = np.array([self.room(edge), self.room(opposite(edge))])
         counts = rooms.round().clip(0)
         return float(counts[1] % 2 - counts[0] % 2) if np.abs(rooms - counts).max() < 0.3 else 0.0

@@ -7,23 +7,25 @@
 4. Find each one's handle (`handles`), and from that how it opens, and its faces (`fronts`).
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from ..articulation.joints import Kind
 from ..articulation.openings import floor_height
 from ..boxes.fitting import Z, suggest_box
 from ..mesh.appearance import ColorsAt, vertex_colors_at
 from ..mesh.triangles import Mesh
 from .front_view import FrontView, squared_view
-from .fronts import FoundPart, Outline, guess_openings, parts_within
+from .fronts import FoundPart, Outline, guess_openings, is_recessed, parts_within
 from .leaves import Leaf, find_leaves
-from .panel_model import find_panels
+from .panel_model import areas, find_panels, shared_areas
 
 SMALLEST_SIDE = 0.03  # m² that must face a direction, for it to be looked at
 LEAST_SEEN = 0.4  # of a rectangle, for it to be a part
+CLEAR_LEAD = 1.0  # in log odds, of one way of opening over the next
 SURE_PANEL = 0.6  # a rectangle's score
 ALSO_A_FRONT = (
     1.5  # the sum of the scores of sure panels from which a second side counts, as in a corner unit
@@ -49,15 +51,19 @@ class PartFinder:
         selected: np.ndarray,
         colors_at: ColorsAt | None = None,
         front: np.ndarray | None = None,
+        kinds: Collection[Kind] = ("rotation", "translation"),
+        opens_on_top: bool = False,
     ) -> None:
-        """`selected` has a bool for each face, and is the object. `front` is its direction, if someone set it."""
-        self.mesh, self.selected, self.given_front = mesh, selected, front
-        self.colors_at, self.faces = colors_at or vertex_colors_at(mesh), np.flatnonzero(selected)
+        """`selected` has a bool for each face, and is the object. `front` is its direction, if someone set
+        it. `kinds` are the joints that such an object usually has; with none, its panels are fixed."""
+        self.mesh, self.selected, self.faces = mesh, selected, np.flatnonzero(selected)
+        self.colors_at, self.given_front = colors_at or vertex_colors_at(mesh), front
+        self.kinds, self.opens_on_top = kinds, opens_on_top
 
     @cached_property
     def leaves(self) -> list[Leaf]:
         body = self.mesh.subset(self.selected)
-        return find_leaves(body) if body.areas.sum() > SMALLEST_SIDE else []
+        return find_leaves(body) if "rotation" in self.kinds and body.areas.sum() > SMALLEST_SIDE else []
 
     @cached_property
     def closed_faces(self) -> np.ndarray:
@@ -75,20 +81,30 @@ class PartFinder:
             front = suggest_box(self.mesh, closed).front
             sides = np.array([front, np.cross(Z, front), -front, np.cross(front, Z)])
             # A door that stands open shows the side that it belongs on.
-            for leaf in self.leaves:
-                normal = _closed_normal(self.mesh, self.faces[leaf.faces], leaf)
-                front = sides[np.argmax(sides @ normal)] if abs(normal[2]) < 0.7 else front
+            if doors := [each for each in self.leaves if abs(each.front[2]) < 0.7]:
+                front = sides[np.argmax(sides @ doors[0].front)]
         return np.array([front, np.cross(Z, front), -front, np.cross(front, Z), Z])
 
     def side(self, direction: np.ndarray) -> Side:
-        view = squared_view(self.mesh, self.closed_faces, direction, self.colors_at)
+        view = squared_view(self.mesh, self.closed_faces, direction, self.colors_at, -self.directions[0])
         bounds, scores = find_panels(view)
-        is_seen = np.array([view.seen[view.window(each)].mean() > LEAST_SEEN for each in bounds], bool)
-        return Side(view, bounds[is_seen], scores[is_seen])
+        kept = np.array([self._may_be_front(view, each) for each in bounds], bool)
+        return Side(view, bounds[kept], scores[kept])
+
+    def _may_be_front(self, view: FrontView, bounds: np.ndarray) -> bool:
+        """Not a hole in the scan, nor the back wall of an open compartment."""
+        for leaf in self.leaves:
+            places = leaf.closed_points @ view.axes[:2].T
+            opening = np.concatenate([places.min(axis=0), places.max(axis=0)])
+            if leaf.front @ view.axes[2] > 0.7 and shared_areas(opening, bounds) > 0.5 * areas(bounds):
+                return False
+        return view.seen[view.window(bounds)].mean() > LEAST_SEEN and not is_recessed(view, bounds)
 
     @cached_property
     def fronts(self) -> list[Side]:
         """The main one first."""
+        if self.opens_on_top:
+            return [] if self.leaves else [self.side(Z)]
         normals, face_areas = self.mesh.normals[self.closed_faces], self.mesh.areas[self.closed_faces]
         facing = face_areas @ (normals @ self.directions[:4].T > 0.9)
         main = self.side(self.directions[0])
@@ -105,34 +121,29 @@ class PartFinder:
             main = others.pop(0)
         return [main, *(each for each in others if each.evidence > ALSO_A_FRONT)]
 
-    def outlines(self, side: Side, moves: bool = True) -> Iterator[tuple[Outline, float]]:
-        """In reading order, each with how certain it is, from 0 to 1."""
-        guesses = guess_openings(side.view, side.bounds, floor_height(self.mesh))
+    def outlines(self, side: Side) -> Iterator[tuple[Outline, float, bool]]:
+        """In reading order, each with its score, and whether it is clear how it opens."""
+        guesses = guess_openings(side.view, side.bounds, floor_height(self.mesh), self.kinds)
         for i in np.lexsort((side.bounds[:, 0], -(side.bounds[:, 3] / 0.1).round())):
-            yield Outline(side.bounds[i], guesses[i][0] if moves else "fixed"), float(side.scores[i])
+            opens, lead = guesses[i]
+            yield Outline(side.bounds[i], opens), float(side.scores[i]), lead > CLEAR_LEAD
 
     def open_parts(self) -> Iterator[FoundPart]:
         for leaf in self.leaves:
             faces = self.faces[leaf.faces]
-            is_lid = bool(_closed_normal(self.mesh, faces, leaf)[2] > 0.7)
-            yield FoundPart(faces, faces[:0], leaf.joint, is_lid, 1 - 0.8 * leaf.misfit)
+            yield FoundPart(
+                faces, faces[:0], leaf.joint, bool(leaf.front[2] > 0.7), certainty=1 - 0.8 * leaf.misfit
+            )
 
-    def closed_parts(self, moves: bool = True) -> Iterator[FoundPart]:
+    def closed_parts(self) -> Iterator[FoundPart]:
         faces = self.closed_faces
         for side in self.fronts:
-            found = list(self.outlines(side, moves))
-            parts = parts_within(self.mesh, faces, side.view, [outline for outline, _ in found])
-            for part, (_, certainty) in zip(parts, found, strict=True):
+            found = list(self.outlines(side))
+            parts = parts_within(self.mesh, faces, side.view, [outline for outline, *_ in found])
+            for part, (_, certainty, is_clear) in zip(parts, found, strict=True):
                 if part:
                     faces = np.setdiff1d(faces, np.concatenate([part.faces, part.handle]), assume_unique=True)
-                    yield replace(part, certainty=certainty)
-
-
-def _closed_normal(mesh: Mesh, faces: np.ndarray, leaf: Leaf) -> np.ndarray:
-    """The way that it faces once it is closed, which is the way that it starts to open."""
-    joint, middle = leaf.joint, np.average(mesh.centroids[faces], axis=0, weights=mesh.areas[faces] + 1e-12)
-    moved = [(each[:3] @ np.append(middle, 1)) for each in joint.motion([joint.closed, joint.closed + 0.01])]
-    return (moved[1] - moved[0]) / max(float(np.linalg.norm(moved[1] - moved[0])), 1e-12)
+                    yield replace(part, certainty=certainty, is_joint_sure=is_clear)
 
 
 def find_parts(mesh: Mesh, selected: np.ndarray, colors_at: ColorsAt | None = None) -> list[FoundPart]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..boxes.fitting import Z
 from ..mesh.appearance import ColorsAt
@@ -62,22 +63,25 @@ class FrontView:
         _, nearest = cv2.distanceTransformWithLabels(
             (~self.seen).view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
         )
-        source = np.flatnonzero(self.seen)[nearest - 1]
+        source = np.flatnonzero(self.seen)[nearest.astype(int) - 1]
         return log_color.reshape(-1, 3).take(source, axis=0), self.depth.take(source)
 
 
-def axes_facing(out: np.ndarray) -> np.ndarray:
-    across = unit(np.cross(Z if abs(out[2]) < 0.8 else (0, 1, 0), out))
+def axes_facing(out: np.ndarray, back: ArrayLike = (0, 1, 0)) -> np.ndarray:
+    """A view from above has the direction `back` at its top."""
+    across = unit(np.cross(Z if abs(out[2]) < 0.8 else np.asarray(back), out))
     return np.array([across, np.cross(out, across), out])
 
 
-def squared_view(mesh: Mesh, faces: np.ndarray, out: np.ndarray, colors_at: ColorsAt | None) -> FrontView:
+def squared_view(
+    mesh: Mesh, faces: np.ndarray, out: np.ndarray, colors_at: ColorsAt | None, back: ArrayLike = (0, 1, 0)
+) -> FrontView:
     """From about the direction `out`, corrected for a front that leans or is rotated a little."""
     normals, areas = mesh.normals[faces], mesh.areas[faces]
     for least_cosine in (0.96, 0.99, 0.995):
         if (weights := areas * (normals @ out > least_cosine)).any():
             out = unit(weights @ normals)
-    axes = axes_facing(out)
+    axes = axes_facing(out, back)
     view = draw_view(mesh, faces, axes, colors_at)
     if not MIN_ROLL < abs(roll := _roll(view)) < MAX_ROLL:
         return view

@@ -1,11 +1,12 @@
 """Turns an outline in a front view into a part: its faces, its handle's, and its joint."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
-from ..articulation.joints import Joint
+from ..articulation.joints import Joint, Kind
 from ..articulation.openings import EDGES, Cues, drawer_score, hinge_score
 from ..articulation.panels import Panel, drawer_length
 from ..mesh.triangles import Mesh
@@ -16,6 +17,7 @@ Opens = Literal["left", "right", "top", "bottom", "drawer", "fixed"]  # a door b
 HINGES = {name: edge for edge, name in EDGES.items()}
 BEHIND, BEFORE = 0.035, 0.09  # metres from a front's face within which faces belong to it
 PULLED_OUT = 0.06  # metres; a front that stands out further is an open drawer's
+RECESS = 0.08  # metres; what lies further behind three of its rims is inside the body
 FLUSH = 0.05  # metres by which the edges of neighbours may differ
 HANDLE_MARGIN = 0.006  # metres around a handle's blob
 MOST_OF_HANDLE = 0.3  # the share of a handle's faces' area that its blob must be, or they are too coarse
@@ -36,11 +38,20 @@ class FoundPart:
     handle: np.ndarray
     joint: Joint | None
     is_lid: bool
-    certainty: float = 1.0
+    opens: Opens | None = None  # none for a door or a lid that stands open
+    certainty: float = 1.0  # from 0 to 1, that it is a part
+    is_joint_sure: bool = True
 
 
-def guess_openings(view: FrontView, bounds: np.ndarray, floor: float) -> list[tuple[Opens, float]]:
-    """How each front opens, and by how much that beats the next guess, in log odds."""
+def guess_openings(
+    view: FrontView, bounds: np.ndarray, floor: float, kinds: Collection[Kind]
+) -> list[tuple[Opens, float]]:
+    """How each front opens, and by how much that beats the next guess, in log odds.
+
+    `kinds` are the joints that such an object usually has.
+    """
+    if not kinds:
+        return [("fixed", np.inf)] * len(bounds)
     guesses: list[tuple[Opens, float]] = []
     for own in bounds:
         depth = _face_depth(view, own)
@@ -53,6 +64,7 @@ def guess_openings(view: FrontView, bounds: np.ndarray, floor: float) -> list[tu
             scores["top"] += 3
         else:
             scores["drawer"] = drawer_score(cues) + 7 * (_extension(view, own) > 0)
+            scores["drawer"] += 3 * (("translation" in kinds) - ("rotation" in kinds))
         best, second = sorted(scores, key=lambda name: -scores[name])[:2]
         guesses.append((best, scores[best] - scores[second]))
     return guesses
@@ -78,33 +90,45 @@ def _face_depth(view: FrontView, bounds: np.ndarray) -> float:
     return float(np.quantile(depths[:: 1 + len(depths) // 2000], 0.7)) if len(depths) else np.nan
 
 
-def _extension(view: FrontView, bounds: np.ndarray) -> float:
-    """How far a front stands before the nearest rim around it, or 0 if that is no more than its thickness."""
-    rims = []
+def _rims(view: FrontView, bounds: np.ndarray) -> np.ndarray:
+    """How far the surface to the left, below, to the right and above lies before a front. NaN for none."""
+    rims = np.full(4, np.nan)
     for k, outward in enumerate((-1, -1, 1, 1)):
         band = bounds.copy()
-        band[k % 2 :: 2] = bounds[k] + np.sort(outward * np.array([0.025, 0.2 if k % 2 else 0.07]))
+        band[k % 2 :: 2] = bounds[k] + np.sort(outward * np.array([0.02, 0.2 if k % 2 else 0.07]))
         window = view.window(band)
-        if view.seen[window].size and view.seen[window].mean() > 0.4:
-            rims.append(np.quantile(view.depth[window][view.seen[window]], 0.9))
-    extension = _face_depth(view, bounds) - np.sort(rims)[-2:][0] if rims else 0
+        if len(depths := view.depth[window][view.seen[window]]) > 0.25 * view.seen[window].size:
+            rims[k] = np.quantile(depths, 0.9)
+    return rims - _face_depth(view, bounds)
+
+
+def is_recessed(view: FrontView, bounds: np.ndarray) -> bool:
+    return bool((_rims(view, bounds) > RECESS).sum() >= 3)
+
+
+def _extension(view: FrontView, bounds: np.ndarray) -> float:
+    """How far a front stands before the body, or 0 if that is no more than its thickness."""
+    rims = np.sort(-_rims(view, bounds))
+    # One neighbour may be open as well.
+    extension = rims[1] if np.isfinite(rims[2]) else rims[0]
     return round(float(extension), 3) if extension > PULLED_OUT else 0.0
 
 
 def parts_within(
     mesh: Mesh, faces: np.ndarray, view: FrontView, outlines: list[Outline]
 ) -> list[FoundPart | None]:
-    """Among the listed faces, a part for each outline that holds any. A smaller outline lies over a larger."""
+    """A part for each outline that holds any of the listed faces. A smaller one lies over a larger."""
     places, free = mesh.centroids[faces] @ view.axes.T, np.ones(len(faces), bool)
     parts: list[FoundPart | None] = [None] * len(outlines)
     for i in np.argsort([np.prod(each.bounds[2:] - each.bounds[:2]) for each in outlines]):
         outline = outlines[i]
         low, high, depth = outline.bounds[:2], outline.bounds[2:], _face_depth(view, outline.bounds)
         extension = _extension(view, outline.bounds) if outline.opens == "drawer" else 0.0
-        heights, margin = places[:, 2] - depth, 0.015 * (extension > 0)  # an open drawer's sides are edge on
+        heights, margin = places[:, 2] - depth, 0.025 * (extension > 0)  # an open drawer's sides are edge on
         offsets = (2 * places[:, :2] - low - high) / (high - low + 2 * margin)
         is_within = np.linalg.norm(offsets, 2 if outline.is_round else np.inf, axis=1) <= 1
-        own = free & is_within & (heights > -max(BEHIND, extension - 0.02)) & (heights < BEFORE)
+        is_inside = (np.abs(offsets) < 0.9).all(axis=1) & (extension > 0)  # what shows of it within the body
+        own = free & is_within & ((heights > -max(BEHIND, extension - 0.01)) | is_inside) & (heights < BEFORE)
         if not own.any():
             continue
         free &= ~own
@@ -127,5 +151,25 @@ def parts_within(
             )
         elif outline.opens != "fixed":
             joint = panel.hinge(HINGES[outline.opens])
-        parts[i] = FoundPart(faces[own & ~handle], faces[handle], joint, panel.is_level)
+        parts[i] = FoundPart(faces[own & ~handle], faces[handle], joint, panel.is_level, outline.opens)
     return parts
+
+
+def outline_of(view: FrontView, faces: np.ndarray, joint: Joint | None) -> Outline | None:
+    """Of a part that is painted already, if it is one of this view's fronts. `faces` are indices."""
+    rows, columns = np.nonzero(np.isin(view.faces, faces))
+    if len(rows) < 100:
+        return None
+    low, high = np.quantile([columns, rows], [0.01, 0.99], axis=1)
+    bounds, filled = view.bounds(np.concatenate([low, high + 1])), len(rows) / np.prod(high + 1 - low)
+    if filled < 0.5 or (high - low).min() * view.pixel < 0.04:
+        return None
+    if joint is None:
+        return Outline(bounds, "fixed")
+    axis, origin = np.abs(view.axes @ joint.axis), view.axes @ joint.origin
+    if joint.kind == "translation":
+        return Outline(bounds, "drawer") if axis[2] > 0.7 else None
+    k = int(axis[0] > axis[1])
+    edge = k, 1 if origin[k] > bounds[k::2].mean() else -1
+    is_closed = axis[2] < 0.3 and abs(joint.state - joint.closed) < 0.2
+    return Outline(bounds, cast(Opens, EDGES[edge])) if is_closed else None

@@ -15,6 +15,7 @@ SURROUNDINGS = 0.085  # metres; the width of the median's window
 EDGE = 0.015  # metres along a front's edges, where the seam lies
 RELIEF = 0.03  # metres of height that count as much as one unit of log colour
 LEAST_SALIENCY = 0.13
+LONGEST = 0.25  # metres, of a usual handle
 THICKEST = 0.075  # metres; a blob that is larger both ways is no handle
 NEAR_EDGE = 0.12  # metres; a door's handle lies this near to its free edge
 LEAST_SCORE, SURE_SCORE = 1.0, 3.0
@@ -30,9 +31,10 @@ def find_handles(view: FrontView, front: np.ndarray) -> Handles | None:
     import cv2
 
     window = view.window(front + np.array([EDGE, EDGE, -EDGE, -EDGE]))
-    if min(view.seen[window].shape) < 5:
+    rows, columns = view.seen[window].shape
+    if min(rows, columns) < 5:
         return None
-    saliency = _saliency(view, window)
+    saliency = _saliency(view, window, max(int(0.6 * rows), 25), max(int(0.75 * columns), 25))
     clutter = float(np.quantile(saliency, 0.9)) + 0.03
     is_salient = (saliency > max(LEAST_SALIENCY, 1.8 * clutter, 0.25 * saliency.max())).view(np.uint8)
     joined = cv2.morphologyEx(is_salient, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
@@ -63,20 +65,26 @@ def find_handles(view: FrontView, front: np.ndarray) -> Handles | None:
     return Handles(bounds[chosen], float(np.interp(scores[best] - 0.6 * rival, (0.3, SURE_SCORE), (0.1, 1))))
 
 
-def _saliency(view: FrontView, window: tuple[slice, slice]) -> np.ndarray:
+def blob_strengths(view: FrontView) -> np.ndarray:
+    """For each pixel of a whole view, how much it looks like a handle's."""
+    longest = round(LONGEST / view.pixel) + 1
+    return (_saliency(view, np.s_[:, :], longest, longest) - LEAST_SALIENCY / 2).clip(0, 0.5)
+
+
+def _saliency(view: FrontView, window: tuple[slice, slice], rows: int, columns: int) -> np.ndarray:
+    """Without the lines that are at least so many pixels high or wide."""
     import cv2
 
     log_color, depth = (each[window] for each in view.filled)
     side = 2 * max(round(SURROUNDINGS / view.pixel / 2), 1) + 1
     levels = (log_color * 45).astype(np.uint8)
-    contrast = cv2.absdiff(levels, cv2.medianBlur(levels, side)).mean(axis=2, dtype=np.float32) / 45
+    contrast = cv2.transform(
+        cv2.absdiff(levels, cv2.medianBlur(levels, side)).astype(np.float32), np.full((1, 3), 1 / 135)
+    )
     depth = (depth - depth.min()).astype(np.float32)
     height = cv2.morphologyEx(depth, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
     saliency = cv2.blur((contrast + (height - 0.003).clip(0, 0.03) / RELIEF) * view.seen[window], (3, 3))
-    rows, columns = saliency.shape
-    widened = cv2.dilate(saliency, np.ones((3, 3), np.uint8))
-    for line in ((max(int(0.6 * rows), 25), 1), (1, max(int(0.75 * columns), 25))):
-        saliency -= cv2.morphologyEx(
-            widened, cv2.MORPH_OPEN, np.ones(line, np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0
-        )
+    widened, border = cv2.dilate(saliency, np.ones((3, 3), np.uint8)), cv2.BORDER_CONSTANT
+    for line in (np.ones((rows, 1), np.uint8), np.ones((1, columns), np.uint8)):
+        saliency -= cv2.morphologyEx(widened, cv2.MORPH_OPEN, line, borderType=border, borderValue=0)
     return saliency.clip(0)

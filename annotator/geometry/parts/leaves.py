@@ -2,9 +2,9 @@
 
 1. Sample the surface, and join the points that lie close together into a graph.
 2. Find its planes by RANSAC.
-3. From each plane's tip, in each of four directions, flood towards the other side. The leaf ends where the
-   flood first leaves the slab, which is where it reaches the body.
-4. Drop the walls of a body that was scanned only from outside, and keep a leaf if it can be closed.
+3. A plane's tip, in each of four directions, is free if all that is joined to it there is a thin slab. From
+   the tip, the leaf goes on until other surfaces meet the slab along a line.
+4. Drop the walls of a body that was scanned only from outside. Keep a leaf if it closes over the body.
 """
 
 from collections.abc import Iterator
@@ -15,18 +15,21 @@ import scipy
 
 from ..articulation.joints import Joint
 from ..articulation.open_hinges import open_hinges
-from ..articulation.openings import EDGES
+from ..articulation.openings import EDGES, Edge
 from ..articulation.panels import Setting
-from ..boxes.fitting import upright_axes
 from ..mesh.surface_sampling import sample_faces
 from ..mesh.topology import components
-from ..mesh.triangles import Mesh
+from ..mesh.triangles import Mesh, transform_points, unit
 from .front_view import axes_facing
 
 POINTS = 7000
-MOST_PLANES, TRIALS = 14, 120
+MOST_PLANES, TRIALS, MOST_TRIED = 14, 120, 10
 FLATNESS = 0.015  # metres from a plane, for its points
-NARROWEST, WIDEST = 0.14, 1.3  # metres from a leaf's hinge to its free edge
+TIP = 0.1  # metres from a free edge
+STRIPS = 10  # across a leaf, from its free edge to its hinge
+SMALLEST = 0.035  # m²
+MOST_BEFORE = 0.15  # the share of the body that may lie before a closed leaf, such as an open drawer
+NARROWEST, WIDEST = 0.14, 1.2  # metres from a leaf's hinge to its free edge
 THICKNESS = 0.11  # metres to either side of its plane; a fridge's door has shelves
 LEAST_FILLED = 0.45  # of the rectangle around a leaf
 WORST_MISFIT = 0.62  # of its rim once it is closed, from 0 to 1
@@ -37,6 +40,8 @@ class Leaf:
     faces: np.ndarray  # a bool for each
     joint: Joint
     misfit: float
+    front: np.ndarray  # the way that it faces once it is closed
+    closed_points: np.ndarray
 
 
 class Cloud:
@@ -56,25 +61,34 @@ class Cloud:
 
 def find_leaves(mesh: Mesh) -> list[Leaf]:
     """`mesh` is one object."""
-    cloud, leaves, tried = Cloud(mesh), list[Leaf](), list[np.ndarray]()
-    slabs = [slab for plane, normal in _planes(cloud) for slab in _free_slabs(cloud, plane, normal)]
-    nearest, taken = None, np.zeros(len(mesh.faces), bool)
-    for slab, normal in sorted(slabs, key=lambda each: -each[0].sum()):
-        if (
-            any((slab & each).sum() > 0.6 * (slab | each).sum() for each in tried)
-            or taken[cloud.faces[slab]].mean() > 0.2
-        ):
-            continue
-        tried.append(slab)
-        nearest = cloud.tree.query(mesh.centroids)[1] if nearest is None else nearest
+    cloud, leaves, taken = Cloud(mesh), list[Leaf](), np.zeros(len(mesh.faces), bool)
+    slabs = [
+        (slab, normal)
+        for plane, normal in _planes(cloud)
+        for edge in EDGES
+        if (slab := _free_slab(cloud, plane, normal, edge)) is not None and not _is_wall(cloud, slab, normal)
+    ]
+    nearest = cloud.tree.query(mesh.centroids)[1] if slabs else np.zeros(0, int)
+    for slab, _ in sorted(slabs, key=lambda each: -each[0].sum())[:MOST_TRIED]:
         faces = slab[nearest] & ~taken
-        if not faces.any() or _is_wall(mesh, cloud, slab, normal, ~faces & ~taken):
+        if taken[cloud.faces[slab]].mean() > 0.2 or not faces.any() or (faces | taken).all():
             continue
-        hinges = open_hinges(Setting(mesh, faces, ~faces & ~taken))
-        if hinges and (best := min(hinges, key=lambda each: each.misfit)).misfit < WORST_MISFIT:
-            leaves.append(Leaf(faces, best.joint, best.misfit))
-            taken |= faces
+        setting = Setting(mesh, faces, ~faces & ~taken)
+        if hinges := [each for each in open_hinges(setting) if each.misfit < WORST_MISFIT]:
+            best = min(hinges, key=lambda each: each.misfit)
+            if facing := _closing_over(setting, best.joint):
+                leaves.append(Leaf(faces, best.joint, best.misfit, *facing))
+                taken |= faces
     return leaves
+
+
+def _closing_over(setting: Setting, joint: Joint) -> tuple[np.ndarray, np.ndarray] | None:
+    """The way that the leaf faces once it is closed, and its points then, if the body lies behind it."""
+    closed = transform_points(joint.motion(joint.closed), setting.points[::10])
+    normal = unit(np.cross(joint.axis, closed.mean(axis=0) - joint.origin))
+    before = np.mean((setting.base_points - closed.mean(axis=0)) @ normal > 0.06)
+    is_square = np.abs(setting.base_axes @ normal).max() > 0.9 and normal[2] > -0.5
+    return (normal, closed) if is_square and before < MOST_BEFORE else None
 
 
 def _planes(cloud: Cloud) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -104,51 +118,52 @@ def _planes(cloud: Cloud) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             yield plane, normal
 
 
-def _free_slabs(
-    cloud: Cloud, plane: np.ndarray, normal: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _free_slab(cloud: Cloud, plane: np.ndarray, normal: np.ndarray, edge: Edge) -> np.ndarray | None:
+    """The points of the leaf whose free edge is that edge of the plane, if there is one."""
     local = (cloud.points - cloud.points[plane].mean(axis=0)) @ axes_facing(normal).T
-    extents = np.ptp(local[plane], axis=0)
-    is_outside = np.abs(local[:, 2]) > min(THICKNESS, 0.3 * extents[:2].min() + 0.02)
-    for k, sign in EDGES:
-        along, aside = sign * local[:, k], local[:, 1 - k]
-        tip = np.quantile(along[plane], 0.98)
-        seeds = plane & (along > tip - 0.03)
-        is_beyond = is_outside | (aside < aside[plane].min() - 0.1) | (aside > aside[plane].max() + 0.1)
+    along, aside, height = edge[1] * local[:, edge[0]], local[:, 1 - edge[0]], local[:, 2]
+    from_tip = np.quantile(along[plane], 0.98) - along
+    seeds = plane & (from_tip < 0.03)
+    tip = cloud.piece(from_tip < TIP, seeds)
+    if np.quantile(np.abs(height[tip]), 0.95) > THICKNESS or np.quantile(from_tip[tip], 0.03) < -0.06:
+        return None
+    (low, high), (first, last) = np.quantile(height[tip], [0.02, 0.98]), np.quantile(aside[tip], [0, 1])
+    off_slab = np.maximum(low - height, height - high) - 0.015
+    is_level_with = (aside > first - 0.03) & (aside < last + 0.03) & (from_tip < WIDEST)
+    meets = is_level_with & (off_slab > 0) & (off_slab < max(0.05, 2 * cloud.spacing)) & (from_tip > TIP)
 
-        def flood(
-            length: float,
-            along: np.ndarray = along,
-            tip: float = tip,
-            seeds: np.ndarray = seeds,
-            is_beyond: np.ndarray = is_beyond,
-        ) -> np.ndarray | None:
-            reached = cloud.piece(along > tip - length, seeds)
-            return None if is_beyond[reached].mean() > 0.06 else reached
-
-        short, long = NARROWEST, WIDEST
-        if (slab := flood(short)) is None:
-            continue
-        while long - short > 0.01:
-            if (reached := flood((short + long) / 2)) is None:
-                long = (short + long) / 2
-            else:
-                short, slab = (short + long) / 2, reached
-        slab = slab & ~is_beyond
-        size = np.ptp(local[slab], axis=0)
-        is_filled = slab.sum() * cloud.spacing**2 > LEAST_FILLED * size[:2].prod()
-        if is_filled and size[:2].min() > NARROWEST and size[k] < 0.95 * WIDEST and slab.mean() < 0.8:
-            yield slab, normal
+    # A grid over the slab, of where other surfaces meet it. The hinge is the first row that is well covered.
+    step = max(0.02, cloud.spacing)
+    grid = np.zeros((int(WIDEST / step) + 2, STRIPS), bool)
+    strips = ((aside[meets] - first) / max(last - first, 1e-6) * STRIPS).astype(int).clip(0, STRIPS - 1)
+    grid[(from_tip[meets] / step).astype(int), strips] = True
+    grid[:-1] |= grid[1:]
+    is_hinge = grid.mean(axis=1) > 0.5
+    if _is_square(cloud, off_slab > 0, normal):  # it may lie in one plane with its body's side
+        is_hinge |= grid[:, :2].any(axis=1) & grid[:, -2:].any(axis=1)
+    length = (is_hinge.argmax() + 1) * step if is_hinge.any() else WIDEST
+    slab = cloud.piece(is_level_with & (off_slab <= 0) & (from_tip < length) | seeds, seeds)
+    size = np.ptp(local[slab], axis=0)[:2]
+    is_filled = slab.sum() * cloud.spacing**2 > LEAST_FILLED * size.prod()
+    return (
+        slab
+        if is_filled and size.min() > NARROWEST and size.prod() > SMALLEST and slab.mean() < 0.8
+        else None
+    )
 
 
-def _is_wall(mesh: Mesh, cloud: Cloud, slab: np.ndarray, normal: np.ndarray, rest: np.ndarray) -> bool:
-    """A side of a body that has no back or top hangs free too. So does the half of a laptop that stands."""
+def _is_square(cloud: Cloud, rest: np.ndarray, normal: np.ndarray) -> bool:
+    """Whether the normal is at a right angle to much of the rest, other than its top and bottom."""
+    others = cloud.normals[rest & ((np.abs(cloud.normals[:, 2]) < 0.7) | (abs(normal[2]) > 0.5))]
+    cosines = np.abs(others @ normal)
+    return bool(np.sum((cosines < 0.17) | (cosines > 0.985)) > 0.35 * len(cosines))
+
+
+def _is_wall(cloud: Cloud, slab: np.ndarray, normal: np.ndarray) -> bool:
+    """A side of a body that has no back or top hangs free too. So does the lower half of a laptop."""
     points, heights = cloud.points, cloud.points[:, 2]
-    if not rest.any() or (
-        abs(normal[2]) > 0.9 and np.median(heights[slab]) < np.quantile(heights, 0.02) + 0.08
-    ):
+    if abs(normal[2]) > 0.9 and np.median(heights[slab]) < np.quantile(heights, 0.02) + 0.08:
         return True
     facing = cloud.normals[slab].mean(axis=0)
     faces_away = facing @ (points[slab].mean(axis=0) - points[~slab].mean(axis=0)) > 0
-    is_square = np.abs(upright_axes(mesh.subset(rest)) @ normal).max() > np.cos(np.radians(8))
-    return bool(abs(facing @ normal) > 0.6 and faces_away and is_square)
+    return bool(abs(facing @ normal) > 0.55 and faces_away and _is_square(cloud, ~slab, normal))

@@ -42,9 +42,9 @@ class Network:
 @cache
 def fitted_network(name: str) -> Network:
     stored = json.loads(WEIGHTS_FILE.read_bytes())[name]
-    hidden, biases, output = list(stored["hidden"].values()), stored["biases"], stored["output"]
-    arrays = (np.array(each, np.float32) for each in (hidden, biases, output))
-    return Network(list(stored["hidden"]), *arrays, output_bias=stored["output_bias"])
+    rows = list(stored["hidden"].values()), stored["biases"], stored["output"]
+    hidden, biases, output = (np.array(each, np.float32) for each in rows)
+    return Network(list(stored["hidden"]), hidden, biases, output, stored["output_bias"])
 
 
 def find_panels(view: FrontView) -> tuple[np.ndarray, np.ndarray]:

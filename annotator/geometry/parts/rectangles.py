@@ -2,7 +2,8 @@
 
 The features tell a front from its look-alikes. Two doors together have a line through them from end to end.
 The field of a framed door has corners where both lines stop, and other lines close around it. An open shelf
-is not flat. Left and right are given as their lesser and greater, so that a mirror image scores the same.
+is not flat, and has no handle. Left and right are given as their lesser and greater, so that a mirror
+image scores the same.
 """
 
 from dataclasses import dataclass
@@ -10,12 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from .front_view import MARGIN, FrontView
+from .handles import blob_strengths
 from .seams import CHANNELS, Lines, find_lines
 
 WIDTHS, HEIGHTS = (0.12, 1.5), (0.075, 2.6)  # metres
 SAME_SEAM, STILE = 0.025, 0.135  # metres: nearer lines are one seam, and a door's frame is no wider than this
 CORNER = (0.012, 0.045)  # metres from a corner: the stretch that a seam has and a moulding lacks
-KEPT_A_SQUARE_METRE, FEWEST_KEPT = 2000, 4000
+SMALL_HANDLE = 1e-4  # m², times its contrast
+KEPT_A_SQUARE_METRE, FEWEST_KEPT = 2000, 6000
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,7 @@ class Spans:
         self.gaps = (lines.places - lines.places[:, None]) * pixel
         self.first, self.last = np.nonzero((self.gaps >= lengths[0]) & (self.gaps <= lengths[1]))
         self.start, self.end = lines.places[self.first], lines.places[self.last]
+        self.lengths = (self.end - self.start) * pixel
 
     def along(self, crossing: Lines) -> dict[str, np.ndarray]:
         """(lines, spans): how each crossing line looks over each span."""
@@ -80,7 +84,7 @@ def find_rectangles(view: FrontView) -> Rectangles:
     pixels = np.column_stack([across.start[columns], up.start[rows], across.end[columns], up.end[rows]])
 
     surface, of_sides = _surface_features(view, pixels)
-    features = surface
+    features = surface | _handle_features(view, pixels)
     for name, spans, measures, own, other in (
         ("upright", across, sides, columns, rows),
         ("level", up, ends, rows, columns),
@@ -120,13 +124,16 @@ def _likeliest(
         across.strongest_between(sides["through"], STILE) + up.strongest_between(ends["through"], STILE).T
     )
     scores = np.minimum.reduce(edges) + sum(edges) / 2 - crossed / 2
-    # Small rectangles are many, and would crowd out the large.
-    scores += 0.12 * np.log(np.outer(across.end - across.start, up.end - up.start))
     count = FEWEST_KEPT + int(KEPT_A_SQUARE_METRE * view.seen.sum() * view.pixel**2)
-    kept = (
-        np.argpartition(-scores, count, axis=None)[:count] if count < scores.size else np.arange(scores.size)
-    )
-    columns, rows = np.divmod(kept, max(scores.shape[1], 1))
+    # Small rectangles are many, and would crowd out the large. So each class of size gets its share.
+    classes = np.add.outer(3 * np.digitize(across.lengths, (0.27, 0.7)), np.digitize(up.lengths, (0.3, 0.8)))
+    kept = []
+    for members in (np.flatnonzero(classes == each) for each in range(9)):
+        most = min(count // 9, len(members) - 1)
+        kept.append(
+            members[np.argpartition(-scores.ravel()[members], most)[: most + 1]] if most > 0 else members
+        )
+    columns, rows = np.divmod(np.concatenate(kept), max(scores.shape[1], 1))
     return columns, rows
 
 
@@ -194,3 +201,23 @@ def _surface_features(view: FrontView, pixels: np.ndarray) -> tuple[Features, di
             "to_outline": np.tanh(to_outline / 0.15),
         })  # fmt: skip
     return features, {"upright": edges[::2], "level": edges[1::2]}
+
+
+def _handle_features(view: FrontView, pixels: np.ndarray) -> Features:
+    """How much there is of small blobs, such as handles, in each of 5 by 3 zones of a rectangle."""
+    import cv2
+
+    totals = cv2.integral(blob_strengths(view), sdepth=cv2.CV_64F)
+    x, y = (
+        (pixels[:, k] + np.outer(shares, pixels[:, k + 2] - pixels[:, k])).astype(int)
+        for k, shares in enumerate(((0.03, 0.18, 0.38, 0.62, 0.82, 0.97), (0.06, 0.35, 0.65, 0.94)))
+    )
+    sums = np.diff(np.diff(totals[y[:, None], x], axis=0), axis=1)
+    masses = np.log1p(sums.clip(0) * view.pixel**2 / SMALL_HANDLE)
+    features = {}
+    for row, zones in zip(("low", "middle", "high"), masses, strict=True):
+        features[f"blobs_{row}_centre"] = zones[2]
+        for column, pair in (("edge", zones[[0, 4]]), ("between", zones[[1, 3]])):
+            features[f"lesser_blobs_{row}_{column}"] = pair.min(axis=0)
+            features[f"greater_blobs_{row}_{column}"] = pair.max(axis=0)
+    return features

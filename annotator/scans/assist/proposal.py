@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 from uuid import UUID, uuid4
 
 import msgspec
@@ -13,6 +13,7 @@ from annotator.documents.patch import Runs, Set
 from annotator.documents.reading import read_state
 from annotator.documents.runs import by_value, from_runs, to_runs
 from annotator.formats.annotation import Annotation, Label
+from annotator.formats.surface import Surface
 from annotator.geometry import Box, Mesh
 from annotator.geometry.articulation.joints import Joint
 from annotator.geometry.registration.alignment import SampledScan
@@ -20,9 +21,11 @@ from annotator.geometry.registration.transfer import LabelRelations
 
 from .. import store
 from ..annotations import annotation_in, frame_in, plain, stamps_of
+from ..layout import Defaults
 from ..models import Scan
 from ..records import FrameRecord
 
+Locked = Annotated[list[UUID], msgspec.Meta(max_length=65_536)]
 Standing = Literal["sure", "changed", "unsure", "missing", "unseen"]
 
 
@@ -85,8 +88,17 @@ class ScanSnapshot:
         return store.upright_mesh(self.scan.folder, self.frame.up, self.frame.metres_per_unit)
 
     @cached_property
+    def surface(self) -> Surface:
+        """For its colours. Its mesh is in the stored frame."""
+        return store.load_surface(self.scan.folder)
+
+    @cached_property
     def colors(self) -> np.ndarray | None:
-        return store.load_surface(self.scan.folder).face_colors()
+        return self.surface.face_colors()
+
+    @cached_property
+    def defaults(self) -> Defaults:
+        return Defaults.of(self.scan.scene.project)
 
     @cached_property
     def sampled(self) -> SampledScan:
@@ -167,13 +179,13 @@ class ScanSnapshot:
             yield Set("traits", self.id_of(label), {"mobility": mobility, "base": base and str(base)})
 
     def proposal(self, summary: str, items: list[ProposedItem], overlay: Overlay | None = None) -> Proposal:
-        self._stamp(items)
+        self.stamp(items, self.face_labels)
         revisions = {each.scan.pk: each.state.revision for each in (self, *self.compared)}
         return Proposal(self.frame, summary, items, overlay, revisions)
 
-    def _stamp(self, items: list[ProposedItem]) -> None:
+    def stamp(self, items: list[ProposedItem], face_labels: np.ndarray) -> None:
         """Boxes and joints note the faces that their labels will have, so that later repainting shows."""
-        index, painted = {each: i for i, each in enumerate(self.ids)}, self.face_labels - 1
+        index, painted = {each: i for i, each in enumerate(self.ids)}, face_labels - 1
         for paint in (paint for item in items for paint in item.paints):
             painted[from_runs(paint.runs, len(painted))] = index[paint.label]
         after = Annotation(list(self.labels.values()), painted)

@@ -1,5 +1,6 @@
 """Proposals as jobs. Each is stored in its job's folder until its author asks for another of its kind."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 from uuid import UUID
@@ -18,8 +19,9 @@ from annotator.projects.storage import write_file
 from ..models import Scan, live_scans
 from . import one_scan, two_scans
 from .identities import Identities
+from .parts import parts
 from .predicted import predicted
-from .proposal import Proposal, ScanSnapshot
+from .proposal import Locked, Proposal, ScanSnapshot
 
 KIND = "proposal"
 PAIRS = "None, or three or more: a point of the source and the same point here, in metres with Z up."
@@ -36,13 +38,20 @@ class FindStructure(Task, tag="structure"):
 class Tidy(Task, tag="tidy"):
     """Scraps go to their neighbours and borders are smoothed, except for the `locked` labels."""
 
-    locked: Annotated[list[UUID], msgspec.Meta(max_length=65_536)] = []
+    locked: Locked = []
 
 
 class FindRepeats(Task, tag="repeats"):
     """Other things like one that is painted."""
 
     label: UUID
+
+
+class FindParts(Task, tag="parts"):
+    """The doors, drawers, lids and panels of an object. With no `label`, of all objects but the `locked`."""
+
+    label: UUID | None = None
+    locked: Locked = []
 
 
 class TakePredictions(Task, tag="predictions"):
@@ -64,7 +73,7 @@ class FitJoint(Comparison, tag="joint"):
     label: UUID
 
 
-AnyTask = FindStructure | Tidy | FindRepeats | TakePredictions | CarryOver | FitJoint
+AnyTask = FindStructure | Tidy | FindRepeats | FindParts | TakePredictions | CarryOver | FitJoint
 
 
 def start(scan: Scan, author: User, task: AnyTask) -> Job:
@@ -136,15 +145,19 @@ def _work_out(snapshot: ScanSnapshot, author: User, task: AnyTask, report: jobs.
     report(0.3, "Looking over the scan")
     if isinstance(task, Tidy):
         return one_scan.tidying(snapshot, task.locked)
-    labelled = (
-        _siblings(snapshot.scan, author).filter(document__progress__gt=0).order_by("-document__progress")
-    )
-    identities = Identities(snapshot, list(labelled), partial(report, 0.6))
+    identities = identities_in(snapshot, author, partial(report, 0.6))
     if isinstance(task, TakePredictions):
         return predicted(snapshot, identities)
+    if isinstance(task, FindParts):
+        return parts(snapshot, identities, task.label, task.locked, report)
     if isinstance(task, FindRepeats):
         return one_scan.repeats(snapshot, identities, task.label)
     return one_scan.structure(snapshot, identities)
+
+
+def identities_in(snapshot: ScanSnapshot, author: User, report: Callable[[str], None]) -> Identities:
+    labelled = _siblings(snapshot.scan, author).filter(document__progress__gt=0)
+    return Identities(snapshot, list(labelled.order_by("-document__progress")), report)
 
 
 def _siblings(scan: Scan, author: User) -> QuerySet[Scan]:

@@ -142,6 +142,10 @@ export class Display {
     this.expected.value = this.expected.peek() + 1;
   }
 
+  get lockedIds(): string[] {
+    return this.scan.labels.value.all.filter((label) => this.isLocked(label)).map(({ id }) => id);
+  }
+
   /** By label id. The labels may include some that are only proposed. */
   colorsOf(labels: Labels): Map<string, Rgb> {
     const { scan } = this;

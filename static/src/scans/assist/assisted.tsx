@@ -1,7 +1,17 @@
 /** Adds smart select's keys and the one-scan proposals to the Labels tab. */
 
 import { effect, signal, untracked } from "@preact/signals";
-import { BrainCircuit, Check, CopyPlus, Frame, Sparkles, X } from "lucide-preact";
+import {
+  BrainCircuit,
+  Check,
+  CopyPlus,
+  DoorOpen,
+  Frame,
+  LayoutPanelLeft,
+  ScanSearch,
+  Sparkles,
+  X,
+} from "lucide-preact";
 import { context } from "../../context";
 import { countRuns } from "../../document/patch";
 import { CommandButton, IconButton, nudge, Slider } from "../../ui/controls";
@@ -10,6 +20,8 @@ import type { Command } from "../../ui/shortcuts";
 import { toast } from "../../ui/toasts";
 import { clicking } from "../../viewport/tools/clicking";
 import type { Panel } from "../commands";
+import { FrontEditor } from "../fronts/editor";
+import { withFrontView } from "../fronts/front-view";
 import type { Tab } from "../tab";
 import type { Workspace } from "../workspace";
 import { Pins } from "./pins";
@@ -23,7 +35,8 @@ export function assisted(makeTab: (panel: Panel) => Tab): (panel: Panel) => Tab 
     const { workspace } = panel;
     const { toolbox, input, display, scan } = workspace;
     const [tab, review, { smart }] = [makeTab(panel), new Review(workspace), toolbox];
-    const [proposing, choosing] = [proposingCommands(workspace, review), choosingCommands(workspace)];
+    const fronts = new FrontEditor(workspace);
+    const [proposing, choosing] = [proposingCommands(workspace, review, fronts), choosingCommands(workspace)];
     const reviewing = reviewCommands(
       () => review,
       () => review.close(),
@@ -48,7 +61,7 @@ export function assisted(makeTab: (panel: Panel) => Tab): (panel: Panel) => Tab 
     // Taking up a tool means that the proposal is not wanted.
     toolbox.current.subscribe(() => review.proposal.peek() && review.close());
 
-    return {
+    const assistedTab: Tab = {
       ...tab,
       open() {
         const leave = tab.open?.();
@@ -141,11 +154,12 @@ export function assisted(makeTab: (panel: Panel) => Tab): (panel: Panel) => Tab 
         );
       },
     };
+    return withFrontView(assistedTab, fronts, scan);
   };
 }
 
-function proposingCommands({ scan, display }: Workspace, review: Review): Command[] {
-  const locked = () => scan.labels.value.all.filter((label) => display.isLocked(label)).map(({ id }) => id);
+function proposingCommands({ scan, display }: Workspace, review: Review, fronts: FrontEditor): Command[] {
+  const object = () => review.focusedObject ?? scan.active?.owner ?? scan.active;
   const predictions: Command = {
     name: "Propose what a model has predicted",
     keys: ["6"],
@@ -181,9 +195,33 @@ function proposingCommands({ scan, display }: Workspace, review: Review): Comman
       name: "Tidy scraps and ragged borders",
       keys: ["5"],
       icon: Sparkles,
-      run: () => review.ask("Tidying", { task: "tidy", locked: locked() }),
+      run: () => review.ask("Tidying", { task: "tidy", locked: display.lockedIds }),
     },
     ...(context.scan.hasPredictions ? [predictions] : []),
+    {
+      name: "Find the selected object's doors and drawers",
+      keys: ["7"],
+      icon: DoorOpen,
+      run: () => review.ask(`Parts of ${object()?.name}`, { task: "parts", label: object()?.id }),
+      isEnabled: () => object() !== undefined,
+    },
+    {
+      name: "Find the doors and drawers of all objects",
+      keys: ["8"],
+      icon: ScanSearch,
+      run: () => review.ask("Doors and drawers", { task: "parts", locked: display.lockedIds }),
+    },
+    {
+      name: "Outline the selected object's parts in the front view",
+      keys: ["9"],
+      icon: LayoutPanelLeft,
+      run() {
+        const shown = object();
+        review.close();
+        if (shown) void fronts.open(shown);
+      },
+      isEnabled: () => object() !== undefined,
+    },
   ];
 }
 

@@ -14,6 +14,8 @@ import type { Standing } from "./proposal";
 import { type Review, type Row, STANDINGS } from "./review";
 
 const WATCH_MS = 2000;
+/** Metres. */
+const SLIDE_MARK = 0.25;
 const HEADINGS: Record<Standing, string> = {
   unsure: "To check, one by one",
   changed: "Moved or opened",
@@ -31,6 +33,11 @@ export function reviewCommands(current: () => Review, leave: () => void): Comman
   };
   return [
     { name: "Accept", keys: ["Enter"], run: () => current().proceed() },
+    {
+      name: "Accept the whole object, or the whole list",
+      keys: ["Shift+Enter"],
+      run: () => current().acceptWhole(),
+    },
     { name: "Drop the one in focus", keys: ["Delete", "Backspace"], run: () => current().drop() },
     { name: "Look at the previous one", keys: ["ArrowUp"], repeats: true, run: () => current().step(-1) },
     { name: "Look at the next one", keys: ["ArrowDown"], repeats: true, run: () => current().step(1) },
@@ -168,27 +175,30 @@ function nextStep(review: Review): string {
   return length > 1 ? `Accept all ${length}` : "Accept";
 }
 
-/** Where a missing thing was, and the axes of the joints of what is in focus. */
+/** Where a missing thing was, and the axes of the joints: of what is in focus, or else of all new parts. */
 export function ReviewMarks({ review, workspace }: { review: Review; workspace: Workspace }) {
   const rows = review.rows.value;
-  const row = rows.length === 1 ? rows[0] : rows.find(({ item }) => item === review.focused.value);
-  if (!row?.item.place) return null;
-  const [box, frame] = [
-    new Box3().setFromArray(row.item.place),
-    new Matrix4().fromArray(frameMatrix(workspace.scan.frame.value)),
-  ];
-  const half = Math.min(box.getSize(new Vector3()).length() / 2, 0.4);
-  const lines = row.ops.flatMap((op) => {
+  const focused = rows.length === 1 ? rows[0] : rows.find(({ item }) => item === review.focused.value);
+  const frame = new Matrix4().fromArray(frameMatrix(workspace.scan.frame.value));
+  const lines = (focused ? [focused] : review.isOfParts ? rows : []).flatMap((row) => jointLines(row, frame));
+  const place = focused && !focused.ops.length && focused.item.place;
+  const pins = place ? [{ at: new Box3().setFromArray(place).getCenter(new Vector3()), text: "?" }] : [];
+  return <Pins viewport={workspace.display.viewport} pins={pins} lines={lines} />;
+}
+
+function jointLines({ item, ops }: Row, frame: Matrix4): Vector3[][] {
+  if (!item.place) return [];
+  const box = new Box3().setFromArray(item.place);
+  return ops.flatMap((op) => {
     if (op.op !== "set" || op.kind !== "joint") return [];
     const [origin, axis] = [op.fields.origin, op.fields.axis].map((each) =>
       new Vector3().fromArray(each as number[]),
     );
     origin.applyMatrix4(frame);
     axis.transformDirection(frame);
-    if (op.fields.kind === "rotation")
-      origin.addScaledVector(axis, box.getCenter(new Vector3()).sub(origin).dot(axis));
+    if (op.fields.kind !== "rotation") return [[origin, origin.clone().addScaledVector(axis, SLIDE_MARK)]];
+    const half = Math.min(0.4 * box.getSize(new Vector3()).multiply(axis).length(), 0.4);
+    origin.addScaledVector(axis, box.getCenter(new Vector3()).sub(origin).dot(axis));
     return [[-half, half].map((along) => origin.clone().addScaledVector(axis, along))];
   });
-  const pins = row.ops.length ? [] : [{ at: box.getCenter(new Vector3()), text: "?" }];
-  return <Pins viewport={workspace.display.viewport} pins={pins} lines={lines} />;
 }

@@ -8,7 +8,7 @@ import { isActive } from "../../jobs";
 import { counted } from "../../ui/format";
 import { stored } from "../../ui/stored";
 import { announce } from "../../ui/undoing";
-import { family } from "../labels";
+import { family, type Label } from "../labels";
 import type { Workspace } from "../workspace";
 import { preview } from "./preview";
 import { opsOf, type Standing } from "./proposal";
@@ -103,13 +103,31 @@ export class Review {
     return this.rows.value.filter(({ item, ops }) => ops.length && isOffered(item));
   }
 
+  get isOfParts(): boolean {
+    return this.wanted?.task === "parts";
+  }
+
+  /** The object whose part is in focus. */
+  get focusedObject(): Label | undefined {
+    return this.objectOf(this.focused.value);
+  }
+
+  /** Doubtful ones too: all of the object whose part is in focus, or else the whole list. */
+  acceptWhole(): void {
+    const object = this.focusedObject;
+    const rows =       this.rows.value.filter(({ item, ops }) => ops.length && (!object || this.objectOf(item) === object));
+    if (this.outdated) this.askAgain();
+    else this.accept(rows);
+  }
+
   ask(title: string, wanted: Wanted): Promise<void> {
     const { id, document } = this.workspace.scan;
     this.wanted = wanted;
     return this.follow(title, async () => {
       await document.sync.flush();
-      this.model =
-        "label" in wanted ? { id: wanted.label, fingerprint: this.fingerprint(wanted.label) } : undefined;
+      // Accepting some of an object's parts changes that object, and leaves the others good.
+      const model = "label" in wanted && !this.isOfParts && wanted.label;
+      this.model = model ? { id: model, fingerprint: this.fingerprint(model) } : undefined;
       const job = await api("POST", `scans/${id}/proposals/`, { wanted });
       this.memory.value = { job: job.id, wanted, settled: {} };
       return job;
@@ -223,6 +241,12 @@ export class Review {
     );
     const fields = records.map((record) => Object.entries(record).sort());
     return JSON.stringify([parts.map((each) => structure.stamps.of([each])), fields]);
+  }
+
+  private objectOf(item: ProposedItem | null): Label | undefined {
+    const labels = this.workspace.scan.labels.value;
+    const made = item?.records.find(({ kind, id }) => kind === "label" && id === item.label);
+    return made ? labels.get(made.fields.parent as string) : labels.get(item?.label)?.owner;
   }
 
   private advance(): void {
