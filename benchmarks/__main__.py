@@ -7,7 +7,9 @@ from pathlib import Path
 from tests.harness.data import DATA
 
 modules = sorted(Path(__file__).parent.glob("*.py"))
-names = [path.stem.replace("_", "-") for path in modules if re.search(r"(?m)^def measure\(", path.read_text())]
+names = [
+    path.stem.replace("_", "-") for path in modules if re.search(r"(?m)^def measure\(", path.read_text())
+]
 if unknown := set(sys.argv[1:]) - set(names):
     sys.exit(f"There is no benchmark {', '.join(unknown)}. There are: {', '.join(names)}.")
 if not DATA.is_dir():

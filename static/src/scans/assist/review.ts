@@ -115,7 +115,9 @@ export class Review {
   /** Doubtful ones too: all of the object whose part is in focus, or else the whole list. */
   acceptWhole(): void {
     const object = this.focusedObject;
-    const rows =       this.rows.value.filter(({ item, ops }) => ops.length && (!object || this.objectOf(item) === object));
+    const rows = this.rows.value.filter(
+      ({ item, ops }) => ops.length && (!object || this.objectOf(item) === object),
+    );
     if (this.outdated) this.askAgain();
     else this.accept(rows);
   }
