@@ -14,11 +14,14 @@ import scipy
 from annotator.demo.cabinets import random_cabinet
 from annotator.demo.cabinets.meshing import OUT
 from annotator.geometry.parts.front_view import FrontView, squared_view
-from annotator.geometry.parts.panel_model import WEIGHTS_FILE, Network, areas, in_context, shared_areas
+from annotator.geometry.parts.panel_model import WEIGHTS_FILE, Network, in_context
 from annotator.geometry.parts.rectangles import Rectangles, find_rectangles
 
-FIRST_SEED, CABINETS = 10_000, 900  # tests and benchmarks use lower seeds
+FIRST_SEED, CABINETS = 10_000, 1200  # tests and benchmarks use lower seeds
 UNITS, EPOCHS, BATCH, DECAY = 48, 10, 512, 0.02
+NOISE, DROPOUT = 0.3, 0.1  # of the inputs, so that the fit does not lean on the generator's quirks
+TRUTH = "best_iou"  # it travels with the features, and is no input
+HOLE_WEIGHT = 0.3
 IOUS = (0.72, 0.93)  # with a true front: a rectangle's target rises from 0 to 1 between these
 
 
@@ -28,6 +31,11 @@ def generated_front(seed: int) -> tuple[FrontView, np.ndarray]:
     mesh, design = cabinet.surface.mesh, cabinet.design
     swung = [i for i, bay in enumerate(design.bays) if bay.opened and bay.opens != "drawer"]
     kept = ~np.isin((cabinet.labels - 1) // 2, swung)
+    # Where nothing lies behind its edge, the paint has stopped short of that by a ragged margin.
+    places = mesh.centroids[:, ::2] - (0, design.elevation)
+    insets = np.minimum(places, design.size[:2] - places).min(axis=1)
+    waves = np.sin(places @ random.normal(0, 8, (2, 3)) + random.uniform(0, 7, 3)).mean(axis=1)
+    kept &= (insets > random.uniform(0, 0.04) * (0.5 + waves)) | (random.random() < 0.7)
     for _ in range(random.poisson(0.7)):
         center = random.uniform(0, 1, 2) ** (1, 2) * design.size[:2] + (0, design.elevation)
         radii = random.uniform(0.05, 0.35, 2) * design.size[:2]
@@ -44,21 +52,33 @@ def generated_front(seed: int) -> tuple[FrontView, np.ndarray]:
     return view, np.reshape(bounds, (-1, 4))
 
 
-def best_ious(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    shared = shared_areas(found[:, None], truth)
-    return (shared / (areas(found)[:, None] + areas(truth) - shared)).max(axis=1, initial=0)
+def best_ious(view: FrontView, found: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Holes count for little, since nobody can tell where in one a front ends."""
+    totals = np.pad(np.where(view.seen, 1, HOLE_WEIGHT).cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
+
+    def area(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        (left, bottom), (right, top) = (
+            np.moveaxis(((each - view.corner) / view.pixel).round().clip(0, view.seen.shape[::-1]), -1, 0).astype(int)
+            for each in (low, np.maximum(low, high))
+        )
+        return totals[top, right] - totals[top, left] - totals[bottom, right] + totals[bottom, left]
+
+    lows, highs = found[:, None, :2], found[:, None, 2:]
+    shared = area(np.maximum(lows, truth[:, :2]), np.minimum(highs, truth[:, 2:]))
+    return (shared / (area(lows, highs) + area(truth[:, :2], truth[:, 2:]) - shared)).max(axis=1, initial=0)
 
 
-def fit(fronts: Iterable[tuple[Rectangles, np.ndarray]], share: float) -> Network:
-    """Cross-entropy, minimised by AdamW with a cosine schedule. Noise on the inputs keeps the fit smooth.
+def fit(fronts: Iterable[Rectangles], share: float) -> Network:
+    """Cross-entropy, minimised by AdamW with a cosine schedule.
 
     Of the rectangles that match no true front, only a `share` is used.
     """
     random, examples = np.random.default_rng(0), []
-    for rectangles, truth in fronts:
-        wanted = np.interp(best_ious(rectangles.bounds, truth), IOUS, (0, 1))
+    for rectangles in fronts:
+        features = dict(rectangles.features)
+        wanted = np.interp(features.pop(TRUTH), IOUS, (0, 1))
         kept = (wanted > 0) | (random.random(len(wanted)) < share)
-        examples.append(np.array([*rectangles.features.values(), wanted], np.float32).T[kept])
+        examples.append(np.array([*features.values(), wanted], np.float32).T[kept])
     inputs, targets = np.hsplit(np.concatenate(examples), [-1])
     targets, mean, spread = targets.ravel(), inputs.mean(axis=0), inputs.std(axis=0) + 1e-3
     inputs = (inputs - mean) / spread
@@ -67,11 +87,12 @@ def fit(fronts: Iterable[tuple[Rectangles, np.ndarray]], share: float) -> Networ
     momenta, variances = ([np.zeros_like(each) for each in weights] for _ in range(2))
     steps, noise = (
         EPOCHS * len(inputs) // BATCH,
-        random.normal(0, 0.2, (50_000, len(mean))).astype(np.float32),
+        random.normal(0, NOISE, (50_000, len(mean))).astype(np.float32),
     )
+    dropout = (random.random(noise.shape) > DROPOUT).astype(np.float32) / (1 - DROPOUT)
     for step in range(steps):
         batch, offset = random.integers(len(inputs), size=BATCH), random.integers(len(noise) - BATCH)
-        given = inputs[batch] + noise[offset : offset + BATCH]
+        given = (inputs[batch] + noise[offset : offset + BATCH]) * dropout[offset : offset + BATCH]
         hidden = (given @ weights[0] + weights[1]).clip(0)
         errors = (scipy.special.expit(hidden @ weights[2] + weights[3]) - targets[batch]) / BATCH
         back = np.outer(errors, weights[2]) * (hidden > 0)
@@ -83,7 +104,7 @@ def fit(fronts: Iterable[tuple[Rectangles, np.ndarray]], share: float) -> Networ
             weight -= rate * (momentum / (np.sqrt(variance) + 1e-8) + DECAY * weight)
     hidden = weights[0] / spread[:, None]
     return Network(
-        list(rectangles.features), hidden, weights[1] - mean @ hidden, weights[2], float(weights[3][0])
+        list(features), hidden, weights[1] - mean @ hidden, weights[2], float(weights[3][0])
     )
 
 
@@ -100,17 +121,18 @@ def as_json(network: Network) -> str:
     return f'{{"hidden": {{\n{rows}\n}},\n{rest},\n"output_bias": {network.output_bias:.4g}}}'
 
 
+def example(seed: int) -> Rectangles:
+    view, truth = generated_front(seed)
+    found = find_rectangles(view)
+    features = found.features | {TRUTH: best_ious(view, found.bounds, truth)}
+    halved = {name: values.astype(np.float16) for name, values in features.items()}  # to fit in memory
+    return Rectangles(found.bounds, halved)
+
+
 def main() -> None:
-    fronts = []
-    for seed in range(FIRST_SEED, FIRST_SEED + CABINETS):
-        view, truth = generated_front(seed)
-        found = find_rectangles(view)
-        features = {
-            name: values.astype(np.float16) for name, values in found.features.items()
-        }  # to fit in memory
-        fronts.append((Rectangles(found.bounds, features), truth))
+    fronts = [example(seed) for seed in range(FIRST_SEED, FIRST_SEED + CABINETS)]
     alone = fit(fronts, share=0.1)
-    second = fit(((in_context(rectangles, alone), truth) for rectangles, truth in fronts), share=1)
+    second = fit((in_context(each, alone) for each in fronts), share=1)
     WEIGHTS_FILE.write_text(f"""{{
 "fitted_on": "{CABINETS} cabinets from annotator.demo.cabinets, and no real scan",
 "terms": "MIT, as the rest of Joinery",

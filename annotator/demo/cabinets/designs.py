@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 Bounds = tuple[float, float, float, float]  # left, bottom, right, top
-STYLES = ("base", "base", "wall", "chest", "wardrobe", "built_in", "single", "fridge", "chest", "panelled")
+STYLES = (*2 * ("base", "chest", "wall"), "wardrobe", "built_in", "single", "fridge", "panelled", "passage")
+UNDIVIDED = ("single", "panelled", "passage")  # each of their columns is one door
 HANDLES = ("knob", "upright", "level", "level", "upright", "none")
 
 
@@ -39,11 +40,12 @@ def random_design(random: Generator, style: str | None = None, open_share: float
         "built_in": ("wardrobe", uniform(2.0, 2.5), uniform(0.1, 0.6), random.integers(2, 5)),
         "single": ("cabinet", uniform(0.4, 2.0), uniform(0.05, 0.6), np.int64(1)),
         "panelled": ("wardrobe", uniform(1.9, 2.5), uniform(0.05, 0.1), random.integers(2, 4)),
+        "passage": ("door", uniform(1.75, 2.1), uniform(0.05, 0.1), np.int64(1)),
         "fridge": ("refrigerator", uniform(1.2, 1.9), uniform(0.55, 0.65), np.int64(1)),
     }[style]
-    frame = uniform(0.015, 0.07) * (random.random() < 0.55)
+    frame = uniform(0.015, 0.1) * (random.random() < 0.6)
     rail = uniform(0.012, 0.045) * (frame > 0) * (random.random() < 0.5)
-    plinth = uniform(0.04, 0.15) * (style != "wall") * (random.random() < 0.7)
+    plinth = uniform(0.04, 0.15) * (style not in ("wall", "passage")) * (random.random() < 0.7)
     crown = (
         frame + uniform(0.02, 0.08) * (random.random() < 0.35) + uniform(0.05, 0.2) * (random.random() < 0.12)
     )
@@ -51,11 +53,13 @@ def random_design(random: Generator, style: str | None = None, open_share: float
     handle_style, left, bays = str(random.choice(HANDLES)), frame, list[Bay]()
     if style == "panelled":
         usual_width, handle_style = uniform(0.5, 1.25), "none"
-    bottom, top, drawer_height = plinth + frame, plinth + frame + height, uniform(0.12, 0.22)
+    bottom, drawer_height = plinth + frame * (style != "passage"), uniform(0.12, 0.22)
+    top = bottom + height
     for _ in range(int(columns)):
         width = usual_width if random.random() < 0.6 else uniform(0.25, 0.65)
-        is_pair = style not in ("single", "panelled") and random.random() < 0.5
+        is_pair = style not in UNDIVIDED and random.random() < 0.5
         width = min(width * 2, 1.15) if is_pair else width + uniform(0, 0.3) * (columns == 1)
+        width = uniform(0.68, 0.95) if style == "passage" else width
         rows = _rows(random, style, height - loft, drawer_height) + [("door", loft)] * (loft > 0)
         low = bottom
         for kind, tall in rows:
@@ -80,7 +84,7 @@ def _rows(random: Generator, style: str, height: float, drawer: float) -> list[t
         share = random.choice([0.35, 0.7]) + random.uniform(-0.05, 0.05)
         return [("door", share * height), ("door", (1 - share) * height)]
     if style == "chest" or (style == "base" and choice < 0.3):
-        count = int(np.clip(round(height / random.uniform(0.15, 0.3)), 1, 6))
+        count = int(np.clip(round(height / random.uniform(0.12, 0.3)), 1, 6))
         shares = np.linspace(random.choice([1, 1, 1.8]), 1, count)
         return [("drawer", height * share / shares.sum()) for share in shares]
     if style == "base" and choice < 0.55:
@@ -92,7 +96,7 @@ def _rows(random: Generator, style: str, height: float, drawer: float) -> list[t
     if style in ("wardrobe", "built_in") and choice < 0.3:
         count = int(random.integers(1, 4))
         return [("drawer", drawer)] * count + [("door", height - count * drawer)]
-    if style not in ("single", "panelled") and choice > 0.85:
+    if style not in UNDIVIDED and choice > 0.85:
         share = random.uniform(0.4, 0.6)
         return [("door", share * height), (str(random.choice(["shelves", "door"])), (1 - share) * height)]
     return [("door", height)]

@@ -51,13 +51,14 @@ def draw(design: Design, widest_seam: float, random: Generator) -> Drawing:
     drawing.color[plinth] *= random.uniform(0.3, 1)
     drawing.relief[plinth] = -random.uniform(0, 0.06) * (random.random() < 0.6)
     _draw_fronts(drawing, design.bays, paint, random)
-    _draw_seams(drawing, design.bays, random.uniform(0.36, 1) * widest_seam, random)
+    _draw_seams(drawing, design.bays, random.uniform(0.25, 1) * widest_seam, random)
     _draw_handles(drawing, design.bays, random)
     for bay in design.bays:
         if bay.opens == "shelves":
             draw_shelves(drawing, bay, design.size[2], random)
     _draw_clutter(drawing, design.size[1] - max(bay.bounds[3] for bay in design.bays), random)
-    _photograph(drawing, random)
+    _wear_edges(drawing, design, random)
+    _photograph(drawing, widest_seam, random)
     return drawing
 
 
@@ -82,7 +83,7 @@ def _draw_fronts(drawing: Drawing, bays: list[Bay], paint: np.ndarray, random: G
         if not stile or min(right - left, top - bottom) < 2 * stile + 0.08:
             continue
         # A tall framed door has a rail across it, and a wide one may have a stile down its middle.
-        rows = np.linspace(bottom, top - stile, 2 + (top - bottom > 1) * int(random.integers(3)))
+        rows = np.linspace(bottom, top - stile, 2 + (top - bottom > 1) * int(random.integers(4)))
         columns = np.linspace(left, right - stile, 2 + (right - left > 0.65 and top - bottom > 1.5))
         is_glass = random.random() < 0.08
         for y, next_y in zip(rows, rows[1:] + stile, strict=False):
@@ -102,7 +103,7 @@ def _draw_seams(drawing: Drawing, bays: list[Bay], width: float, random: Generat
     for bay in bays:
         _outline(lines, bay.bounds, -width / 2, width, 1)
     fading = (random.uniform(0.6, 1.6) + 0.5 * noise(random, shape, 0.15, 0.15)).clip(0, 1)
-    fading *= (random.uniform(0.6, 1.3) + 0.35 * noise(random, shape, 0.7, 0.7)).clip(0.15, 1)
+    fading *= (random.uniform(0.5, 1.3) + 0.35 * noise(random, shape, 0.7, 0.7)).clip(0.15, 1)
     if random.random() < 0.2:  # some stretches are brighter than the fronts
         fading *= (0.6 + noise(random, shape, 0.2, 0.5)).clip(-0.5, 1)
     drawing.color *= 1 - (random.uniform(0.12, 0.85) * lines * fading)[..., None]
@@ -115,11 +116,12 @@ def _draw_seams(drawing: Drawing, bays: list[Bay], width: float, random: Generat
 def _draw_handles(drawing: Drawing, bays: list[Bay], random: Generator) -> None:
     metal, height = random.choice([35, 70, 130, 215]), random.uniform(0, 0.035) * (random.random() < 0.6)
     for i, bay in enumerate(bays):
-        for handle in bay.handles:
+        for handle in bay.handles if random.random() < 0.9 else ():
             left, bottom, right, top = handle
             drawing.color[window((left, bottom - 0.012, right, top))] *= 0.8
             area = window(handle)
-            drawing.color[area], drawing.labels[area] = metal, 2 * i + 2
+            drawing.color[area] += random.uniform(0.35, 1) * (metal - drawing.color[area])
+            drawing.labels[area] = 2 * i + 2
             drawing.relief[area] += height
 
 
@@ -157,17 +159,31 @@ def _draw_clutter(drawing: Drawing, crown: float, random: Generator) -> None:
         drawing.relief[area] = -np.abs(0.1 * noise(random, shape, 0.08, 0.2))
 
 
-def _photograph(drawing: Drawing, random: Generator) -> None:
+def _wear_edges(drawing: Drawing, design: Design, random: Generator) -> None:
+    """A scan rounds an object's edges off, and their colours smear."""
+    shape, (width, height, _) = drawing.relief.shape, design.size
+    y, x = np.ogrid[: shape[0], : shape[1]]
+    inset = np.minimum(np.minimum(x * PIXEL, width - x * PIXEL), np.minimum(y * PIXEL, height - y * PIXEL))
+    reach = (random.uniform(0.005, 0.025) + design.bays[0].bounds[0] / 2) * (1 + 0.35 * noise(random, shape, 0.15, 0.15))
+    worn = (1 - inset / reach.clip(0.004)).clip(0, 1) * (random.random() < 0.65)
+    drawing.relief -= random.uniform(0.01, 0.06) * worn**2
+    drawing.color *= np.exp(worn * (random.uniform(-1, 0.2) + 0.4 * noise(random, shape, 0.1, 0.1)))[..., None]
+
+
+def _photograph(drawing: Drawing, widest_seam: float, random: Generator) -> None:
     import cv2
 
     shape, uniform = drawing.relief.shape, random.uniform
     light = uniform(0.03, 0.22) * noise(random, shape, 0.8, 0.8)
     light += uniform(0, 0.08) * (noise(random, shape, 0.5, 0.5) > 0.3)
     light -= 1.6 * random.random() ** 2 * scipy.special.expit(6 * noise(random, shape, 1.2, 1.2) - 6)
+    light += 0.09 * random.random() ** 2 * noise(random, shape, uniform(0.02, 0.15), uniform(0.02, 0.15))
     rows, columns = np.indices(shape, np.float32)
-    waver = uniform(0.001, 0.005) / PIXEL
+    waver = uniform(0.001, 0.003 + widest_seam / 5) / PIXEL
     columns, rows = (each + waver * noise(random, shape, 0.25, 0.25) for each in (columns, rows))
+    if random.random() < 0.4:  # photographs that do not line up
+        columns, rows = (each + uniform(0, 0.012) / PIXEL * (noise(random, shape, 0.3, 0.3) > 0.5) for each in (columns, rows))
     lit = (drawing.color * np.exp(light)[..., None]).astype(np.float32)
-    warped = cv2.remap(lit, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    warped = cv2.remap(lit, columns.astype(np.float32), rows.astype(np.float32), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     blurred = cv2.GaussianBlur(warped, (0, 0), uniform(0.4, 1.5))
     drawing.color = (blurred + uniform(0.5, 3) * noise(random, shape, 0.01, 0.01)[..., None]).clip(0, 255)

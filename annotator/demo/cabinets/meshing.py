@@ -39,7 +39,7 @@ def random_cabinet(
     random = np.random.default_rng(seed)
     design = random_design(random, style, open_share)
     is_textured = edge is not None or random.random() < 0.65
-    edge = edge or (random.uniform(0.02, 0.08) if is_textured else random.uniform(0.01, 0.022))
+    edge = edge or (random.uniform(0.02, 0.08) if is_textured else random.uniform(0.01, 0.025))
     closed = draw(design, 0.011 if is_textured else 0.026, random)
     body = Drawing(closed.color.copy(), closed.relief.copy(), closed.labels.copy(), closed.body_color)
     joints = {2 * i + 1: _joint(bay) for i, bay in enumerate(design.bays) if bay.opens != "shelves"}

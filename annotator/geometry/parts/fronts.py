@@ -17,6 +17,7 @@ Opens = Literal["left", "right", "top", "bottom", "drawer", "fixed"]  # a door b
 HINGES = {name: edge for edge, name in EDGES.items()}
 BEHIND, BEFORE = 0.035, 0.09  # metres from a front's face within which faces belong to it
 PULLED_OUT = 0.06  # metres; a front that stands out further is an open drawer's
+OVERHANG = 0.06  # metres by which an open drawer may reach beyond its outline
 RECESS = 0.08  # metres; what lies further behind three of its rims is inside the body
 FLUSH = 0.05  # metres by which the edges of neighbours may differ
 HANDLE_MARGIN = 0.006  # metres around a handle's blob
@@ -111,6 +112,11 @@ def _extension(view: FrontView, bounds: np.ndarray) -> float:
     rims = np.sort(-_rims(view, bounds))
     # One neighbour may be open as well.
     extension = rims[1] if np.isfinite(rims[2]) else rims[0]
+    if not extension > PULLED_OUT and (rims > PULLED_OUT).sum() >= 2:
+        # The outline may fall short of the front's ends, so compare it with all the rest.
+        rest = view.seen.copy()
+        rest[view.window(bounds + OVERHANG * np.array([-1, -1, 1, 1]))] = False
+        extension = _face_depth(view, bounds) - np.quantile(view.depth[rest], 0.9) if rest.any() else 0
     return round(float(extension), 3) if extension > PULLED_OUT else 0.0
 
 
@@ -124,10 +130,12 @@ def parts_within(
         outline = outlines[i]
         low, high, depth = outline.bounds[:2], outline.bounds[2:], _face_depth(view, outline.bounds)
         extension = _extension(view, outline.bounds) if outline.opens == "drawer" else 0.0
-        heights, margin = places[:, 2] - depth, 0.025 * (extension > 0)  # an open drawer's sides are edge on
+        heights = places[:, 2] - depth
+        # An open drawer's sides are edge on, and all around it that is clear of the body belongs to it.
+        margin = np.where(heights > BEHIND - extension, OVERHANG, 0.02)[:, None] * (extension > 0)
         offsets = (2 * places[:, :2] - low - high) / (high - low + 2 * margin)
         is_within = np.linalg.norm(offsets, 2 if outline.is_round else np.inf, axis=1) <= 1
-        is_inside = (np.abs(offsets) < 0.9).all(axis=1) & (extension > 0)  # what shows of it within the body
+        is_inside = (np.abs(offsets) < 0.85).all(axis=1) & (extension > 0)  # what shows of it within the body
         own = free & is_within & ((heights > -max(BEHIND, extension - 0.01)) | is_inside) & (heights < BEFORE)
         if not own.any():
             continue

@@ -28,8 +28,10 @@ FLATNESS = 0.015  # metres from a plane, for its points
 TIP = 0.1  # metres from a free edge
 STRIPS = 10  # across a leaf, from its free edge to its hinge
 SMALLEST = 0.035  # m²
-MOST_BEFORE = 0.15  # the share of the body that may lie before a closed leaf, such as an open drawer
+LEAST_STANDING_OUT = 0.03  # metres that its middle is before its closed place
+MOST_BEFORE = 0.3  # of the body behind a closed leaf, the share that may lie before it instead
 NARROWEST, WIDEST = 0.14, 1.2  # metres from a leaf's hinge to its free edge
+NARROWEST_SKIN = 0.22  # metres, of a leaf that was seen from one side alone
 THICKNESS = 0.11  # metres to either side of its plane; a fridge's door has shelves
 LEAST_FILLED = 0.45  # of the rectangle around a leaf
 WORST_MISFIT = 0.62  # of its rim once it is closed, from 0 to 1
@@ -66,29 +68,44 @@ def find_leaves(mesh: Mesh) -> list[Leaf]:
         (slab, normal)
         for plane, normal in _planes(cloud)
         for edge in EDGES
-        if (slab := _free_slab(cloud, plane, normal, edge)) is not None and not _is_wall(cloud, slab, normal)
+        for slab in _free_slabs(cloud, plane, normal, edge)
+        if not _is_wall(cloud, slab, normal)
     ]
     nearest = cloud.tree.query(mesh.centroids)[1] if slabs else np.zeros(0, int)
-    for slab, _ in sorted(slabs, key=lambda each: -each[0].sum())[:MOST_TRIED]:
+    for slab, _ in sorted(slabs, key=lambda each: -_two_sided_size(cloud, each[0]))[:MOST_TRIED]:
         faces = slab[nearest] & ~taken
         if taken[cloud.faces[slab]].mean() > 0.2 or not faces.any() or (faces | taken).all():
             continue
         setting = Setting(mesh, faces, ~faces & ~taken)
         if hinges := [each for each in open_hinges(setting) if each.misfit < WORST_MISFIT]:
             best = min(hinges, key=lambda each: each.misfit)
-            if facing := _closing_over(setting, best.joint):
+            facing = _closing_over(setting, best.joint)
+            if facing and not any(_share_an_opening(facing[1], each.closed_points) for each in leaves):
                 leaves.append(Leaf(faces, best.joint, best.misfit, *facing))
                 taken |= faces
     return leaves
 
 
+def _share_an_opening(closed: np.ndarray, other: np.ndarray) -> bool:
+    return bool(np.median(scipy.spatial.KDTree(other).query(closed)[0]) < THICKNESS)
+
+
+def _two_sided_size(cloud: Cloud, slab: np.ndarray) -> float:
+    """A leaf that was seen from both sides is a safer guess."""
+    return float(slab.sum() - 0.8 * np.linalg.norm(cloud.normals[slab].sum(axis=0)))
+
+
 def _closing_over(setting: Setting, joint: Joint) -> tuple[np.ndarray, np.ndarray] | None:
     """The way that the leaf faces once it is closed, and its points then, if the body lies behind it."""
     closed = transform_points(joint.motion(joint.closed), setting.points[::10])
-    normal = unit(np.cross(joint.axis, closed.mean(axis=0) - joint.origin))
-    before = np.mean((setting.base_points - closed.mean(axis=0)) @ normal > 0.06)
-    is_square = np.abs(setting.base_axes @ normal).max() > 0.9 and normal[2] > -0.5
-    return (normal, closed) if is_square and before < MOST_BEFORE else None
+    middle = closed.mean(axis=0)
+    axes = axes_facing(unit(np.cross(joint.axis, middle - joint.origin)))
+    base, reach = (setting.base_points - middle) @ axes.T, np.abs((closed - middle) @ axes.T).max(axis=0)
+    covered = base[(np.abs(base) < reach + 0.03)[:, :2].all(axis=1), 2]
+    is_plumb = abs(axes[2, 2]) < 0.3 or axes[2, 2] > 0.85
+    stands_out = (setting.points.mean(axis=0) - middle) @ axes[2] > LEAST_STANDING_OUT
+    is_outermost = np.sum(covered > 0.06) < MOST_BEFORE * len(covered)
+    return (axes[2], closed) if is_plumb and stands_out and is_outermost else None
 
 
 def _planes(cloud: Cloud) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -118,15 +135,15 @@ def _planes(cloud: Cloud) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             yield plane, normal
 
 
-def _free_slab(cloud: Cloud, plane: np.ndarray, normal: np.ndarray, edge: Edge) -> np.ndarray | None:
-    """The points of the leaf whose free edge is that edge of the plane, if there is one."""
+def _free_slabs(cloud: Cloud, plane: np.ndarray, normal: np.ndarray, edge: Edge) -> Iterator[np.ndarray]:
+    """The points that may be a leaf whose free edge is that edge of the plane."""
     local = (cloud.points - cloud.points[plane].mean(axis=0)) @ axes_facing(normal).T
     along, aside, height = edge[1] * local[:, edge[0]], local[:, 1 - edge[0]], local[:, 2]
     from_tip = np.quantile(along[plane], 0.98) - along
     seeds = plane & (from_tip < 0.03)
     tip = cloud.piece(from_tip < TIP, seeds)
     if np.quantile(np.abs(height[tip]), 0.95) > THICKNESS or np.quantile(from_tip[tip], 0.03) < -0.06:
-        return None
+        return
     (low, high), (first, last) = np.quantile(height[tip], [0.02, 0.98]), np.quantile(aside[tip], [0, 1])
     off_slab = np.maximum(low - height, height - high) - 0.015
     is_level_with = (aside > first - 0.03) & (aside < last + 0.03) & (from_tip < WIDEST)
@@ -139,17 +156,18 @@ def _free_slab(cloud: Cloud, plane: np.ndarray, normal: np.ndarray, edge: Edge) 
     grid[(from_tip[meets] / step).astype(int), strips] = True
     grid[:-1] |= grid[1:]
     is_hinge = grid.mean(axis=1) > 0.5
-    if _is_square(cloud, off_slab > 0, normal):  # it may lie in one plane with its body's side
+    if is_square := _is_square(cloud, off_slab > 0, normal):  # it may lie in one plane with its body's side
         is_hinge |= grid[:, :2].any(axis=1) & grid[:, -2:].any(axis=1)
-    length = (is_hinge.argmax() + 1) * step if is_hinge.any() else WIDEST
-    slab = cloud.piece(is_level_with & (off_slab <= 0) & (from_tip < length) | seeds, seeds)
-    size = np.ptp(local[slab], axis=0)[:2]
-    is_filled = slab.sum() * cloud.spacing**2 > LEAST_FILLED * size.prod()
-    return (
-        slab
-        if is_filled and size.min() > NARROWEST and size.prod() > SMALLEST and slab.mean() < 0.8
-        else None
-    )
+    lengths = [(is_hinge.argmax() + 1) * step if is_hinge.any() else WIDEST]
+    # A door that is ajar comes near its body well before its hinge.
+    if not is_square and (whole := np.quantile(from_tip[plane], 0.98) + step) > lengths[0] + step:
+        lengths.append(whole)
+    for length in lengths:
+        slab = cloud.piece(is_level_with & (off_slab <= 0) & (from_tip < length) | seeds, seeds)
+        size = np.ptp(local[slab], axis=0)[:2]
+        is_filled = slab.sum() * cloud.spacing**2 > LEAST_FILLED * size.prod()
+        if is_filled and size.min() > NARROWEST and size.prod() > SMALLEST and slab.mean() < 0.8:
+            yield slab
 
 
 def _is_square(cloud: Cloud, rest: np.ndarray, normal: np.ndarray) -> bool:
@@ -166,4 +184,5 @@ def _is_wall(cloud: Cloud, slab: np.ndarray, normal: np.ndarray) -> bool:
         return True
     facing = cloud.normals[slab].mean(axis=0)
     faces_away = facing @ (points[slab].mean(axis=0) - points[~slab].mean(axis=0)) > 0
-    return bool(abs(facing @ normal) > 0.55 and faces_away and _is_square(cloud, ~slab, normal))
+    is_scrap = np.linalg.eigvalsh(np.cov(points[slab].T))[1] * 12 < NARROWEST_SKIN**2
+    return bool(abs(facing @ normal) > 0.55 and (is_scrap or (faces_away and _is_square(cloud, ~slab, normal))))
