@@ -11,7 +11,7 @@ export default defineConfig(({ mode }) => ({
     cssCodeSplit: false,
     chunkSizeWarningLimit: 1000,
     license: { fileName: "licences.txt" },
-    rollupOptions: {
+    rolldownOptions: {
       input: {
         pages: "static/src/pages/main.tsx",
         scan: "static/src/scans/main.tsx",

@@ -9,20 +9,14 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from packaging.tags import sys_tags
 
-# For each release of Open3D, the Pythons and the platforms that it has wheels for. It has no source release.
-OPEN3D_WHEELS = (
-    ("cp311 cp312", "manylinux_2_31_x86_64 macosx_10_15_universal2 win_amd64"),
-    ("cp311 cp312 cp313 cp314", "manylinux_2_35_x86_64 manylinux_2_35_aarch64 macosx_11_0_arm64 win_amd64"),
-)
+# What Open3D has wheels for. It has no source release.
+OPEN3D_PYTHON = "cp314"
+OPEN3D_PLATFORMS = ("manylinux_2_35_x86_64", "manylinux_2_35_aarch64", "macosx_11_0_arm64", "win_amd64")
 
 
 def has_open3d_wheel() -> bool:
     """A requirement's marker could say this, if it could name the version of glibc."""
-    return any(
-        tag.abi in pythons.split() and tag.platform in platforms.split()
-        for tag in sys_tags()
-        for pythons, platforms in OPEN3D_WHEELS
-    )
+    return any(tag.abi == OPEN3D_PYTHON and tag.platform in OPEN3D_PLATFORMS for tag in sys_tags())
 
 
 class BuildPages(BuildHookInterface):
@@ -35,7 +29,7 @@ class BuildPages(BuildHookInterface):
         npm = shutil.which("npm")
         if npm is None:
             raise RuntimeError(
-                "Building Joinery from source needs Node 20.19 or later. A built wheel does not."
+                "Building Joinery from source needs Node 26 or later. A built wheel does not."
             )
         if not Path(self.root, "node_modules/.stamp").exists():
             subprocess.run(

@@ -18,5 +18,5 @@ from annotator.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 LOGGING["loggers"]["annotator"]["level"] = "WARNING"  # noqa: F405
-TASKS["default"]["BACKEND"] = "django_tasks.backends.immediate.ImmediateBackend"  # noqa: F405
+TASKS["default"]["BACKEND"] = "django.tasks.backends.immediate.ImmediateBackend"  # noqa: F405
 WHITENOISE_AUTOREFRESH = True  # else every test client would list all static files

@@ -1,6 +1,6 @@
 """Long work, with progress, a heartbeat, and a second try if its worker dies.
 
-django-tasks is the queue: each job is one task, which names the job's row. The row holds progress and result,
+Django's tasks are the queue: each job is one, which names the job's row. The row holds progress and result,
 and lets a job be queued again when its task was lost with Redis or with a worker.
 """
 
@@ -16,8 +16,8 @@ from typing import Any
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, close_old_connections, connection
 from django.db.models import F, Q, QuerySet
+from django.tasks import task
 from django.utils import timezone
-from django_tasks import task
 
 from annotator.core.errors import Refused
 

@@ -20,13 +20,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.mark.parametrize(
     ("python", "glibc", "expected"),
-    [
-        ("cp313", 36, True),
-        ("cp312", 31, True),
-        ("cp313", 34, False),
-        ("cp311", 28, False),
-        ("cp315", 39, False),
-    ],
+    [("cp314", 36, True), ("cp314", 34, False), ("cp315", 39, False)],
 )
 def test_a_build_requires_open3d_only_where_it_has_a_wheel(monkeypatch, python, glibc, expected):
     tags = [Tag(python, python, f"manylinux_2_{minor}_x86_64") for minor in range(17, glibc + 1)]

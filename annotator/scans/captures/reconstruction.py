@@ -28,7 +28,7 @@ PREVIEW_EYES = ((0.45, -0.6, 0.75), (0, -0.01, 1), (-0.45, 0.6, 0.75))
 PREVIEW_SIZE = (640, 480)
 LIBRARIES = "libgl1 libegl1 libusb-1.0-0 libidn2-0"
 NO_OPEN3D = (
-    "captures need Open3D, which is not installed on the server. It exists for Python 3.11 to 3.14, and on "
+    "captures need Open3D, which is not installed on the server. It exists for Python 3.14, and on "
     'Linux for glibc 2.35 or later. On such a system, install Joinery with `pip install ".[captures]"`.'
 )
 
