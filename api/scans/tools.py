@@ -55,7 +55,7 @@ class ScanToolViewSet(MemberViewSet):
     @structs.described(FloodQuestion, Faces)
     @action(detail=True, methods=["post"])
     def flood(self, request: Request, pk: str) -> HttpResponse:
-        """The faces connected to one, up to creases of the given angle."""
+        """The faces connected to one, up to creases of the given angle. A seam in the texture counts as 45 degrees."""
         scan, asked = self.get_object(), structs.read(request, FloodQuestion)
         return structs.reply(
             Faces(to_runs(selections.flood_faces(scan, asked.face, math.radians(asked.degrees), asked.flat)))
@@ -72,7 +72,7 @@ class ScanToolViewSet(MemberViewSet):
     @action(detail=True)
     def unlabelled(self, request: Request, pk: str) -> HttpResponse:
         """The largest connected patches that have no label, largest first."""
-        patches = selections.unlabelled_patches(self.get_object())
+        patches = selections.unlabelled_regions(self.get_object())
         return structs.reply(
             UnlabelledPatches([UnlabelledPatch(each.area, each.face, each.radius) for each in patches])
         )

@@ -7,15 +7,16 @@ from hypothesis import strategies as st
 
 from annotator.formats.bundle import Bundle
 from annotator.formats.meshes.readers import read_mesh
-from annotator.geometry import ClickSelector, Mesh, segment
+from annotator.geometry import ClickSelector, Mesh
 from annotator.geometry.mesh.frames import frame_matrix
 from annotator.geometry.registration.alignment import SampledScan
 from annotator.geometry.registration.repeats import find_repeats
 from annotator.geometry.segmentation.structure import find_structure
-from tests.harness.clicking import anywhere, clicking
+from tests.harness.clicking import casual_runs, clicking, spoilt_share
 from tests.harness.data import DATA, needs_data
 from tests.harness.kitchens import coarse_kitchen, face_near, iou
 from tests.harness.meshes import cuboid, join, sheet
+from tests.harness.real_furniture import furniture
 from tests.harness.room import room
 
 
@@ -26,14 +27,34 @@ def selector():
 
 @pytest.mark.parametrize("name", ["chair.2", "trash_can.1", "table.1", "floor.1", "picture.1", "wall.3"])
 def test_a_few_clicks_choose_an_object(name):
-    ious = clicking(selector(), coarse_kitchen()[1] == name, [])
+    ious = clicking(selector(), coarse_kitchen()[1] == name)
     assert min(ious[2:5]) > 0.8
 
 
+def test_casual_clicks_improve_a_choice_and_seldom_spoil_it():
+    names = coarse_kitchen()[1]
+    things = [names == name for name in ("chair.2", "trash_can.1", "table.1", "floor.1", "wall.3")]
+    runs = casual_runs(selector(), things, each=4, most=5)
+    assert np.mean(runs, axis=0)[2] > 0.85
+    assert spoilt_share(runs) < 0.05
+
+
+@needs_data
+@pytest.mark.parametrize("name", ["cab_1r_1p", "mac_1r"])
+def test_three_casual_clicks_choose_a_part_of_real_furniture(name):
+    real = furniture(name)
+    runs = casual_runs(
+        ClickSelector(real.mesh, parts=True), [real.parts == each for each in real.joints], 4, 3
+    )
+    assert np.mean(runs, axis=0)[2] > 0.75
+
+
 def test_clicks_choose_a_door_inside_its_cabinet():
-    _, names, _ = coarse_kitchen()
+    mesh, names, _ = coarse_kitchen()
     cabinet = np.char.startswith(names, "wall_cabinet.2")
-    ious = clicking(selector().for_parts_of(cabinet), names[cabinet] == "wall_cabinet.2:door.1", [])
+    ious = clicking(
+        ClickSelector(mesh.subset(cabinet), parts=True), names[cabinet] == "wall_cabinet.2:door.1"
+    )
     assert ious[4] > 0.75
 
 
@@ -110,4 +131,4 @@ def test_a_click_anywhere_on_a_coarse_floor_takes_the_floor():
     surface = read_mesh(Bundle.of_folder(DATA / "scans"), "polycam_room.glb")
     mesh, colors = surface.mesh.transformed(frame_matrix("+y", 1)), surface.face_colors()
     floor = find_structure(mesh, None, colors).numbers == 0
-    assert anywhere(ClickSelector(mesh, segment(mesh, colors)[0], colors), floor) > 0.75
+    assert np.mean(casual_runs(ClickSelector(mesh, None, colors), [floor], each=6, most=1)) > 0.75

@@ -2,11 +2,10 @@ import json
 
 import numpy as np
 
-from annotator.geometry import ClickSelector
-from annotator.geometry.segmentation.boundaries import PairFeatures, in_column_order
-from annotator.geometry.segmentation.click_model import Selection
+from annotator.geometry.segmentation.boundaries import FEATURES, OBJECT_BOUNDARY
+from annotator.geometry.segmentation.network import Network
 from annotator.geometry.segmentation.weights import WEIGHTS_FILE, load_weights
-from tests.harness.meshes import sheet
+from benchmarks.fitting.networks import fit_network
 
 
 def test_every_set_of_weights_credits_what_it_was_fitted_on():
@@ -17,17 +16,21 @@ def test_every_set_of_weights_credits_what_it_was_fitted_on():
         assert all(source["credit"] and source["terms"] for source in sources)
 
 
-def test_boundary_weights_are_matched_to_features_by_name():
-    for weights in map(load_weights, ("object_boundary", "part_boundary")):
-        assert set(weights) == set(PairFeatures._fields)
-        assert (in_column_order(dict(reversed(weights.items()))) == in_column_order(weights)).all()
+def test_weights_are_matched_to_features_by_name():
+    stored = load_weights("objects")["boundary"]
+    shuffled = stored | {"by_feature": dict(reversed(stored["by_feature"].items()))}
+    features = np.random.default_rng(0).random((5, len(FEATURES)), np.float32)
+    assert set(stored["by_feature"]) == set(FEATURES)
+    assert (Network.from_json(shuffled, FEATURES)(features) == OBJECT_BOUNDARY(features)).all()
 
 
-def test_click_weights_are_matched_to_features_by_name():
-    model = ClickSelector(sheet((0, 0, 0), (1, 0, 0), (0, 1, 0))).model
-    empty = Selection.empty(len(model.graph))
-    candidates = model.candidates(empty, (0, True), [], np.zeros(len(model.graph)))
-    assert all(set(weights) == set(candidates.features) for weights in model.weights.values())
-    belief = model.apply(empty, candidates).belief
-    model.weights = {kind: dict(reversed(weights.items())) for kind, weights in model.weights.items()}
-    assert (model.apply(empty, candidates).belief == belief).all()
+def test_a_fit_repeats_itself_and_learns_what_no_line_can():
+    features = np.random.default_rng(0).uniform(3, 5, (400, 2)).astype(np.float32)
+    truth = np.abs(features[:, 0] - features[:, 1])
+
+    def loss(scores):
+        return np.mean((scores - truth) ** 2), 2 * (scores - truth) / len(truth)
+
+    first, second = (fit_network(("a", "b"), features, loss, 4, 1e-5) for _ in range(2))
+    assert first.to_json() == second.to_json()
+    assert np.abs(first(features) - truth).max() < 0.05

@@ -1,6 +1,7 @@
 """A scripted annotator who selects an object with clicks."""
 
 import time
+from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -8,6 +9,7 @@ from scipy.spatial import KDTree
 from annotator.geometry import ClickSelector, Mesh
 
 MOST_CLICKS = 20
+Case = tuple[ClickSelector, list[np.ndarray]]  # with the faces of each thing to select
 
 
 def deepest(mesh: Mesh, wrong: np.ndarray) -> tuple[float, int]:
@@ -27,21 +29,57 @@ def deepest(mesh: Mesh, wrong: np.ndarray) -> tuple[float, int]:
     return float(depths.max()), int(faces[depths.argmax()])
 
 
-def clicking(selector: ClickSelector, wanted: np.ndarray, times: list[float]) -> list[float]:
-    """The IoU after each click, until there are five and one has reached 0.8."""
+def casual(mesh: Mesh, errors: list[np.ndarray], random: np.random.Generator) -> int:
+    """A face at random, by area, in the larger of the errors, or -1 if there is none."""
+    faces = np.flatnonzero(max(errors, key=lambda error: mesh.areas @ error))
+    totals = np.cumsum(mesh.areas[faces])
+    return int(faces[totals.searchsorted(random.random() * totals[-1])]) if len(faces) else -1
+
+
+def clicking(
+    selector: ClickSelector,
+    wanted: np.ndarray,
+    times: list[float] | None = None,
+    random: np.random.Generator | None = None,
+    most: int = MOST_CLICKS,
+) -> list[float]:
+    """The IoU after each click, until there are five and one has reached 0.8, or there are `most`.
+
+    The clicks are ideal, or with `random` casual.
+    """
     mesh, selected = selector.mesh, np.zeros(len(wanted), bool)
     inside: list[int] = []
     outside: list[int] = []
     ious: list[float] = []
-    while len(ious) < 5 or (max(ious) < 0.8 and len(ious) < MOST_CLICKS):
-        _, face = max(deepest(mesh, wanted & ~selected), deepest(mesh, selected & ~wanted))
+    while len(ious) < most and (len(ious) < 5 or max(ious) < 0.8):
+        errors = [wanted & ~selected, selected & ~wanted]
+        face = casual(mesh, errors, random) if random else max(deepest(mesh, each) for each in errors)[1]
         if face >= 0:
             (inside if wanted[face] else outside).append(face)
             began = time.perf_counter()
             selected = selector.select(inside, outside)
-            times.append(time.perf_counter() - began)
+            if times is not None:
+                times.append(time.perf_counter() - began)
         ious.append(mesh.areas[selected & wanted].sum() / mesh.areas[selected | wanted].sum())
     return ious
+
+
+def casual_runs(
+    selector: ClickSelector, things: list[np.ndarray], each: int, most: int = MOST_CLICKS
+) -> list[list[float]]:
+    """`each` sessions of casual clicks on each thing, the same every time."""
+    return [
+        clicking(selector, wanted, None, np.random.default_rng([seed, int(wanted.sum())]), most)
+        for wanted in things
+        for seed in range(each)
+    ]
+
+
+def spoilt_share(runs: list[list[float]]) -> float:
+    """Of the clicks on a choice with an IoU of 0.7 or more, the share that lowered it by over 0.2."""
+    return float(
+        np.mean([after < before - 0.2 for ious in runs for before, after in pairwise(ious) if before >= 0.7])
+    )
 
 
 def means(runs: list[list[float]]) -> list[float]:
@@ -50,11 +88,3 @@ def means(runs: list[list[float]]) -> list[float]:
         [*ious[:5:2], next((i + 1 for i, iou in enumerate(ious) if iou >= 0.8), MOST_CLICKS)] for ious in runs
     ]
     return np.mean(rows, axis=0).tolist()
-
-
-def anywhere(selector: ClickSelector, wanted: np.ndarray) -> float:
-    """The mean IoU after one click at a random spot, since people do not find an object's very middle."""
-    areas = selector.mesh.areas
-    faces = np.random.default_rng(0).choice(len(areas), 6, p=areas * wanted / areas[wanted].sum())
-    choices = (selector.select([face]) for face in faces)
-    return float(np.mean([areas[each & wanted].sum() / areas[each | wanted].sum() for each in choices]))

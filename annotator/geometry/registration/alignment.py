@@ -16,8 +16,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..mesh.triangles import Mesh
+from ..segmentation.log_colors import face_log_colors
 from ..segmentation.structure import shell_of
-from ..segmentation.superpixels import Superpixels, face_log_colors
+from ..segmentation.superpixels import Superpixels
 from .hough import hough_vote
 from .icp import ANY, UPRIGHT, IcpTarget, distinct, gaps_to, icp, residual, shift_by
 from .oriented_points import Grid, Samples, some_indices, spread_over

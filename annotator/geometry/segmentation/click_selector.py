@@ -1,51 +1,58 @@
 """Smart select: interactive segmentation of an object, or a part, from a few clicks on and off it.
 
-The inputs are a mesh in metres with Z up, and clicks, each a face and whether it is wanted. The output is a
-bool for each face. Once for each mesh:
+The inputs are a mesh in metres with Z up; clicks, each a face and whether it is wanted; and the faces that are
+"free" to select, which are by default all. The output is a bool for each face. Once for each mesh:
 
-1. Group the faces into superpixels (`segments`, `superpixels`).
-2. Measure how likely each border between two of them is to be an object's boundary (`boundaries`).
+1. Group the faces into superpixels (`segments`, `superpixels`), and link the neighbours (`superpixel_graph`).
+2. Estimate how likely each border between two regions is to be an object's boundary (`boundaries`).
 3. Merge them bottom-up into an ensemble of trees, whose nodes are candidate objects (`merge_trees`).
 
 Then for each list of clicks, starting from an empty selection:
 
 4. Take the clicks one by one. Each adds or removes whole superpixels, by a weighted vote among the tree
-   nodes that contain it (`click_model`). A click that the selection already meets only binds later ones.
-5. A click close to the selection's border, or in a superpixel that an opposite click has claimed, is a
-   "nudge" instead. It skips step 4, and afterwards paints a small dab of faces.
-6. Refine the border face by face, by diffusion that slows at creases and colour edges (`_refine_border`).
+   nodes that contain it (`click_candidates`, `click_model`). A click that the selection already meets changes
+   nothing, but later clicks may not undo it.
+5. Within an object, a first click on a door or drawer that `parts.find_parts` has found takes that instead.
+6. A click close to the selection's border, or in a superpixel that an opposite click has claimed, is a
+   "nudge". It skips step 4, and afterwards paints a small dab of faces.
+7. Refine the border face by face (`border_refinement`).
 
 A clicked face always ends as its click asks, and a face that is not free is never selected.
 """
 
 from collections.abc import Hashable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 from uuid import uuid4
 
 import numpy as np
-from numba import njit
 
+from ..mesh.appearance import ColorsAt, vertex_colors_at
 from ..mesh.triangles import Mesh
-from .boundaries import superpixel_graph
-from .click_model import Click, ClickModel, Selection
-from .superpixels import build_superpixels, face_log_colors
+from ..parts.finding import find_parts
+from .border_refinement import refine_border
+from .boundaries import OBJECT_BOUNDARY, PART_BOUNDARY
+from .click_candidates import CandidateFinder, Click, Selection
+from .click_model import OBJECT_RANKERS, PART_RANKERS, after_click
+from .log_colors import face_log_colors
+from .seams import seam_strengths
+from .segments import level_sizes, segment_levels
+from .superpixel_graph import superpixel_graph
+from .superpixels import build_superpixels
 
+MOST_SUPERPIXELS_OF_OBJECT = 2500
 NUDGE_DISTANCE = 0.045  # metres; a click this near the border only nudges it
 DAB_RADIUS = 0.04  # metres
 DAB_COLOR_TOLERANCE = 0.3  # the distance in log colour from the clicked face that a dab still paints
 MOST_FACES_AROUND = 400  # a search around a click stops after the ring that reaches this many
-BAND_RINGS = 3  # rings of faces on each side of the border that may change sides
-DIFFUSION_SWEEPS = 12
-# Two faces' affinity is exp(-cost). The cost is these times the differences in normal and in log colour.
-CONVEX_COST, CONCAVE_COST, COLOR_COST = 1.0, 6.0, 12
-AFFINITY_DISTANCE = 0.03  # metres between two faces' centres at which their affinity is halved
-ANCHOR_WEIGHT = 0.03  # a face's affinity to the side that it started on
+LEAST_CERTAINTY = 0.3  # of a part that was found, for a click to take it
+MOSTLY = 0.7  # the share of such a part that is selected while its exact outline is kept
 
 
 @lru_cache(maxsize=512)
 def _cache_slot(key: Hashable) -> list[Selection]:
-    """A list, empty at first, for the selection after some clicks. Each request repeats earlier clicks."""
+    """A list, empty at first, in which to keep the selection after some clicks, since each request repeats
+    the earlier ones. Caching a method instead would keep its selector, of 100 MB, alive."""
     return []
 
 
@@ -54,7 +61,8 @@ class ClickSelector:
 
     `segments` is the finest level of `segment(mesh)`, if that is known already. `face_colors`, from a
     texture for example, replaces the mesh's colours. With `parts`, the mesh is one object, and its parts are
-    selected: doors and drawers end at ridges and dark gaps, which would not separate two objects.
+    selected: doors and drawers end at ridges and seams, which would not separate two objects. Seams are
+    looked for in `colors_at`, or else in the mesh's colours.
     """
 
     def __init__(
@@ -63,19 +71,43 @@ class ClickSelector:
         segments: np.ndarray | None = None,
         face_colors: np.ndarray | None = None,
         parts: bool = False,
+        colors_at: ColorsAt | None = None,
     ) -> None:
         if len(mesh.faces) == 0:
             raise ValueError("the mesh has no faces")
-        self.mesh, self.face_colors, self.log_colors = mesh, face_colors, face_log_colors(mesh, face_colors)
-        self.superpixels = superpixels = build_superpixels(mesh, self.log_colors, segments)
-        self.model = ClickModel(superpixels, superpixel_graph(mesh, superpixels, is_room=not parts), parts)
+        self.mesh, self.log_colors = mesh, face_log_colors(mesh, face_colors)
+        seams = seam_strengths(mesh, colors_at or vertex_colors_at(mesh) if parts else None)
+        if segments is None:
+            most = min(
+                MOST_SUPERPIXELS_OF_OBJECT if parts else len(mesh.faces), level_sizes(len(mesh.faces))[0]
+            )
+            (segments,) = segment_levels(mesh, self.log_colors, seams, [most])
+        self.superpixels = build_superpixels(mesh, self.log_colors, segments)
+        self.graph = superpixel_graph(mesh, self.superpixels, seams, is_room=not parts)
+        self.boundary, self.rankers = (
+            (PART_BOUNDARY, PART_RANKERS) if parts else (OBJECT_BOUNDARY, OBJECT_RANKERS)
+        )
+        self._has_parts, self._colors_at = parts, colors_at
         self._id = uuid4()  # tells its cached selections from those of other selectors
-        mesh.neighbours  # noqa: B018  (worked out now, not during the first click)
 
-    def for_parts_of(self, faces: np.ndarray) -> "ClickSelector":
-        """A selector of parts, on the mesh of only these faces (a bool for each)."""
-        colors = None if self.face_colors is None else self.face_colors[faces]
-        return ClickSelector(self.mesh.subset(faces), self.superpixels.of_face[faces], colors, parts=True)
+    @cached_property
+    def finder(self) -> CandidateFinder:
+        return CandidateFinder(self.graph, self.boundary)
+
+    @cached_property
+    def found_parts(self) -> np.ndarray:
+        """For each face, the number of the door, drawer or lid that it was found to be in, or 0."""
+        numbers = np.zeros(len(self.mesh.faces), np.int32)
+        found = find_parts(self.mesh, numbers == 0, self._colors_at) if self._has_parts else []
+        for number, part in enumerate(found, 1):
+            numbers[part.faces] = numbers[part.handle] = number * (part.certainty >= LEAST_CERTAINTY)
+        return numbers
+
+    def prepared(self) -> "ClickSelector":
+        """Itself, after the work that the first click would otherwise do. It no longer holds the texture."""
+        self.finder, self.found_parts, self.mesh.neighbours  # noqa: B018
+        self._colors_at = None
+        return self
 
     def select(
         self,
@@ -86,56 +118,79 @@ class ClickSelector:
     ) -> np.ndarray:
         """A bool per face, from clicks on the faces `inside` and `outside` the object.
 
-        Only `free` faces can be selected. A positive `grow` prefers a larger selection, a negative a smaller.
+        Only `free` faces can be selected. `grow`, from about -6 to 6, prefers a smaller selection or a larger.
+        The order of the clicks matters, so how the two lists interleave is guessed.
         """
         return self._select(
             [[(face, True) for face in inside], [(face, False) for face in outside]], free, grow
         )
 
     def follow(self, clicks: Sequence[Click], free: np.ndarray | None = None, grow: int = 0) -> np.ndarray:
-        """`select`, for clicks whose order is known."""
+        """`select`, for clicks whose order is known, as it is in the page."""
         return self._select([list(clicks)], free, grow)
 
     def _select(self, queues: list[list[Click]], free: np.ndarray | None, grow: int) -> np.ndarray:
         mesh, of_face = self.mesh, self.superpixels.of_face
         if not all(0 <= face < len(of_face) for queue in queues for face, _ in queue):
             raise ValueError("a click is on a face that does not exist")
-        settled = np.zeros(len(of_face), bool) if free is None else ~free
-        queues = [[click for click in queue if not settled[click[0]]] for queue in queues]
+        blocked = np.zeros(len(of_face), bool) if free is None else ~free
+        queues = [[click for click in queue if not blocked[click[0]]] for queue in queues]
         clicks = [click for queue in queues for click in queue]
         if not any(wanted for _, wanted in clicks):
             return np.zeros(len(of_face), bool)
-        taken = np.bincount(of_face[settled], mesh.areas[settled], len(self.superpixels))
-        superpixels, nudges = self._select_superpixels(queues, taken, grow)
-        selected = superpixels[of_face]
+        superpixels, nudges = self._select_superpixels(queues, self._areas_of(blocked), grow)
         faces, wanted = map(np.array, zip(*clicks, strict=True))
+        selected, fixed = self._with_exact_parts(superpixels, faces[wanted])
         for face, is_wanted in nudges:
             selected[self._dab(face, faces[wanted != is_wanted])] = is_wanted
-        selected[faces] = wanted
-        selected &= ~settled
-        settled[faces] = True  # refining the border must not undo a click
-        _refine_border(*mesh.neighbours, mesh.normals, mesh.centroids, self.log_colors, selected, settled)
+        selected[faces], fixed[faces] = wanted, True
+        selected &= ~blocked
+        refine_border(
+            *mesh.neighbours, mesh.normals, mesh.centroids, self.log_colors, selected, fixed | blocked
+        )
         return selected
 
+    def _areas_of(self, faces: np.ndarray) -> np.ndarray:
+        """The area of these faces, a bool for each, in each superpixel."""
+        superpixels = self.superpixels
+        return np.bincount(superpixels.of_face[faces], self.mesh.areas[faces], len(superpixels)).astype(float)
+
+    def _mostly_in(self, faces: np.ndarray) -> np.ndarray:
+        return self._areas_of(faces) > 0.5 * self.superpixels.areas
+
+    def _with_exact_parts(
+        self, superpixels: np.ndarray, clicked: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The selected faces, in which a found part that was clicked has its own outline, and not that of its
+        superpixels; and the faces that this has decided."""
+        of_face, areas = self.superpixels.of_face, self.mesh.areas
+        selected, exact = superpixels[of_face], np.zeros(len(of_face), bool)
+        for number in set(self.found_parts[clicked].tolist()) - {0}:
+            part = self.found_parts == number
+            exact |= part & (areas @ (part & selected) > MOSTLY * (areas @ part))
+        if not exact.any():
+            return selected, exact
+        decided = (superpixels == self._mostly_in(exact))[of_face]
+        return np.where(decided, exact, selected), decided
+
     def _select_superpixels(
-        self, queues: list[list[Click]], taken: np.ndarray, grow: int
+        self, queues: list[list[Click]], blocked_areas: np.ndarray, grow: int
     ) -> tuple[np.ndarray, list[Click]]:
         """A bool for each superpixel, and the clicks that only nudge the border.
 
-        `taken` is each superpixel's area that is not free. The first wanted click goes first. After it, each
-        queue keeps its order, and between queues the click that lies deepest in an error is next.
+        The first wanted click goes first. After it, each queue keeps its order, and between queues the next
+        is the click that is farthest from being met.
         """
-        of_face, model = self.superpixels.of_face, self.model
-        selection = Selection.empty(len(self.superpixels))
-        taken = taken.astype(np.float64)
-        cache_key = self._id, blake2b(taken.data).digest(), grow
+        of_face, selection = self.superpixels.of_face, Selection.empty(len(self.superpixels))
         first = next(click for queue in queues for click in queue if click[1])
+        part = int(self.found_parts[first[0]]) * (grow == 0)
+        cache_key = self._id, blake2b(blocked_areas.data).digest(), grow, part
         queues = [[first], *(queue[::-1] for queue in queues)]  # reversed, so that pop() gives the next
         done: list[Click] = []  # of superpixels
         nudges: list[Click] = []  # of faces
         while queues := [queue for queue in queues if queue]:
             selected = selection.selected
-            depths = [model.error_depth(selected, of_face[queue[-1][0]], queue[-1][1]) for queue in queues]
+            depths = [self._error_depth(selected, of_face[queue[-1][0]], queue[-1][1]) for queue in queues]
             face, wanted = queues[int(np.argmax(depths))].pop()
             superpixel, near = int(of_face[face]), of_face[self._around(face, NUDGE_DISTANCE)]
             is_near_border = selected[near].any() and not selected[near].all()
@@ -144,19 +199,36 @@ class ClickSelector:
                 continue
             done.append((superpixel, wanted))
             if not (known := _cache_slot((cache_key, tuple(done)))):
-                known.append(self._selection_after(selection, done, taken, grow))
+                known.append(
+                    self._selection_of(part, superpixel)
+                    if part and len(done) == 1
+                    else self._selection_after(selection, done, blocked_areas, grow)
+                )
             selection = known[0]
         return selection.selected, nudges
 
+    def _selection_of(self, part: int, clicked: int) -> Selection:
+        selected = self._mostly_in(self.found_parts == part)
+        selected[clicked] = True
+        return Selection(selected, np.where(selected, 0.95, 0.0))
+
     def _selection_after(
-        self, selection: Selection, clicks: list[Click], taken: np.ndarray, grow: int
+        self, selection: Selection, clicks: list[Click], blocked_areas: np.ndarray, grow: int
     ) -> Selection:
         """`selection` is the one before the last of the clicks."""
         *earlier, (superpixel, wanted) = clicks
         if selection.selected[superpixel] == wanted:
             return selection
-        candidates = self.model.candidates(selection, (superpixel, wanted), earlier, taken)
-        return self.model.apply(selection, candidates, grow)
+        finder = self.finder
+        candidates = finder.candidates(selection, (superpixel, wanted), earlier, blocked_areas)
+        return after_click(finder.forest, finder.areas, selection, candidates, self.rankers, grow)
+
+    def _error_depth(self, selected: np.ndarray, superpixel: int, wanted: bool) -> float:
+        """Metres, at most 10, from a click to the nearest superpixel on the side it wants; 0 if it is met."""
+        if selected[superpixel] == wanted:
+            return 0.0
+        offsets = self.superpixels.centroids[selected == wanted] - self.superpixels.centroids[superpixel]
+        return float(np.sqrt(np.einsum("ij,ij->i", offsets, offsets).min(initial=100))) + 1e-9
 
     def _dab(self, face: int, opposite_clicks: np.ndarray) -> np.ndarray:
         """The faces that a nudge paints: nearby, in its superpixel, of its colour, and nearer to it than to
@@ -177,65 +249,3 @@ class ClickSelector:
             ring = [each for each in near.tolist() if each not in found]
             found |= dict.fromkeys(ring)
         return np.array(list(found))
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _refine_border(
-    starts: np.ndarray,
-    neighbours: np.ndarray,
-    normals: np.ndarray,
-    centroids: np.ndarray,
-    log_colors: np.ndarray,
-    selected: np.ndarray,
-    settled: np.ndarray,
-) -> None:
-    """Moves the border of `selected`, in place, towards nearby creases and colour edges.
-
-    Each face in a band along the border starts at 1 if selected, or else 0, and is repeatedly set to the mean
-    of its neighbours, weighted by affinity (Gauss-Seidel). Those above a half end up selected. Faces that
-    are `settled` keep their side.
-    """
-    # The band: the faces on either side of the border, and then further rings around those.
-    band, in_band, count = np.empty(len(selected), np.int32), np.zeros(len(selected), np.bool_), 0
-    for f in np.flatnonzero(selected):
-        for g in neighbours[starts[f] : starts[f + 1]]:
-            if not selected[g]:
-                for h in (np.int32(f), g):
-                    if not in_band[h] and not settled[h]:
-                        band[count], in_band[h] = h, True
-                        count += 1
-    first = 0
-    for _ in range(BAND_RINGS - 1):
-        first, ring = count, band[first:count]
-        for f in ring:
-            for g in neighbours[starts[f] : starts[f + 1]]:
-                if not in_band[g] and not settled[g]:
-                    band[count], in_band[g] = g, True
-                    count += 1
-
-    affinities, adjacent = np.zeros((count, 3), np.float32), np.zeros((count, 3), np.int32)
-    for i in range(count):
-        f = band[i]
-        for j, g in enumerate(neighbours[starts[f] : min(starts[f + 1], starts[f] + 3)]):
-            normal_step = convexity = color_step = gap = 0.0
-            for k in range(3):
-                change, step = normals[f, k] - normals[g, k], centroids[f, k] - centroids[g, k]
-                normal_step += change * change
-                convexity += change * step
-                gap += step * step
-                color_step += (log_colors[f, k] - log_colors[g, k]) ** 2
-            cost = np.sqrt(normal_step) * (
-                CONVEX_COST if convexity > 0 else CONCAVE_COST
-            ) + COLOR_COST * np.sqrt(color_step)
-            affinities[i, j] = np.exp(-cost) / (1 + (gap / AFFINITY_DISTANCE**2) ** 2)
-            adjacent[i, j] = g
-    level = selected.astype(np.float32)
-    for _ in range(DIFFUSION_SWEEPS):
-        for i in range(count):
-            total, weight = ANCHOR_WEIGHT * selected[band[i]], ANCHOR_WEIGHT
-            for j in range(3):
-                total += affinities[i, j] * level[adjacent[i, j]]
-                weight += affinities[i, j]
-            level[band[i]] = total / weight
-    for f in band[:count]:
-        selected[f] = level[f] > 0.5

@@ -2,7 +2,8 @@
 
 The fill is a breadth-first search from a seed face that does not cross an edge whose crease angle is over
 a limit. Scanners round edges off, so `crease_angles` measures the bend over a fixed width instead of between
-two faces, and a second pass of the search takes in the near half of each rounded edge.
+two faces, and a second pass of the search takes in the near half of each rounded edge. A seam in the
+texture counts as a crease of SEAM_ANGLE; see `seam_cuts`.
 """
 
 from dataclasses import dataclass
@@ -12,8 +13,10 @@ from numba import njit
 
 from ..mesh.topology import components
 from ..mesh.triangles import Mesh, unit
+from .seam_cuts import cut_at_seams
 
 CREASE_WIDTH = 0.04  # a scanner rounds a sharp edge over about this many metres
+SEAM_ANGLE = np.radians(45)
 
 
 @dataclass(frozen=True)
@@ -73,11 +76,19 @@ def _crease_angles(
     return angles
 
 
-def flood(mesh: Mesh, creases: np.ndarray, seed: int, angle: float, flat: bool = False) -> np.ndarray:
+def flood(
+    mesh: Mesh,
+    creases: np.ndarray,
+    seed: int,
+    angle: float,
+    flat: bool = False,
+    seams: np.ndarray | None = None,
+) -> np.ndarray:
     """A bool per face: those reached from the seed without crossing a crease of more than `angle`.
 
     One gentle slope is enough for a fill to get around a crease, and real scans have many. A `flat` fill
-    therefore also stops where the surface is tilted by `angle` from the seed's.
+    therefore also stops where the surface is tilted by `angle` from the seed's. `seams` are from
+    `seam_strengths`.
     """
     starts, neighbours = mesh.neighbours
     if flat:
@@ -86,7 +97,8 @@ def flood(mesh: Mesh, creases: np.ndarray, seed: int, angle: float, flat: bool =
         facing = unit(mesh.normals[[seed, *around]].sum(axis=0)).astype(np.float32)
         tilted = mesh.normals @ facing < np.cos(angle) - 1e-5
         creases = np.where(tilted[neighbours] & (mesh.areas > 0)[neighbours], np.float32(4), creases)
-    return _flood(starts, neighbours, creases, mesh.centroids, mesh.normals, seed, angle + 1e-5)
+    reached = _flood(starts, neighbours, creases, mesh.centroids, mesh.normals, seed, angle + 1e-5)
+    return reached if seams is None or angle > SEAM_ANGLE - 1e-5 else cut_at_seams(mesh, seams, reached, seed)
 
 
 @njit(cache=True, nogil=True)

@@ -1,6 +1,6 @@
 """An ensemble of merge trees, by randomised agglomerative clustering of superpixels.
 
-The inputs are the graph of superpixels and the weights of the boundary classifier, both from `boundaries`.
+The inputs are a `superpixel_graph` and the classifier from `boundaries`.
 A tree's leaves are the superpixels, and each other node is the union of its two children. So the nodes above
 a superpixel are ever larger guesses at the object that it belongs to.
 
@@ -18,8 +18,10 @@ import numpy as np
 from numba import njit
 
 from ..mesh.topology import number_roots
-from .boundaries import LENGTH, pair_features
-from .segments import Regions
+from .boundaries import pair_features
+from .network import Network
+from .regions import Regions
+from .superpixel_graph import LENGTH
 
 TREES = 24
 # The earliest merges are safe, so the trees share them, until this share of the regions or this many remain.
@@ -42,16 +44,15 @@ class Forest(NamedTuple):
     spans: np.ndarray  # each node's start and end in that order
 
 
-def grow_forest(graph: Regions, weights: np.ndarray) -> Forest:
-    """`weights` are the boundary classifier's, in column order."""
-    trunk, random = TreeBuilder(graph, weights), np.random.default_rng(0)
+def grow_forest(graph: Regions, boundary: Network) -> Forest:
+    trunk, random = TreeBuilder(graph, boundary), np.random.default_rng(0)
     shared_until = max(SHARED_UNTIL_SHARE * len(graph), SHARED_UNTIL_COUNT)
     while len(trunk.regions) > shared_until and len(trunk.regions.pairs):
-        trunk.merge(weights, random, 0)
+        trunk.merge(boundary, random, 0)
     trees = []
     for _ in range(TREES):
         tree = trunk.fork()
-        perturbed = weights * np.exp(random.normal(0, WEIGHT_JITTER, len(weights)))
+        perturbed = boundary.perturbed(random, WEIGHT_JITTER)
         while len(tree.regions.pairs):
             tree.merge(perturbed, random, COST_JITTER)
         roots, no_odds = tree.regions, np.zeros(0, np.float32)
@@ -64,8 +65,8 @@ def grow_forest(graph: Regions, weights: np.ndarray) -> Forest:
 class TreeBuilder:
     """One merge tree while it is built. `regions` are its nodes that have no parent yet."""
 
-    def __init__(self, regions: Regions, weights: np.ndarray) -> None:
-        self.regions, self.weights = regions, weights
+    def __init__(self, regions: Regions, boundary: Network) -> None:
+        self.regions, self.boundary = regions, boundary
         self.nodes = np.arange(len(regions), dtype=np.int32)  # the node of each region
         self.count = len(regions)  # of nodes so far
         self.parents = np.full(2 * len(regions), -1, np.int32)
@@ -73,20 +74,18 @@ class TreeBuilder:
         self.boundary_odds[:, INNER] = NO_BOUNDARY
 
     def fork(self) -> "TreeBuilder":
-        other = TreeBuilder(self.regions, self.weights)
+        other = TreeBuilder(self.regions, self.boundary)
         other.nodes, other.count = self.nodes, self.count
         other.parents, other.boundary_odds = self.parents.copy(), self.boundary_odds.copy()
         return other
 
-    def merge(self, perturbed: np.ndarray, random: np.random.Generator, jitter: float) -> np.ndarray:
+    def merge(self, perturbed: Network, random: np.random.Generator, jitter: float) -> np.ndarray:
         """One round of merges, ranked by the `perturbed` weights. Gives the new region of each old one."""
         regions = self.regions
-        features = pair_features(regions.sums, regions.pairs, regions.borders)
-        odds = features @ self.weights.astype(np.float32)
+        features = pair_features(regions)
+        odds = self.boundary(features)
         _record_boundaries(regions.pairs, regions.borders, odds, self.nodes, self.boundary_odds)
-        costs = features @ perturbed.astype(np.float32) + jitter * random.standard_normal(
-            len(features), np.float32
-        )
+        costs = perturbed(features) + jitter * random.standard_normal(len(features), np.float32)
         considered = min(max(int(len(regions) * MERGED_PER_ROUND), 1), len(costs))
         cheapest = np.argpartition(costs, considered - 1)[:considered]
         cheapest = cheapest[np.argsort(costs[cheapest])]

@@ -15,7 +15,9 @@ from typing import Literal
 import numpy as np
 
 from ..mesh.triangles import Mesh, unit
-from .superpixels import Superpixels, build_superpixels, face_log_colors
+from .log_colors import face_log_colors
+from .segments import segment
+from .superpixels import Superpixels, build_superpixels
 from .tidying import fill_scraps
 
 Category = Literal["floor", "ceiling", "wall"]
@@ -53,6 +55,7 @@ def find_structure(
     mesh: Mesh, segments: np.ndarray | None = None, face_colors: np.ndarray | None = None
 ) -> Shell:
     """`numbers` has an entry per face. The floor comes first, then the ceiling, then the walls by size."""
+    segments = segment(mesh, face_colors)[0] if segments is None else segments
     superpixels = build_superpixels(mesh, face_log_colors(mesh, face_colors), segments)
     shell = shell_of(superpixels)
     return Shell(

@@ -10,12 +10,6 @@ import numpy as np
 import scipy
 
 from ..mesh.triangles import Mesh, unit
-from .segments import segment
-
-# A "log colour" is brightness, red against green, and yellow against blue, all of log RGB. In logs, a change
-# of lighting is nearly a constant offset. The last two channels are the chroma.
-OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
-LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 24)  # the offset damps the noise of dark colours
 
 
 @dataclass
@@ -28,12 +22,6 @@ class Superpixels:
 
     def __len__(self) -> int:
         return len(self.areas)
-
-
-def face_log_colors(mesh: Mesh, face_colors: np.ndarray | None = None) -> np.ndarray:
-    """Each face's log colour, or zero without colours. `face_colors` (uint8 RGB) replaces the mesh's."""
-    colors = mesh.face_colors if face_colors is None else face_colors
-    return np.zeros(mesh.faces.shape, np.float32) if colors is None else LOG_LEVELS[colors] @ OPPONENTS.T
 
 
 def group_sums(groups: np.ndarray, values: np.ndarray, weights: np.ndarray, count: int = 0) -> np.ndarray:
@@ -55,10 +43,9 @@ def most_common(groups: np.ndarray, values: np.ndarray, weights: np.ndarray, cou
     return best
 
 
-def build_superpixels(mesh: Mesh, log_colors: np.ndarray, segments: np.ndarray | None = None) -> Superpixels:
-    """`segments` is the finest level of `segment(mesh)`, if that is known already."""
-    of_face = segment(mesh)[0] if segments is None else segments
-    of_face = (np.cumsum(np.bincount(of_face) > 0) - 1).astype(np.int32)[of_face]  # renumbered without gaps
+def build_superpixels(mesh: Mesh, log_colors: np.ndarray, segments: np.ndarray) -> Superpixels:
+    """`segments` is the finest level of `segment(mesh)`."""
+    of_face = (np.cumsum(np.bincount(segments) > 0) - 1).astype(np.int32)[segments]  # renumbered without gaps
     weights = mesh.areas + 1e-12
     areas = np.bincount(of_face, weights)
     centroids, normals, means = (

@@ -17,12 +17,10 @@ def sum_over_ancestors(
     superpixel: int,
     selected: np.ndarray,
     moments: np.ndarray,
-    with_unselected: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The tree and node of each ancestor of a superpixel, from the leaf up, and two sums of `moments`.
 
-    The first is over the node's unselected superpixels, and stays zero unless `with_unselected`. The second
-    is over its selected ones.
+    The first is over the node's unselected superpixels, and the second over its selected ones.
     """
     found = []
     for tree in range(len(parents)):
@@ -41,10 +39,9 @@ def sum_over_ancestors(
             sums[i] = sums[i - 1]
         for first, last in ((np.int64(low), np.int64(start)), (np.int64(end), np.int64(high))):
             for each in order[tree, first:last]:
-                if with_unselected or selected[each]:
-                    side = 1 if selected[each] else 0
-                    for k in range(moments.shape[1]):
-                        sums[i, side, k] += moments[each, k]
+                row, side = np.uint64(each), np.uint64(selected[each])
+                for k in range(np.uint64(moments.shape[1])):
+                    sums[i, side, k] += moments[row, k]
         start, end = low, high
     return trees, nodes, sums[:, 0], sums[:, 1]
 
@@ -125,3 +122,31 @@ def count_votes(
             level += steps[tree, at]
             votes[order[tree, at]] += level
     return votes
+
+
+@njit(cache=True, nogil=True)
+def sum_by_class(
+    order: np.ndarray,
+    spans: np.ndarray,
+    trees: np.ndarray,
+    nodes: np.ndarray,
+    inverted: np.ndarray,
+    classes: np.ndarray,
+    values: np.ndarray,
+) -> np.ndarray:
+    """For each candidate and class, the sum of `values` over the candidate's superpixels of that class."""
+    sums, everywhere = np.zeros((len(nodes), classes.max() + 1)), np.zeros(classes.max() + 1)
+    for each in range(len(classes)):
+        everywhere[classes[each]] += values[each]
+    running, start, end = np.zeros_like(everywhere), 0, 0
+    for i in range(len(nodes)):
+        low, high = spans[trees[i], nodes[i]]
+        if i == 0 or trees[i] != trees[i - 1] or low > start or high < end:
+            running[:], start, end = 0, low, low
+        for first, last in ((np.int64(low), np.int64(start)), (np.int64(end), np.int64(high))):
+            for each in order[trees[i], first:last]:
+                running[classes[each]] += values[each]
+        start, end = low, high
+        for k in range(len(running)):
+            sums[i, k] = everywhere[k] - running[k] if inverted[i] else running[k]
+    return sums

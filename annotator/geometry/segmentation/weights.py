@@ -1,4 +1,4 @@
-"""Reads the fitted weights in `weights.json`, which also says what each set was fitted on, and how.
+"""Reads the fitted weights in `weights.json`, which also says what each model was fitted on, and how.
 
 Pass weights to a Numba kernel as an argument. Numba compiles a global's value into its cache, and would
 not notice when the JSON file changes.
@@ -8,7 +8,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-Weights = dict[str, float]  # by feature name
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 

@@ -10,8 +10,8 @@ from annotator.core.text import counted
 from annotator.formats.annotation import REMOVE
 from annotator.geometry import ClickSelector
 from annotator.geometry.registration.repeats import Repeat, find_repeats
+from annotator.geometry.segmentation.log_colors import face_log_colors
 from annotator.geometry.segmentation.structure import find_structure
-from annotator.geometry.segmentation.superpixels import face_log_colors
 from annotator.geometry.segmentation.tidying import adopt_loose_scraps, fill_scraps, smooth_borders
 
 from .. import store

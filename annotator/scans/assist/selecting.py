@@ -4,6 +4,7 @@ This module caches the selectors. `annotator.geometry.segmentation.click_selecto
 """
 
 from functools import lru_cache
+from hashlib import blake2b
 from uuid import UUID
 
 import numpy as np
@@ -14,7 +15,7 @@ from annotator.documents.models import Document
 from annotator.documents.reading import read_state
 from annotator.geometry import ClickSelector
 from annotator.geometry.mesh.frames import Up, frame_matrix
-from annotator.geometry.segmentation.click_selector import Click
+from annotator.geometry.segmentation.click_candidates import Click
 
 from .. import store
 from ..annotations import frame_of
@@ -32,26 +33,40 @@ def select(scan: Scan, clicks: list[Click], within: UUID | None, grow: int) -> n
         raise Refused(f"There is no face {beyond[0]}.")
     frame, document = frame_of(scan), scan.document
     mesh_key = scan.folder, frame.up, frame.metres_per_unit
-    selector = _of_rooms.get(mesh_key, lambda: _build(*mesh_key))
-    free = _faces_with(document, document.revision, within)
+    free, whole, digest = _faces_with(document, document.revision, within)
     if within is None:
+        selector = _of_rooms.get(mesh_key, lambda: _of_room(*mesh_key))
         return np.flatnonzero(selector.follow(clicks, free, grow))
-    faces = np.flatnonzero(free)
+    faces = np.flatnonzero(whole)
     if not (clicks := [(int(faces.searchsorted(face)), wanted) for face, wanted in clicks if free[face]]):
         return faces[:0]
-    of_parts = _of_objects.get((document.pk, document.revision, within), lambda: selector.for_parts_of(free))
-    return faces[of_parts.follow(clicks, None, grow)]
+    selector = _of_objects.get((mesh_key, digest), lambda: _of_object(*mesh_key, whole))
+    return faces[selector.follow(clicks, free[faces], grow)]
 
 
-def _build(folder: str, up: Up, metres_per_unit: float) -> ClickSelector:
-    surface = store.load_surface(folder)
-    mesh = surface.mesh.transformed(frame_matrix(up, metres_per_unit))
-    return ClickSelector(mesh, store.load_segments(folder, 0), surface.face_colors())
+def _of_room(folder: str, up: Up, metres_per_unit: float) -> ClickSelector:
+    surface = store.load_surface(folder).transformed(frame_matrix(up, metres_per_unit))
+    return ClickSelector(surface.mesh, store.load_segments(folder, 0), surface.face_colors()).prepared()
 
 
-@lru_cache(maxsize=64)
-def _faces_with(document: Document, revision: int, label: UUID | None) -> np.ndarray:
+def _of_object(folder: str, up: Up, metres_per_unit: float, faces: np.ndarray) -> ClickSelector:
+    """It segments the object anew, more finely than a room, and with seams whenever the scan was imported."""
+    surface = store.load_surface(folder).subset(faces).transformed(frame_matrix(up, metres_per_unit))
+    return ClickSelector(surface.mesh, None, surface.face_colors(), True, surface.colors_at).prepared()
+
+
+@lru_cache(maxsize=32)
+def _faces_with(
+    document: Document, revision: int, label: UUID | None
+) -> tuple[np.ndarray, np.ndarray, bytes]:
+    """The faces that have the label; those with its parts too; and a digest of the latter, which stays the
+    same while one part after another is cut out."""
     state = read_state(document)
-    if label and label not in state.slots:
+    if label is None:
+        free = state.arrays[FACES] == 0
+        return free, free, b""
+    if label not in state.slots:
         raise Refused(f"There is no label {label} in this document.")
-    return state.arrays[FACES] == (state.slots[label] if label else 0)
+    parts = [key for key, fields in state.of_kind("label").items() if str(fields.get("parent")) == str(label)]
+    whole = np.isin(state.arrays[FACES], [state.slots[each] for each in (label, *parts)])
+    return state.arrays[FACES] == state.slots[label], whole, blake2b(np.packbits(whole).data).digest()

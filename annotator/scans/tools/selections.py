@@ -9,6 +9,7 @@ from annotator.documents.reading import read_state
 from annotator.documents.runs import from_runs
 from annotator.geometry import Mesh, suggest_box
 from annotator.geometry.segmentation.flood_fill import Piece, crease_angles, flood, largest_pieces
+from annotator.geometry.segmentation.seams import seam_strengths
 
 from .. import store
 from ..annotations import frame_of
@@ -24,14 +25,18 @@ def upright_mesh(scan: Scan) -> Mesh:
     return store.upright_mesh(scan.folder, frame.up, frame.metres_per_unit)
 
 
-_creases = lru_cache(maxsize=4)(crease_angles)
+@lru_cache(maxsize=4)
+def _creases_and_seams(mesh: Mesh, folder: str) -> tuple[np.ndarray, np.ndarray | None]:
+    surface = store.load_surface(folder)
+    return crease_angles(mesh), seam_strengths(mesh, surface.colors_at) if surface.textured else None
 
 
 def flood_faces(scan: Scan, seed: int, angle: float, flat: bool) -> np.ndarray:
     if seed >= scan.face_count:
         raise Refused(f"There is no face {seed}.")
     mesh = upright_mesh(scan)
-    return np.flatnonzero(flood(mesh, _creases(mesh), seed, angle, flat))
+    creases, seams = _creases_and_seams(mesh, scan.folder)
+    return np.flatnonzero(flood(mesh, creases, seed, angle, flat, seams))
 
 
 def selection(scan: Scan, runs: list[int]) -> np.ndarray:
@@ -53,5 +58,5 @@ def faces_in_box(scan: Scan, runs: list[int], given: BoxRecord | None) -> np.nda
     return np.flatnonzero(box.contains(mesh.centroids, BOX_MARGIN))
 
 
-def unlabelled_patches(scan: Scan) -> list[Piece]:
+def unlabelled_regions(scan: Scan) -> list[Piece]:
     return largest_pieces(upright_mesh(scan), read_state(scan.document).arrays[FACES] == 0, MOST_PIECES)

@@ -3,10 +3,12 @@ import { ApiError, api } from "../../api";
 import type { ClickQuestion } from "../../api-types";
 import { eachInRuns, extendRuns, type Runs, runsInclude } from "../../document/patch";
 import { toast, toastError } from "../../ui/toasts";
-import type { Pointer, Tool } from "../../viewport/input";
-import { clicking } from "../../viewport/tools/clicking";
+import type { Gesture, Pointer, Tool } from "../../viewport/input";
+import type { Point } from "../../viewport/selection";
+import { clickOrDrag } from "../../viewport/tools/clicking";
 import { FACES, family, type Label } from "../labels";
 import type { Painter } from "../painter";
+import { pointsAlong } from "./drag-points";
 
 const HOVER_DELAY_MS = 110;
 const MOST_CLICKS = 60;
@@ -32,13 +34,15 @@ export class SmartSelect {
   private latest?: { key: string; runs: Promise<Runs> };
   private answered: Promise<unknown> = Promise.resolve();
   private readonly answeredClicks = signal<Click[]>([]);
+  /** For each list of clicks, the one before the click or drag that made it. */
+  private readonly before = new WeakMap<Click[], Click[]>();
   private hovered = -1;
   private timer?: ReturnType<typeof setTimeout>;
 
   constructor(private readonly painter: Painter) {
-    const { scan, display } = painter;
+    const { scan } = painter;
     this.tool = {
-      ...clicking(display, (hit, at) => this.click(hit.face, at.shift)),
+      begin: (start) => this.press(start),
       hover: (at) => this.hover(at),
       leave: () => this.rest(),
     };
@@ -70,22 +74,37 @@ export class SmartSelect {
     if (!this.isReady.peek()) this.ask({ clicks: [], within: null, grow: 0 }).catch(report);
   }
 
-  /** A click on what is chosen takes it away, as one with Shift does. */
   click(face: number, withShift: boolean): void {
+    this.clickAll([face], withShift);
+  }
+
+  /**
+   * A click on one face, or a drag over several. It takes away if they are all chosen, or with Shift.
+   * A drag passes over the faces that have another label than the choice.
+   */
+  private clickAll(faces: number[], withShift: boolean): void {
     const { scan } = this.painter;
-    const [clicks, label] = [this.clicks.value, scan.labelAt(face)];
+    const clicks = this.clicks.value;
+    const label = scan.labelAt(
+      faces.find((face) => clicks.length && scan.labelAt(face) === this.host) ?? faces[0],
+    );
     const refusal = clicks.length ? this.refusalOfMore(label) : this.refusalOfFirst(label, withShift);
     if (refusal) {
       toast(refusal);
       return;
     }
     if (!clicks.length) this.within.value = label?.id ?? null;
-    const wanted = !withShift && !runsInclude(this.chosen.peek(), face);
-    this.clicks.value = [...clicks.filter(([other]) => other !== face), [face, wanted]];
+    const own = [...new Set(faces)].filter((face) => scan.labelAt(face) === label);
+    const wanted = !withShift && !own.every((face) => runsInclude(this.chosen.peek(), face));
+    const earlier = clicks.filter(([face]) => !own.includes(face));
+    const now = [...earlier, ...own.map((face): Click => [face, wanted])].slice(0, MOST_CLICKS);
+    this.before.set(now, clicks);
+    this.clicks.value = now;
   }
 
   takeBack(): void {
-    if (this.clicks.value.length > 1) this.clicks.value = this.clicks.value.slice(0, -1);
+    const earlier = this.before.get(this.clicks.value);
+    if (earlier?.length) this.clicks.value = earlier;
     else this.cancel();
   }
 
@@ -110,6 +129,28 @@ export class SmartSelect {
     this.cancel();
     if (!label) scan.markPrivate(runs, true);
     else scan.document.replica.edit([{ op: "paint", array: FACES, label: label.id, runs }], "machine");
+  }
+
+  /** A drag that starts beside the scan moves the view. */
+  private press(start: Pointer): Gesture | undefined {
+    const { viewport, outline } = this.painter;
+    const path: Point[] = [start];
+    const clickAt = (points: Point[]) => {
+      const faces = points.flatMap((point) => viewport.pick(point)?.face ?? []);
+      if (faces.length) this.clickAll(faces, start.shift);
+    };
+    if (!viewport.pick(start)) return undefined;
+    return clickOrDrag(start, () => clickAt([start]), {
+      move(to) {
+        path.push(to);
+        outline.value = [...path, ...[...path].reverse()]; // there and back, so that it encloses nothing
+      },
+      cancel: () => (outline.value = []),
+      end() {
+        outline.value = [];
+        clickAt(pointsAlong(path));
+      },
+    });
   }
 
   private refusalOfFirst(label: Label | undefined, withShift: boolean): string | undefined {
