@@ -32,7 +32,8 @@ def background_seeds(answer: dict[str, Any], truth: np.ndarray) -> list[list[flo
     )
     filled = np.any([picture_of(mask["runs"], truth.shape) for mask in answer["masks"]], axis=0)
     areas, wrong = (
-        np.bincount(each, minlength=count) for each in (regions.ravel(), regions[filled & (truth == 0)])
+        np.bincount(each.astype(int), minlength=count)
+        for each in (regions.ravel(), regions[filled & (truth == 0)])
     )
     chosen = np.flatnonzero((2 * wrong > areas) & (areas >= LEAST_REGION))
     return [(np.argwhere(regions == region)[0, ::-1] + 0.5).tolist() for region in chosen if region]

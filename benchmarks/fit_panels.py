@@ -39,7 +39,9 @@ def generated_front(seed: int) -> tuple[FrontView, np.ndarray]:
     for _ in range(random.poisson(0.7)):
         center = random.uniform(0, 1, 2) ** (1, 2) * design.size[:2] + (0, design.elevation)
         radii = random.uniform(0.05, 0.35, 2) * design.size[:2]
-        kept &= np.linalg.norm((mesh.centroids[:, ::2] - center) / radii, random.choice([2, 8]), axis=1) > 1
+        kept &= (
+            np.linalg.norm((mesh.centroids[:, ::2] - center) / radii, int(random.choice([2, 8])), axis=1) > 1
+        )
     view = squared_view(mesh, np.flatnonzero(kept), OUT, cabinet.surface.colors_at)
     bounds = []
     for i, bay in enumerate(design.bays):
@@ -58,7 +60,9 @@ def best_ious(view: FrontView, found: np.ndarray, truth: np.ndarray) -> np.ndarr
 
     def area(low: np.ndarray, high: np.ndarray) -> np.ndarray:
         (left, bottom), (right, top) = (
-            np.moveaxis(((each - view.corner) / view.pixel).round().clip(0, view.seen.shape[::-1]), -1, 0).astype(int)
+            np.moveaxis(
+                ((each - view.corner) / view.pixel).round().clip(0, view.seen.shape[::-1]), -1, 0
+            ).astype(int)
             for each in (low, np.maximum(low, high))
         )
         return totals[top, right] - totals[top, left] - totals[bottom, right] + totals[bottom, left]
@@ -103,9 +107,7 @@ def fit(fronts: Iterable[Rectangles], share: float) -> Network:
             variance += 0.01 * (gradient**2 - variance)
             weight -= rate * (momentum / (np.sqrt(variance) + 1e-8) + DECAY * weight)
     hidden = weights[0] / spread[:, None]
-    return Network(
-        list(features), hidden, weights[1] - mean @ hidden, weights[2], float(weights[3][0])
-    )
+    return Network(list(features), hidden, weights[1] - mean @ hidden, weights[2], float(weights[3][0]))
 
 
 def as_json(network: Network) -> str:

@@ -105,4 +105,4 @@ def measure() -> Iterator[Figure]:
     )
     yield Figure("The same, mean", gestures.mean())
     yield Figure("The REST call, p95", np.percentile(times, 95), "ms")
-    yield Figure(f"Steps of {len(framed)} that lie within one proposed box", sum(framed))
+    yield Figure(f"Steps of {len(framed)} that lie within one proposed box", framed.count(True))

@@ -21,7 +21,16 @@ from tests.harness.data import ROOM
 from tests.harness.furniture import FRONT, multiscan_files
 from tests.harness.room import room
 from tests.harness.server import Server
-from tests.harness.simulators import drifts, first_collider, holds_a_ball, name_of, opens, run, save, with_balls
+from tests.harness.simulators import (
+    drifts,
+    first_collider,
+    holds_a_ball,
+    name_of,
+    opens,
+    run,
+    save,
+    with_balls,
+)
 
 from .figures import Figure
 
@@ -41,7 +50,9 @@ def level_share(model: mujoco.MjModel, mesh: Mesh) -> float:
     mujoco.mj_forward(model, data)
     points, normals = sample(mesh, 4000, np.flatnonzero(np.abs(mesh.normals[:, 2]) > np.cos(np.radians(15))))
     outward = np.sign(normals[:, 2:]) * Z
-    gaps = [first_collider(model, data, at + NEAR * way, -way)[0] for at, way in zip(points, outward, strict=True)]
+    gaps = [
+        first_collider(model, data, at + NEAR * way, -way)[0] for at, way in zip(points, outward, strict=True)
+    ]
     return float(np.mean(np.less_equal(gaps, 2 * NEAR)))
 
 
@@ -53,8 +64,12 @@ def speed(model: mujoco.MjModel) -> float:
 
 def room_figures(name: str, scene: Path, mesh: Mesh) -> Iterator[Figure]:
     model = mujoco.MjModel.from_xml_path(str(scene))
-    yield Figure(f"{name}: level surface with a collider within 3 cm", 100 * level_share(model, mesh), "%", at_least=90)
-    yield Figure(f"{name}: largest drift of a body in 5 s", 100 * max(drifts(model, 5).values()), "cm", at_most=2)
+    yield Figure(
+        f"{name}: level surface with a collider within 3 cm", 100 * level_share(model, mesh), "%", at_least=90
+    )
+    yield Figure(
+        f"{name}: largest drift of a body in 5 s", 100 * max(drifts(model, 5).values()), "cm", at_most=2
+    )
     yield Figure(f"{name}: stepping, on one core", speed(model), "x real", at_least=10)
     free = (model.jnt_type == mujoco.mjtJoint.mjJNT_FREE).sum()
     yield Figure(f"{name}: of its {free} movable objects, those that start attached", model.neq)
@@ -62,12 +77,16 @@ def room_figures(name: str, scene: Path, mesh: Mesh) -> Iterator[Figure]:
 
 def cad_model(name: str) -> tuple[Mesh, Annotation]:
     mesh, parts, joints = read_model(name)
-    names = [each["name"].lower() for each in json.loads((MODELS / name / "joints.json").read_text())["parts"]]
+    names = [
+        each["name"].lower() for each in json.loads((MODELS / name / "joints.json").read_text())["parts"]
+    ]
     labels = [Label("cabinet", 1, mobility="fixed", box=box_around(mesh.vertices, FRONT, Z))]
     for part in range(1, parts.max() + 1):
         base, joint = joints[part]
         joint = replace(joint, closed_at="upper" if joint.limits[1] == 0 else "lower")
-        labels.append(Label("drawer" if re.search("drawer|rack", names[part]) else "door", part, 0, base, joint=joint))
+        labels.append(
+            Label("drawer" if re.search("drawer|rack", names[part]) else "door", part, 0, base, joint=joint)
+        )
     return mesh, Annotation(labels, parts)
 
 
@@ -81,7 +100,9 @@ def pushed(scene: Path, annotation: Annotation) -> Iterator[tuple[bool, bool | N
         has_opened = opens(model, data, f"{name}_joint", joint.opened)
         if not has_opened:  # it may lie behind a door of its own object
             mujoco.mj_resetData(model, data)
-            for door in (each for each in joints if annotation.owner(each) == annotation.owner(i) and each != i):
+            for door in (
+                each for each in joints if annotation.owner(each) == annotation.owner(i) and each != i
+            ):
                 if joints[door].kind == "rotation":
                     opens(model, data, f"{name_of(annotation, door)}_joint", joints[door].opened)
             has_opened = opens(model, data, f"{name}_joint", joint.opened)
@@ -92,8 +113,12 @@ def pushed(scene: Path, annotation: Annotation) -> Iterator[tuple[bool, bool | N
 def part_figures(name: str, outcomes: list[tuple[bool, bool | None]]) -> Iterator[Figure]:
     held = [holds for _, holds in outcomes if holds is not None]
     opened = 100 * np.mean([each for each, _ in outcomes])
-    yield Figure(f"{name}: of {len(outcomes)} parts, those that a push opens fully", opened, "%", at_least=100)
-    yield Figure(f"{name}: of {len(held)} open drawers, those that hold a ball", 100 * np.mean(held), "%", at_least=100)
+    yield Figure(
+        f"{name}: of {len(outcomes)} parts, those that a push opens fully", opened, "%", at_least=100
+    )
+    yield Figure(
+        f"{name}: of {len(held)} open drawers, those that hold a ball", 100 * np.mean(held), "%", at_least=100
+    )
 
 
 def measure() -> Iterator[Figure]:
@@ -105,7 +130,9 @@ def measure() -> Iterator[Figure]:
             save(multiscan_files(*each, name).items(), server.data / "made")
         server.run("import", server.data / "made", "--project", "made")
         out = exported(server, "made", "mjcf")[0]
-        outcomes = [list(pushed(out / name / "scene.xml", each[1])) for name, each in zip(names, made, strict=True)]
+        outcomes = [
+            list(pushed(out / name / "scene.xml", each[1])) for name, each in zip(names, made, strict=True)
+        ]
 
         server.run("import", ROOM, "--project", "room")
         for format_ in ("usd", "mjcf"):

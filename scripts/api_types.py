@@ -18,7 +18,7 @@ BANNER = "/** Generated from the OpenAPI schema. Do not edit it: run `python -m 
 COMPILER = ROOT / "node_modules/json-schema-to-typescript/dist/src/cli.js"
 OPTIONS = ("--no-additionalProperties", "--unreachableDefinitions", "--maxItems=-1", "--style.printWidth=110")
 # Lines that the compiler adds to comments, and that tell a reader nothing.
-NOISE = r"( \*\n)? \* This interface was referenced by.*\n.*\n| *\* @m(in|ax)Items.*\n"
+NOISE = r"( \*\n)? \* This interface was referenced by.*\n.*\n|( *\*\n)? *\* @(minItems|maxItems|default).*\n"
 
 
 def typescript(openapi: dict[str, Any]) -> str:
@@ -58,7 +58,7 @@ def _draft_4(node: Any) -> Any:
     if "$ref" in node:  # with anything beside it, the compiler would declare its target a second time
         return {"$ref": node["$ref"].replace("components/schemas", "definitions")}
     if "prefixItems" in node:
-        node["items"] = node.pop("prefixItems")
+        node |= {"items": node.pop("prefixItems"), "additionalItems": False}
     elif node.get("type") == "array":  # or a list of at least one item would become a tuple
         node = {key: value for key, value in node.items() if key not in ("minItems", "maxItems")}
     elif node.get("type") == "object" and "properties" not in node:

@@ -28,9 +28,7 @@ class BuildPages(BuildHookInterface):
             build_data["dependencies"] += self.metadata.core.optional_dependencies["captures"]
         npm = shutil.which("npm")
         if npm is None:
-            raise RuntimeError(
-                "Building Joinery from source needs Node 26 or later. A built wheel does not."
-            )
+            raise RuntimeError("Building Joinery from source needs Node 26 or later. A built wheel does not.")
         if not Path(self.root, "node_modules/.stamp").exists():
             subprocess.run(
                 [npm, "ci", "--no-audit", "--no-fund", "--ignore-scripts"], cwd=self.root, check=True

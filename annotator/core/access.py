@@ -1,7 +1,7 @@
 """Who may reach what. Every queryset that a request can touch goes through `visible_to`."""
 
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from django.apps import apps
 from django.core.exceptions import PermissionDenied
@@ -12,8 +12,6 @@ from .prepared import prepared
 if TYPE_CHECKING:
     from django.contrib.auth.models import AbstractUser, AnonymousUser
 
-M = TypeVar("M", bound=models.Model, covariant=True)
-
 
 class Role(models.TextChoices):
     """Each may do all that the one before it may."""
@@ -23,14 +21,14 @@ class Role(models.TextChoices):
     ADMIN = "admin"
 
 
-class MemberQuerySet(models.QuerySet[M]):
+class MemberQuerySet[M: models.Model](models.QuerySet[M]):
     """For models that name the lookup to their project's id as `project_path`.
 
     Those that belong to a document name the lookup to its id as `document_path`.
     """
 
     def visible_to(
-        self, user: "AbstractUser | AnonymousUser", role: Role = Role.ANNOTATOR, binned: bool = False
+        self, user: AbstractUser | AnonymousUser, role: Role = Role.ANNOTATOR, binned: bool = False
     ) -> Self:
         """In the user's projects; with `binned`, in those that are in the bin."""
         if not user.is_active:
@@ -51,11 +49,11 @@ class MemberQuerySet(models.QuerySet[M]):
         return rows
 
 
-def has_role(user: "AbstractUser | AnonymousUser", role: Role, row: Any) -> bool:
+def has_role(user: AbstractUser | AnonymousUser, role: Role, row: Any) -> bool:
     return bool(user.is_active and _visible(type(row), True, row.pk, user.pk, user.is_superuser, role))
 
 
-def find_visible(model: type[M], pk: Any, user: "AbstractUser") -> M | None:
+def find_visible[M: models.Model](model: type[M], pk: Any, user: AbstractUser) -> M | None:
     """The same as through `visible_to`, for where it must be quick."""
     rows = user.is_active and _visible(model, False, pk, user.pk, user.is_superuser, Role.ANNOTATOR)
     return rows[0] if rows else None
@@ -70,6 +68,6 @@ def _visible(
     return rows.values_list("pk") if only_pk else rows
 
 
-def require_role(user: "AbstractUser | AnonymousUser", role: Role, row: models.Model) -> None:
+def require_role(user: AbstractUser | AnonymousUser, role: Role, row: models.Model) -> None:
     if not has_role(user, role, row):
         raise PermissionDenied(f"This needs the role of {role} in the project.")

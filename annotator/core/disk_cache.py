@@ -11,11 +11,10 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import lru_cache
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from django.conf import settings
 
-T = TypeVar("T")
 ALIGNMENT = 64  # bytes
 MOST_MAPPED = 4
 MOST_FILES = 128
@@ -45,7 +44,7 @@ def _mapped(stored: _Stored) -> Any:
     return pickle.loads(stored.pickled, buffers=[memory[place] for place in stored.places])
 
 
-class DiskCache(Generic[T]):
+class DiskCache[T]:
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
         self._stored: OrderedDict[Hashable, _Stored] = OrderedDict()  # the least recently used first

@@ -7,14 +7,13 @@ empty, and must only pass those on to the ORM. It is called again for each new v
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import lru_cache, wraps
-from typing import Any, ParamSpec
+from typing import Any
 from uuid import UUID
 
 from django.db import connection, models
 from django.db.models.query import ModelIterable
 from django.db.models.sql import UpdateQuery
 
-P = ParamSpec("P")
 FIELDS: dict[type, models.Field] = {
     UUID: models.UUIDField(),
     int: models.BigIntegerField(),
@@ -30,11 +29,11 @@ class Placeholder(models.Expression):
         super().__init__(output_field)
         self.position = position
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
 
-def prepared(build: Callable[P, models.QuerySet | Update]) -> Callable[P, list[Any]]:
+def prepared[**P](build: Callable[P, models.QuerySet | Update]) -> Callable[P, list[Any]]:
     """Gives a queryset's plain models or `values_list` rows. With new values beside it, updates them."""
 
     @lru_cache(maxsize=256)

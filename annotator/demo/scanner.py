@@ -52,7 +52,7 @@ def scan(solids: list[Solid], size: np.ndarray, voxel: float, seed: int) -> tupl
     distances = np.full(shape, REACH, np.float32)
     for solid in solids:
         first, last = (((bound - origin) / voxel).astype(int).clip(0, shape) for bound in solid.bounds(REACH))
-        window = tuple(map(slice, first, last))
+        window = tuple(map(slice, first, last, strict=True))
         near = solid.distance(np.moveaxis(np.mgrid[window], 0, -1) * voxel + origin)
         distances[window] = (
             np.maximum(distances[window], -near) if solid.hollow else np.minimum(distances[window], near)

@@ -49,7 +49,7 @@ class Draft:
         self._has_families = len(self._arrays) < len(specs)
         self._allowance = MAX_PASSES * max(sum(spec.length for spec in specs.values()), 100_000)
 
-    def apply(self, ops: list[Op], settle: Callable[["Draft"], None]) -> Outcome:
+    def apply(self, ops: list[Op], settle: Callable[[Draft], None]) -> Outcome:
         """`settle` restores the workbench's rules between records before all is saved."""
         for kind in self._kinds if len(ops) > MANY_OPS else ():
             self.records.preload(kind)

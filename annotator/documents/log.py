@@ -78,7 +78,7 @@ def _advance(documents: list[UUID], edited: UUID, revision: int, at: datetime, p
     return Document.objects.filter(pk__in=documents), changes
 
 
-def commit(document: Document, author: "AbstractUser | None", patch: Patch, imported: bool = False) -> Entry:
+def commit(document: Document, author: AbstractUser | None, patch: Patch, imported: bool = False) -> Entry:
     """Applies the patch and logs it, or returns its entry if it is logged already.
 
     An author of None is the server itself.
@@ -150,7 +150,7 @@ def commit(document: Document, author: "AbstractUser | None", patch: Patch, impo
 
 
 def commit_shared(
-    root: Document, schema: Schema, author: "AbstractUser | None", origin: str, ops: list[Op]
+    root: Document, schema: Schema, author: AbstractUser | None, origin: str, ops: list[Op]
 ) -> None:
     """Changes a parent's shared records for all its children. It is nobody's work, so no phase reopens."""
     with locked(root) as head:
@@ -161,7 +161,7 @@ def commit_shared(
 def append_entry(
     document: Document,
     revision: int,
-    author: "AbstractUser | None",
+    author: AbstractUser | None,
     origin: str,
     effects: list[Op],
     replaced: list[Op],
@@ -185,7 +185,7 @@ def append_entry(
     transaction.on_commit(partial(committed.send_robust, Entry, entry=entry))
 
 
-def _undo_target(document: Document, author: "AbstractUser | None", patch_id: UUID) -> Entry:
+def _undo_target(document: Document, author: AbstractUser | None, patch_id: UUID) -> Entry:
     target = document.entries.filter(uuid=patch_id).first()
     if target is None or target.origin in ADMINISTRATIVE:
         raise Refused("The patch to undo is not in this document's log.")

@@ -33,7 +33,7 @@ Matcher = Callable[[Labels, Labels], dict[UUID, UUID]]
 
 
 @transaction.atomic
-def move(document: Document, root: Document, author: "AbstractUser | None", match: Matcher) -> None:
+def move(document: Document, root: Document, author: AbstractUser | None, match: Matcher) -> None:
     schema = SCHEMAS[document.kind]
     with locked(document) as former_head, locked(root):
         former_root, before = Document.objects.get(pk=document.root_id), read_state(document)

@@ -85,7 +85,7 @@ class Annotation:
     face_labels: np.ndarray  # an index into the labels per face, or -1
     source: Source = field(default_factory=Source)
 
-    def transformed(self, similarity: np.ndarray) -> "Annotation":
+    def transformed(self, similarity: np.ndarray) -> Annotation:
         labels = [
             replace(
                 label,

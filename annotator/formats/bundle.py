@@ -42,7 +42,7 @@ class Bundle:
             self._by_file_name[_folded(posixpath.basename(name))].append(name)
 
     @classmethod
-    def of_folder(cls, root: Path, named: Collection[str] = ()) -> "Bundle":
+    def of_folder(cls, root: Path, named: Collection[str] = ()) -> Bundle:
         """The files under `root`, without links that lead out of it.
 
         If someone `named` files there, it holds those and what lies near them: the folder may be a vast one.

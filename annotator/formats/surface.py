@@ -52,19 +52,19 @@ class Surface:
         hidden = self.mesh.colors is not None
         return [Material(GREY) if hidden and not each.texture else each for each in self.materials]
 
-    def transformed(self, similarity: np.ndarray) -> "Surface":
+    def transformed(self, similarity: np.ndarray) -> Surface:
         if np.array_equal(similarity, np.eye(4)):
             return self
         normals = None if self.normals is None else unit(self.normals @ similarity[:3, :3].T)
         return replace(self, mesh=self.mesh.transformed(similarity), normals=normals)
 
-    def subset(self, faces: np.ndarray) -> "Surface":
+    def subset(self, faces: np.ndarray) -> Surface:
         """How some of the faces look."""
         materials = None if self.face_materials is None else self.face_materials[faces]
         uv = None if self.uv is None else self.uv[faces]
         return Surface(self.mesh.subset(faces), None, self.materials, materials, uv)
 
-    def by_material(self) -> Iterator[tuple["Surface", Material]]:
+    def by_material(self) -> Iterator[tuple[Surface, Material]]:
         if self.face_materials is None:
             yield self, Material(GREY)
             return

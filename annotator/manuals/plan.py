@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID
 
 import msgspec
@@ -16,15 +16,13 @@ from annotator.formats.datasets.ikea import Tree, piece_name
 from .models import Manual, Page
 from .records import FACES, ONLY, OriginalRecord, PoseRecord, StepRecord, pixels_array, strokes_array
 
-T = TypeVar("T")
-
 
 def shape_of(faces: np.ndarray) -> str:
     """Changes when a piece's faces do. The browser works it out in the same way."""
     return f"{len(faces)}.{int(faces.sum())}"
 
 
-def groups_of(items: Iterable[T], pairs: Iterable[tuple[T, T]]) -> list[list[T]]:
+def groups_of[T](items: Iterable[T], pairs: Iterable[tuple[T, T]]) -> list[list[T]]:
     """The items, gathered where pairs link them, in their order."""
     leaders = {item: item for item in items}
     for a, b in pairs:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import Count
 
@@ -19,7 +19,6 @@ from .models import Archive, Job, Project, User
 
 # Paths and contents. A path that repeats at once continues its file.
 Files = Iterator[tuple[str, bytes]]
-R = TypeVar("R", bound=Any)
 SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}
 
 
@@ -39,7 +38,7 @@ class Export:
     taken: dict[str, tuple[Any, int]] = field(default_factory=dict)  # each scan or manual, and its revision
     archive: Archive | None = None  # where it goes, unless that is a folder
 
-    def choose(self, rows: Iterable[R]) -> list[R]:
+    def choose[R: Any](self, rows: Iterable[R]) -> list[R]:
         """Of some scans or manuals, those that belong in the export."""
         chosen = []
         for row in (row for row in rows if not row.document.original_id):

@@ -60,7 +60,7 @@ class Imported:
     is_new: bool = True
 
     @classmethod
-    def already(cls, file: str, document: Document) -> "Imported":
+    def already(cls, file: str, document: Document) -> Imported:
         """Stands for the document that the same content gave before."""
         row = getattr(document, document.kind)
         return cls(document.kind, row.pk, file, f"{file}: it is here already, as {row.export_id}.", [], False)

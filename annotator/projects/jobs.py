@@ -140,7 +140,7 @@ def _run(job: Job) -> None:
     while True:  # until the database is back, or has room: else the job would be running for ever
         try:
             return _finish(job, *outcome)
-        except (InterfaceError, OperationalError):
+        except InterfaceError, OperationalError:
             connection.close()
             time.sleep(1)
 
@@ -216,7 +216,7 @@ def _progress(job: Job) -> Iterator[Report]:
                     stored = now
                 if row.filter(is_cancelled=True).exists():
                     cancelled.set()
-            except (InterfaceError, OperationalError):
+            except InterfaceError, OperationalError:
                 connection.close()  # the next try may get through
         connection.close()
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from django.core.files.storage import default_storage
@@ -19,7 +19,6 @@ from .imports import uploaded_files
 from .models import Job, Project
 from .storage import delete_folder, read_file, write_file
 
-R = TypeVar("R", bound=Any)
 NONE_FOUND = (
     "There are no predictions here. A scan's are in a file named like scene_00000_00.json or .txt, and "
     "manuals' in a JSON list like main_data.json."
@@ -50,7 +49,7 @@ class Scoring:
         """With no predictions, only they are scored."""
         return not self.predictions.scans and not self.predictions.manuals
 
-    def rows_among(self, rows: Iterable[R], predicted: Iterable[str]) -> list[R]:
+    def rows_among[R: Any](self, rows: Iterable[R], predicted: Iterable[str]) -> list[R]:
         """Those to score: all of the split, or else all that are predicted."""
         names = set(predicted)
         if not names:
@@ -116,7 +115,7 @@ def has_kept(row: Any) -> bool:
     return default_storage.exists(_stored_name(row))
 
 
-def kept(row: Any, shape: type[R]) -> R:
+def kept[R: Any](row: Any, shape: type[R]) -> R:
     if not has_kept(row):
         raise Refused(f"{row.export_id} has no predictions. An admin can add some on the Models page.")
     return msgspec.json.decode(read_file(_stored_name(row)), type=shape)

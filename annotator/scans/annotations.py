@@ -1,7 +1,7 @@
 """Between a scan's document and the plain annotation that the file formats use."""
 
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID, uuid4
 
 import msgspec
@@ -17,8 +17,6 @@ from . import records
 from .models import Scan
 from .records import FACES, ONLY
 
-R = TypeVar("R", bound=msgspec.Struct)
-
 
 def frame_of(scan: Scan) -> records.FrameRecord:
     return msgspec.convert(
@@ -26,7 +24,7 @@ def frame_of(scan: Scan) -> records.FrameRecord:
     )
 
 
-def record_in(state: State, kind: str, uuid: UUID, shape: type[R]) -> R | None:
+def record_in[R: msgspec.Struct](state: State, kind: str, uuid: UUID, shape: type[R]) -> R | None:
     fields = state.records.get((kind, uuid))
     return None if fields is None else msgspec.convert(fields, shape)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,7 +19,6 @@ from annotator.projects.models import Category, Project
 
 from .annotations import annotation_in, frame_in, stamps_of
 
-T = TypeVar("T")
 SAME_DIRECTION = np.cos(np.radians(5))
 # The latest answer to each question about a mesh, with what it followed from.
 _answers: WeakKeyDictionary[Mesh, dict[Hashable, tuple[object, Any]]] = WeakKeyDictionary()
@@ -32,7 +31,7 @@ class Defaults:
     categories: dict[str, Category]
 
     @classmethod
-    def of(cls, project: Project) -> "Defaults":
+    def of(cls, project: Project) -> Defaults:
         return cls({each.name: each for each in project.categories.order_by("id")})
 
     def mobility(self, category: str) -> str:
@@ -151,7 +150,7 @@ class Layout:
 
         return self.remembered(("contacts", owner), self.stamps(self.members(owner)), find)
 
-    def remembered(self, question: Hashable, grounds: object, answer: Callable[[], T]) -> T:
+    def remembered[T](self, question: Hashable, grounds: object, answer: Callable[[], T]) -> T:
         """Worked out again only when its grounds have changed, since an edit leaves most objects alone."""
         known = _answers.setdefault(self.mesh, {})
         latest = known.get(question)

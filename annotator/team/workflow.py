@@ -264,7 +264,7 @@ def _judge(phase: Phase, verdict: Status, verifier: User, head: int, reason: str
         setattr(phase, count, getattr(phase, count) + 1)
         if phase.submitter_id:
             effort, _ = phase.efforts.get_or_create(
-                user_id=phase.submitter_id, defaults={"last_at": phase.submitted_at}
+                user_id=phase.submitter_id, defaults={"last_at": phase.submitted_at or timezone.now()}
             )
             Effort.objects.filter(pk=effort.pk).update(**{count: F(count) + 1})
     phase.status, phase.reviewer, phase.reviewed_revision, phase.reason = verdict, verifier, head, reason

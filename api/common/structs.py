@@ -1,7 +1,7 @@
 """Bodies that hold long lists of numbers. msgspec reads and writes those far faster than serializers do."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from django.core.exceptions import ImproperlyConfigured
@@ -14,13 +14,12 @@ from annotator.documents.schema import SCHEMAS
 
 from .openapi import require_all
 
-S = TypeVar("S", bound=msgspec.Struct)
 REFERENCE = "#/components/schemas/{name}"
 _requests: dict[type, None] = {}
 _answers: dict[type, None] = {}
 
 
-def read(request: Request, shape: type[S]) -> S:
+def read[S: msgspec.Struct](request: Request, shape: type[S]) -> S:
     try:
         return msgspec.json.decode(request.body, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -29,7 +29,7 @@ from .log import live_document
 HEARTBEAT_SECONDS = 2  # also how soon anything is noticed whose notice did not arrive
 SHORTEST_GAP_SECONDS = 0.5  # between two messages on one socket
 
-_open: set["DocumentConsumer"] = set()
+_open: set[DocumentConsumer] = set()
 
 
 class Presence(msgspec.Struct):

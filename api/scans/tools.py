@@ -55,7 +55,7 @@ class ScanToolViewSet(MemberViewSet):
     @structs.described(FloodQuestion, Faces)
     @action(detail=True, methods=["post"])
     def flood(self, request: Request, pk: str) -> HttpResponse:
-        """The faces connected to one, up to creases of the given angle. A seam in the texture counts as 45 degrees."""
+        """The faces connected to one, up to creases of the given angle. A seam counts as 45 degrees."""
         scan, asked = self.get_object(), structs.read(request, FloodQuestion)
         return structs.reply(
             Faces(to_runs(selections.flood_faces(scan, asked.face, math.radians(asked.degrees), asked.flat)))

@@ -62,12 +62,12 @@ class Example:
     weight: float  # of each of them
 
     @staticmethod
-    def of(selector: ClickSelector, labels: np.ndarray, weight: float) -> "Example":
+    def of(selector: ClickSelector, labels: np.ndarray, weight: float) -> Example:
         truth = np.zeros((len(selector.superpixels), labels.max() + 1))
         np.add.at(truth, (selector.superpixels.of_face, labels), selector.mesh.areas)
         return Example(selector.graph, truth, sorted(set(truth.argmax(axis=1).tolist()) - {0}), weight)
 
-    def without(self, held_out: Collection[int]) -> "Example":
+    def without(self, held_out: Collection[int]) -> Example:
         return replace(self, labels=[each for each in self.labels if each not in held_out])
 
 

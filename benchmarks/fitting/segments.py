@@ -49,7 +49,7 @@ class Scan(NamedTuple):
     shares: np.ndarray  # how much each label counts
 
     @staticmethod
-    def of(mesh: Mesh, labels: np.ndarray, shares: np.ndarray) -> "Scan":
+    def of(mesh: Mesh, labels: np.ndarray, shares: np.ndarray) -> Scan:
         sizes = level_sizes(len(labels))[: len(LEVEL_WEIGHTS)]
         faces = face_graph(mesh, face_log_colors(mesh), np.zeros(len(mesh.pairs), np.float32))
         fragments = oversegment(faces, sizes[0])
@@ -57,7 +57,7 @@ class Scan(NamedTuple):
         np.add.at(truth, (fragments, labels), mesh.areas)
         return Scan(faces.merged(fragments), truth, sizes, shares)
 
-    def without(self, held_out: range) -> "Scan":
+    def without(self, held_out: range) -> Scan:
         return self._replace(shares=self.shares * ~np.isin(np.arange(len(self.shares)), held_out))
 
     def ious(self, weights: MergeWeights) -> np.ndarray:

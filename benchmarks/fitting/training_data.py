@@ -57,7 +57,7 @@ def real_furniture(names: Iterable[str]) -> Iterator[Example]:
 
 
 def made_furniture() -> Iterator[Example]:
-    """Generated cabinets, and CAD models that stand open and are remeshed like scans. Handles go with doors."""
+    """Generated cabinets, and CAD models that are opened and remeshed. Handles go with doors."""
     random = np.random.default_rng(0)
     for seed in range(CABINETS):
         cabinet = random_cabinet(seed, open_share=0.4)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 from playwright.sync_api import Browser, Page
@@ -12,7 +12,6 @@ from playwright.sync_api import Browser, Page
 from tests.harness.browser import TWO_FRAMES, new_page
 from tests.harness.server import Client, Server
 
-T = TypeVar("T")
 Json = dict[str, Any]
 PROJECT = "Tour"
 
@@ -25,7 +24,7 @@ class Tour:
         self.path = f"projects/{self.project['id']}"
         self.seconds: dict[str, float] = {}
 
-    def timed(self, what: str, work: Callable[[], T]) -> T:
+    def timed[T](self, what: str, work: Callable[[], T]) -> T:
         began = time.perf_counter()
         outcome = work()
         self.seconds[what] = time.perf_counter() - began

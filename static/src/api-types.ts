@@ -547,6 +547,7 @@ export interface Capture {
    * * `failed` - failed
    */
   status: "arriving" | "running" | "done" | "failed";
+  /*   */
   progress: number;
   message: string;
   job: string | null;
@@ -649,14 +650,14 @@ export interface Snapshot {
   lengths: {
     [k: string]: number;
   };
-  ops: (Set | Delete | Paint | Relabel)[];
+  ops: (Set1 | Delete | Paint | Relabel)[];
   history: [string, string | null][];
   used_elsewhere: string[];
 }
 /**
  * Makes a record, or sets some of its fields. A null value removes the field.
  */
-export interface Set {
+export interface Set1 {
   op: "set";
   kind: string;
   id: string;
@@ -671,6 +672,7 @@ export interface Delete {
   op: "delete";
   kind: string;
   id: string;
+  /*   */
   successor?: string | null;
 }
 /**
@@ -772,8 +774,8 @@ export interface LogEntry {
   origin: string;
   created_at: string;
   undoes: string | null;
-  effects: (Set | Delete | Paint | Relabel)[];
-  held: (Set | Delete | Paint | Relabel)[];
+  effects: (Set1 | Delete | Paint | Relabel)[];
+  held: (Set1 | Delete | Paint | Relabel)[];
   notices: string[];
 }
 /**
@@ -788,12 +790,15 @@ export interface Patch {
    * The latest revision that the sender had seen.
    */
   base: number;
-  ops?: (Set | Delete | Paint | Relabel)[];
+  /*   */
+  ops?: (Set1 | Delete | Paint | Relabel)[];
+  /*   */
   undoes?: string | null;
   /**
    * Tells one person's devices apart.
    */
   client?: string;
+  /*   */
   origin?: "human" | "machine";
 }
 /**
@@ -804,7 +809,7 @@ export interface Receipt {
   log: Log | null;
 }
 export interface Restoring {
-  ops: (Set | Delete | Paint | Relabel)[];
+  ops: (Set1 | Delete | Paint | Relabel)[];
 }
 export interface Review {
   /**
@@ -903,9 +908,7 @@ export interface Manual {
   notes: string;
   project: number;
   document: string;
-  transform: {
-    [k: string]: unknown;
-  };
+  transform: unknown;
   files: string[];
   notices: string[];
   created_at: string;
@@ -953,6 +956,7 @@ export interface PartCopyQuestion {
    * start, count, start, count, ... in rising order
    */
   runs: number[];
+  /*   */
   matrix: [
     [number, number, number, number],
     [number, number, number, number],
@@ -979,7 +983,9 @@ export interface Mask {
  */
 export interface FloodQuestion {
   face: number;
+  /*   */
   degrees?: number;
+  /*   */
   flat?: boolean;
 }
 export interface CameraQuestion {
@@ -992,14 +998,18 @@ export interface CameraQuestion {
  * One that a search found has its `lead` over the best pose that is turned differently, in IoU.
  */
 export interface PoseRecord {
+  /*   */
   intrinsic: [[number, number, number], [number, number, number], [number, number, number]];
+  /*   */
   extrinsic: [
     [number, number, number, number],
     [number, number, number, number],
     [number, number, number, number],
     [number, number, number, number]
   ];
+  /*   */
   rms?: number | null;
+  /*   */
   lead?: number | null;
 }
 /**
@@ -1022,27 +1032,37 @@ export interface StepBoxes {
  */
 export interface PoseQuestion {
   piece: string;
+  /*   */
   pairs?: Pair[];
+  /*   */
   camera?: PoseRecord | null;
 }
 export interface Pair {
+  /*   */
   point: [number, number, number];
+  /*   */
   pixel: [number, number];
 }
 /**
  * A pose, or the `problem` that prevents one. `suspect` is the position of the likely wrong pair.
  */
 export interface Solution {
+  /*   */
   pose: Fit | null;
+  /*   */
   other: Fit | null;
+  /*   */
   suspect: number | null;
+  /*   */
   problem: string | null;
 }
 /**
  * `overlay` is a PNG's data URL and covers `box` on the page. `iou` is null while there is no mask.
  */
 export interface Fit {
+  /*   */
   intrinsic: [[number, number, number], [number, number, number], [number, number, number]];
+  /*   */
   extrinsic: [
     [number, number, number, number],
     [number, number, number, number],
@@ -1060,6 +1080,7 @@ export interface Fit {
  * By default, all pieces that have a mask and no pose.
  */
 export interface PosesQuestion {
+  /*   */
   pieces?: string[] | null;
 }
 /**
@@ -1067,6 +1088,7 @@ export interface PosesQuestion {
  */
 export interface NextPrediction {
   next: PredictedStep | null;
+  /*   */
   outdated: number;
 }
 /**
@@ -1076,7 +1098,7 @@ export interface PredictedStep {
   step_id: number;
   step: string;
   notes: string[];
-  ops: (Set | Delete | Paint | Relabel)[];
+  ops: (Set1 | Delete | Paint | Relabel)[];
   picture: string;
 }
 /**
@@ -1085,7 +1107,9 @@ export interface PredictedStep {
 export interface RegionQuestion {
   piece: string;
   path: [number, number][];
+  /*   */
   erase?: boolean;
+  /*   */
   spare_others?: boolean;
 }
 /**
@@ -1170,6 +1194,7 @@ export interface Project {
     [k: string]: number;
   };
   created_at: string;
+  /*   */
   document_count: number;
   /**
    * The mean labelled share, 0 to 1.
@@ -1316,6 +1341,7 @@ export interface ExportRequest {
     | "scannet"
     | "urdf"
     | "usd";
+  /*   */
   include_unapproved?: boolean;
 }
 export interface Format {
@@ -1416,6 +1442,7 @@ export interface ReleaseRequest {
     | "scannet"
     | "urdf"
     | "usd";
+  /*   */
   include_unapproved?: boolean;
   name: string;
 }
@@ -1544,7 +1571,9 @@ export interface Proposal {
   frame: FrameRecord;
   summary: string;
   items: ProposedItem[];
+  /*   */
   overlay: Overlay | null;
+  /*   */
   revisions: {
     [k: string]: number;
   };
@@ -1558,12 +1587,19 @@ export interface FrameRecord {
  */
 export interface ProposedItem {
   title: string;
+  /*   */
   standing: "changed" | "missing" | "sure" | "unseen" | "unsure";
+  /*   */
   notes: string[];
+  /*   */
   paints: ProposedPaint[];
-  records: Set[];
+  /*   */
+  records: Set1[];
+  /*   */
   replaces: boolean;
+  /*   */
   label: string | null;
+  /*   */
   place: number[] | null;
 }
 /**
@@ -1655,17 +1691,27 @@ export interface BoxQuestion {
    * start, count, start, count, ... in rising order
    */
   runs?: number[];
+  /*   */
   box?: BoxRecord | null;
 }
 export interface BoxRecord {
+  /*   */
   center: [number, number, number];
+  /*   */
   axes: [[number, number, number], [number, number, number], [number, number, number]];
+  /*   */
   lengths: [number, number, number];
+  /*   */
   front: [number, number, number];
+  /*   */
   up: [number, number, number];
+  /*   */
   fitted?: boolean;
+  /*   */
   stamp?: number | null;
-  scan_up?: ("+x" | "+y" | "+z" | "-x" | "-y" | "-z") | null;
+  /*   */
+  scan_up?: "+x" | "+y" | "+z" | "-x" | "-y" | "-z" | null;
+  /*   */
   object_facing?: [[number, number, number], [number, number, number]] | null;
 }
 /**
@@ -1673,6 +1719,7 @@ export interface BoxRecord {
  */
 export interface Connectivity {
   centers: {
+    /*     */
     [k: string]: [number, number, number];
   };
   contacts: [string, string][];
@@ -1687,10 +1734,15 @@ export interface LabelQuestion {
  * What someone typed in place of the vocabulary's defaults, in kilograms, metres, radians and seconds.
  */
 export interface Physics {
+  /*   */
   mass: number | null;
+  /*   */
   friction: number | null;
+  /*   */
   joint_damping: number | null;
+  /*   */
   joint_friction: number | null;
+  /*   */
   attached: boolean | null;
 }
 /**
@@ -1698,13 +1750,16 @@ export interface Physics {
  */
 export interface FrontQuestion {
   label: string;
+  /*   */
   side?: number;
 }
 /**
  * `axes` are across, up and outward, in metres with Z up. `picture`, a WebP, fills `bounds`.
  */
 export interface Front {
+  /*   */
   axes: [[number, number, number], [number, number, number], [number, number, number]];
+  /*   */
   bounds: [number, number, number, number];
   picture: string;
   outlines: FrontOutline[];
@@ -1714,10 +1769,14 @@ export interface Front {
  * that has its hinge. With a `label` it is a painted part, of which only what is `edited` changes.
  */
 export interface FrontOutline {
+  /*   */
   bounds: [number, number, number, number];
   opens: "bottom" | "drawer" | "fixed" | "left" | "right" | "top";
+  /*   */
   is_round?: boolean;
+  /*   */
   label?: string | null;
+  /*   */
   edited?: "nothing" | "opening" | "shape";
 }
 /**
@@ -1725,16 +1784,19 @@ export interface FrontOutline {
  */
 export interface FrontEdit {
   label: string;
+  /*   */
   axes: [[number, number, number], [number, number, number], [number, number, number]];
   outlines: FrontOutline[];
+  /*   */
   removed?: string[];
+  /*   */
   locked?: string[];
 }
 /**
  * `parts` counts those that the operations paint or change.
  */
 export interface FrontOps {
-  ops: (Set | Delete | Paint | Relabel)[];
+  ops: (Set1 | Delete | Paint | Relabel)[];
   parts: number;
 }
 export interface HitQuestion {
@@ -1743,13 +1805,19 @@ export interface HitQuestion {
 }
 export interface JointRecord {
   kind: "rotation" | "translation";
+  /*   */
   origin: [number, number, number];
+  /*   */
   axis: [number, number, number];
+  /*   */
   limits: [number, number];
   state: number;
   closed_at: "lower" | "upper";
+  /*   */
   stamp?: number | null;
+  /*   */
   continuous?: boolean;
+  /*   */
   unchecked?: boolean;
 }
 /**
@@ -1779,6 +1847,7 @@ export interface Sizes {
 }
 export interface JointCopyQuestion {
   label: string;
+  /*   */
   mirror?: boolean;
 }
 export interface JointCopies {
@@ -1820,6 +1889,7 @@ export interface FindStructure {
  */
 export interface Tidy {
   task: "tidy";
+  /*   */
   locked?: string[];
 }
 /**
@@ -1834,7 +1904,9 @@ export interface FindRepeats {
  */
 export interface FindParts {
   task: "parts";
+  /*   */
   label?: string | null;
+  /*   */
   locked?: string[];
 }
 /**
@@ -1878,12 +1950,15 @@ export interface FitJoint {
  */
 export interface ClickQuestion {
   clicks: [number, boolean][];
+  /*   */
   within?: string | null;
+  /*   */
   grow?: number;
 }
 export interface FitQuestion {
   label: string;
-  fit?: ("aligned" | "free" | "upright") | null;
+  /*   */
+  fit?: "aligned" | "free" | "upright" | null;
 }
 /**
  * Best first. `panel` is the part's box without its handle.
@@ -1985,7 +2060,9 @@ export interface PaginatedWorkList {
  */
 export interface AlignmentRecord {
   to_capture: number[];
+  /*   */
   reference?: string | null;
+  /*   */
   to_reference?: number[] | null;
 }
 /**
@@ -1993,7 +2070,9 @@ export interface AlignmentRecord {
  */
 export interface ClosureRecord {
   step: string;
+  /*   */
   start: [number, number];
+  /*   */
   end: [number, number];
 }
 /**
@@ -2040,17 +2119,25 @@ export interface ImportRequest {
  * Typed in place of a door's or a drawer's proposed inside, in metres, whatever the mesh's unit.
  */
 export interface InsideRecord {
+  /*   */
   off?: boolean;
+  /*   */
   width?: number | null;
+  /*   */
   height?: number | null;
+  /*   */
   depth?: number | null;
+  /*   */
   thickness?: number | null;
+  /*   */
   shelves?: number | null;
 }
 export interface KeypointRecord {
   piece: string;
   order: number;
+  /*   */
   point?: [number, number, number] | null;
+  /*   */
   pixel?: [number, number] | null;
 }
 /**
@@ -2059,6 +2146,7 @@ export interface KeypointRecord {
 export interface LabelRecord {
   category: string;
   number: number;
+  /*   */
   parent?: string | null;
 }
 export interface ManualRecords {
@@ -2081,6 +2169,7 @@ export interface ManualRecords {
  */
 export interface PartRecord {
   order: number;
+  /*   */
   name?: string;
 }
 /**
@@ -2092,8 +2181,10 @@ export interface PairRecord {
 }
 export interface StepRecord {
   page: number;
+  /*   */
   box: [number, number, number, number];
   order: number;
+  /*   */
   split?: string;
 }
 /**
@@ -2103,6 +2194,7 @@ export interface PieceRecord {
   step: string;
   parts: string[];
   order: number;
+  /*   */
   shape?: string;
 }
 /**
@@ -2110,7 +2202,9 @@ export interface PieceRecord {
  */
 export interface SeedRecord {
   step: string;
+  /*   */
   at: [number, number];
+  /*   */
   piece?: string | null;
 }
 /**
@@ -2125,7 +2219,9 @@ export interface OriginalRecord {
 /**
  * What the array of private faces is painted with.
  */
-export interface MarkRecord {}
+export interface MarkRecord {
+  [k: string]: never;
+}
 export interface PartFileRequest {
   file: string;
 }
@@ -2133,10 +2229,15 @@ export interface PartFileRequest {
  * Typed in place of the defaults, in kilograms, metres, radians and seconds, whatever the mesh's unit.
  */
 export interface PhysicsRecord {
+  /*   */
   mass?: number | null;
+  /*   */
   friction?: number | null;
+  /*   */
   joint_damping?: number | null;
+  /*   */
   joint_friction?: number | null;
+  /*   */
   attached?: boolean | null;
 }
 export interface PredictionsRequest {
@@ -2158,6 +2259,7 @@ export interface PredictionsRequest {
    * * `test` - test
    */
   split?: "train" | "val" | "test" | "";
+  /*   */
   include_unapproved?: boolean;
 }
 export interface ScanRecords {
@@ -2176,7 +2278,9 @@ export interface ScanRecords {
  * An object's mobility is "arch", "fixed" or "movable"; a part's is "fixed" or "moving".
  */
 export interface TraitsRecord {
+  /*   */
   mobility?: string | null;
+  /*   */
   base?: string | null;
 }
 /**

@@ -19,7 +19,8 @@ def test_a_drag_counts_as_clicks_along_it_and_is_taken_back_whole(admin, project
 
     workspace.drag(*ACROSS_TABLE)
     expect(page.get_by_text("faces chosen")).to_be_visible()
-    assert (count := pins.count()) > 1
+    count = pins.count()
+    assert count > 1
     workspace.drag(ON_BIN)
     expect(pins).to_have_count(count + 1)
     workspace.press("Backspace")

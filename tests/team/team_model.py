@@ -13,7 +13,7 @@ class Label:
 
     id: str
     category: str
-    parent: "Label | None" = None
+    parent: Label | None = None
 
     @property
     def name(self):
@@ -28,7 +28,7 @@ def names_of(faces):
 class Scan:
     row: dict  # as the API gave it last
     file: bytes = b""
-    original: "Scan | None" = None
+    original: Scan | None = None
     blind: str | None = None  # the annotator of a copy, until it is finished
     faces: list = field(default_factory=lambda: [None] * FACES)
     private: set = field(default_factory=set)

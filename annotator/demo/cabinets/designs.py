@@ -81,7 +81,7 @@ def _rows(random: Generator, style: str, height: float, drawer: float) -> list[t
     """A column's fronts from the bottom up, each with its height."""
     choice = random.random()
     if style == "fridge":
-        share = random.choice([0.35, 0.7]) + random.uniform(-0.05, 0.05)
+        share = float(random.choice([0.35, 0.7])) + random.uniform(-0.05, 0.05)
         return [("door", share * height), ("door", (1 - share) * height)]
     if style == "chest" or (style == "base" and choice < 0.3):
         count = int(np.clip(round(height / random.uniform(0.12, 0.3)), 1, 6))

@@ -164,10 +164,14 @@ def _wear_edges(drawing: Drawing, design: Design, random: Generator) -> None:
     shape, (width, height, _) = drawing.relief.shape, design.size
     y, x = np.ogrid[: shape[0], : shape[1]]
     inset = np.minimum(np.minimum(x * PIXEL, width - x * PIXEL), np.minimum(y * PIXEL, height - y * PIXEL))
-    reach = (random.uniform(0.005, 0.025) + design.bays[0].bounds[0] / 2) * (1 + 0.35 * noise(random, shape, 0.15, 0.15))
+    reach = (random.uniform(0.005, 0.025) + design.bays[0].bounds[0] / 2) * (
+        1 + 0.35 * noise(random, shape, 0.15, 0.15)
+    )
     worn = (1 - inset / reach.clip(0.004)).clip(0, 1) * (random.random() < 0.65)
     drawing.relief -= random.uniform(0.01, 0.06) * worn**2
-    drawing.color *= np.exp(worn * (random.uniform(-1, 0.2) + 0.4 * noise(random, shape, 0.1, 0.1)))[..., None]
+    drawing.color *= np.exp(worn * (random.uniform(-1, 0.2) + 0.4 * noise(random, shape, 0.1, 0.1)))[
+        ..., None
+    ]
 
 
 def _photograph(drawing: Drawing, widest_seam: float, random: Generator) -> None:
@@ -182,8 +186,17 @@ def _photograph(drawing: Drawing, widest_seam: float, random: Generator) -> None
     waver = uniform(0.001, 0.003 + widest_seam / 5) / PIXEL
     columns, rows = (each + waver * noise(random, shape, 0.25, 0.25) for each in (columns, rows))
     if random.random() < 0.4:  # photographs that do not line up
-        columns, rows = (each + uniform(0, 0.012) / PIXEL * (noise(random, shape, 0.3, 0.3) > 0.5) for each in (columns, rows))
+        columns, rows = (
+            each + uniform(0, 0.012) / PIXEL * (noise(random, shape, 0.3, 0.3) > 0.5)
+            for each in (columns, rows)
+        )
     lit = (drawing.color * np.exp(light)[..., None]).astype(np.float32)
-    warped = cv2.remap(lit, columns.astype(np.float32), rows.astype(np.float32), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    warped = cv2.remap(
+        lit,
+        columns.astype(np.float32),
+        rows.astype(np.float32),
+        cv2.INTER_LINEAR,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
     blurred = cv2.GaussianBlur(warped, (0, 0), uniform(0.4, 1.5))
     drawing.color = (blurred + uniform(0.5, 3) * noise(random, shape, 0.01, 0.01)[..., None]).clip(0, 255)

@@ -3,7 +3,7 @@
 import codecs
 import posixpath
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -25,7 +25,6 @@ MAX_LABELS = 10_000
 Number = Annotated[float, msgspec.Meta(ge=-1e15, le=1e15)]
 Vector = tuple[Number, Number, Number]
 Matrix = Annotated[list[Number], msgspec.Meta(min_length=16, max_length=16)]
-T = TypeVar("T")
 
 
 class Obb(msgspec.Struct, rename="camel"):
@@ -134,7 +133,7 @@ def read_json(bundle: Bundle, file: str) -> Any:
         raise FormatError(file, f"it is not valid JSON in UTF-8 ({error}).") from error
 
 
-def _convert(file: str, raw: Any, shape: type[T]) -> T:
+def _convert[T](file: str, raw: Any, shape: type[T]) -> T:
     try:
         return msgspec.convert(raw, shape, strict=False)  # ids are sometimes written as strings
     except msgspec.ValidationError as error:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -19,7 +19,6 @@ from ..text import decode_text, parse_numbers, plain_lines
 from . import ikea
 from .multiscan_reader import Number, Vector
 
-T = TypeVar("T")
 MAX_JSON_BYTES = 256 * 1024**2
 MAX_INSTANCES = 5000
 MAX_TREE_DEPTH = 200
@@ -162,7 +161,7 @@ class Predictions:
     manuals: dict[str, tuple[str, ManualPrediction]] = field(default_factory=dict)
 
     @classmethod
-    def among(cls, bundle: Bundle, files: list[str] | None = None) -> "Predictions":
+    def among(cls, bundle: Bundle, files: list[str] | None = None) -> Predictions:
         found = cls(bundle)
         sources: dict[str, str] = {}
         for file in sorted(bundle.members if files is None else files):
@@ -198,7 +197,7 @@ class Predictions:
         return prediction
 
 
-def _decoded(bundle: Bundle, file: str, shape: type[T]) -> T:
+def _decoded[T](bundle: Bundle, file: str, shape: type[T]) -> T:
     if bundle.members[file].size > MAX_JSON_BYTES:
         raise FormatError(file, f"it is larger than the limit of {MAX_JSON_BYTES // 1024**2} MB.")
     text = plain_lines(file, bundle.read(file))

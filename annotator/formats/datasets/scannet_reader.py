@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 import numpy as np
@@ -19,7 +19,6 @@ from .scannet import MESH, category_of
 
 MAX_TEXT = 1 << 16
 Id = Annotated[int, msgspec.Meta(ge=-1, lt=2**62)]
-T = TypeVar("T")
 
 
 class Segments(msgspec.Struct, rename="camel"):
@@ -124,7 +123,7 @@ def _read_annotation(bundle: Bundle, file: str, segments_file: str, surface: Sur
     return Annotation(labels, np.where(b == c, b, a))
 
 
-def _read(bundle: Bundle, file: str, shape: type[T]) -> T:
+def _read[T](bundle: Bundle, file: str, shape: type[T]) -> T:
     try:
         return msgspec.convert(read_json(bundle, file), shape, strict=False)
     except msgspec.ValidationError as error:

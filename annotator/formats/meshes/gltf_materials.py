@@ -26,7 +26,7 @@ class Look:
     def uv_name(self) -> str:
         return f"TEXCOORD_{self.placement.get('texCoord', self.reference.get('texCoord', 0))}"
 
-    def simplified(self) -> "Look":
+    def simplified(self) -> Look:
         """With a texture of one colour, which is a placeholder, folded into the factor."""
         color = self.texture.only_color if self.texture else None
         return self if color is None else Look(self.factor * to_linear(color))

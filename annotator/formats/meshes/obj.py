@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import IO
 
 import numpy as np
@@ -247,7 +248,7 @@ def write_obj(stem: str, surface: Surface, library: str = "") -> Iterator[tuple[
         corners, separators = np.stack([corners, numbers.reshape(-1, 3) + 1], axis=2).reshape(-1, 6), b"/ "
     materials = np.zeros(len(corners), int) if surface.face_materials is None else surface.face_materials
     starts = np.union1d(np.flatnonzero(np.diff(materials)) + 1, np.arange(0, len(corners), BLOCK_ROWS))
-    for start, end in zip(starts, [*starts[1:], len(corners)], strict=True):
+    for start, end in pairwise([*starts.tolist(), len(corners)]):
         yield (
             name,
             b"usemtl material%04d\n" % materials[start] + format_rows(b"f ", corners[start:end], separators),

@@ -76,7 +76,7 @@ def decode_texture(name: str, data: bytes, notices: list[str]) -> Texture | None
         return Texture(converted.getvalue(), "png")
     except Image.DecompressionBombError:
         notices.append(f"The texture {name} is over {MAX_SIDE:,} pixels a side, so it is not shown.")
-    except (OSError, ValueError, SyntaxError):
+    except OSError, ValueError, SyntaxError:
         notices.append(f"The texture {name} is damaged or of an unknown type, so it is not shown.")
     return None
 

@@ -35,9 +35,9 @@ class Link(Body):
     name: str  # safe in a file name, and unique in the scan
     identifier: str  # the same in ASCII letters, digits and underscores
     index: int | None = None  # of its label in the annotation
-    parent: "Link | None" = None
+    parent: Link | None = None
     surface: Surface | None = None
-    children: list["Link"] = field(default_factory=list)
+    children: list[Link] = field(default_factory=list)
     mass: float = LEAST_MASS
     substance: Substance = field(default_factory=Substance)
     typed: Physics = field(default_factory=Physics)
@@ -59,7 +59,7 @@ class Link(Body):
     def offset(self) -> np.ndarray:
         return self.origin - self.parent.origin if self.parent else self.origin
 
-    def tree(self) -> list["Link"]:
+    def tree(self) -> list[Link]:
         """It and all that rides on it, depth first."""
         return [self, *(each for child in self.children for each in child.tree())]
 

@@ -59,7 +59,7 @@ class Joint:
             return "the state in which it was scanned lies outside its range"
         return None
 
-    def transformed(self, similarity: np.ndarray) -> "Joint":
+    def transformed(self, similarity: np.ndarray) -> Joint:
         scale = float(np.linalg.norm(similarity[:3, 0]))
         stretch = scale if self.kind == "translation" else 1.0
         return replace(

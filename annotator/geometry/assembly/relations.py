@@ -97,10 +97,10 @@ class _AlignedPart:
     def _tree(self) -> Any:
         return scipy.spatial.KDTree(self.dense)
 
-    def size_gap(self, other: "_AlignedPart") -> float:
+    def size_gap(self, other: _AlignedPart) -> float:
         return np.abs(self.deviations - other.deviations).max()
 
-    def matches(self, other: "_AlignedPart", mirrored: bool) -> bool:
+    def matches(self, other: _AlignedPart, mirrored: bool) -> bool:
         """PCA leaves the axes' signs open, and their order where spreads are alike, so all are tried."""
         transforms = [
             transform
@@ -113,7 +113,7 @@ class _AlignedPart:
                 return True
         return False
 
-    def _chamfer(self, other: "_AlignedPart", transform: np.ndarray, every: int) -> float:
+    def _chamfer(self, other: _AlignedPart, transform: np.ndarray, every: int) -> float:
         ways = (
             (self._sparse[::every] @ transform, other._tree),
             (other._sparse[::every] @ transform.T, self._tree),

@@ -51,7 +51,7 @@ class Box:
     def contains(self, points: np.ndarray, margin: float = 0.0) -> np.ndarray:
         return (np.abs((points - self.center) @ self.axes.T) <= self.lengths / 2 + margin).all(axis=1)
 
-    def transformed(self, similarity: np.ndarray) -> "Box":
+    def transformed(self, similarity: np.ndarray) -> Box:
         scale = np.linalg.norm(similarity[:3, 0])
         rotation = similarity[:3, :3].T / scale
         center = transform_points(similarity, self.center)

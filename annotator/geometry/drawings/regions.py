@@ -36,7 +36,7 @@ class Cells:
     widths: np.ndarray  # each region's greatest distance from a line
     areas: np.ndarray
 
-    def within(self, window: tuple[slice, slice]) -> "Cells":
+    def within(self, window: tuple[slice, slice]) -> Cells:
         """Regions that run on beyond the window count as the paper, and get no area."""
         numbers = self.numbers[window]
         areas = np.bincount(numbers.ravel(), minlength=len(self.areas))

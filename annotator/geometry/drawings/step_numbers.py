@@ -80,7 +80,7 @@ def _numbers(drawing: np.ndarray) -> np.ndarray:
         """A count such as 4x does not, nor does a part's number or a letter in a word."""
         gap = (bottom - top) // 2
         beside = ink[top:bottom, max(left - gap, 0) : right + gap].sum() - ink[top:bottom, left:right].sum()
-        return right - left < 2.2 * (bottom - top) and beside < gap
+        return bool(right - left < 2.2 * (bottom - top) and beside < gap)
 
     found = np.array([each for each in numbers if stands_alone(*each)], int).reshape(-1, 4)
     sizes = found[:, 3] - found[:, 1]
@@ -93,7 +93,7 @@ def _is_digit(glyph: np.ndarray) -> bool:
 
     stroke = 2 * cv2.distanceTransform(np.pad(glyph, 1).view(np.uint8), cv2.DIST_L2, 5).max() - 1
     *digits, arrow = _templates() @ _descriptor(glyph)
-    return BOLD < stroke / len(glyph) < 0.4 and max(digits) > max(MIN_CORRELATION, arrow)
+    return bool(BOLD < stroke / len(glyph) < 0.4 and max(digits) > max(MIN_CORRELATION, arrow))
 
 
 def _descriptor(glyph: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ class Strokes:
         inside[inside] = picture[y[inside], x[inside]] > 0
         return inside
 
-    def subset(self, wanted: np.ndarray) -> "Strokes":
+    def subset(self, wanted: np.ndarray) -> Strokes:
         """The wanted bits. Strokes break where others are left out, and crumbs of them are dropped."""
         taken, starts = self.stretches(wanted)
         owners = self.owners[taken[starts[:-1]]]
@@ -67,7 +67,7 @@ class Strokes:
         starts = np.concatenate([[0], np.cumsum(counts)])
         return np.repeat(firsts - starts[:-1], counts) + np.arange(starts[-1]), starts
 
-    def followed_by(self, other: "Strokes") -> "Strokes":
+    def followed_by(self, other: Strokes) -> Strokes:
         return Strokes(
             np.concatenate([self.points, other.points]),
             np.concatenate([self.starts[:-1], other.starts + len(self.points)]),

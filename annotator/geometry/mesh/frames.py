@@ -55,7 +55,7 @@ def guess_frame(mesh: Mesh, declared_up: Up | None = None) -> tuple[Up, float]:
     for up, rotation in ROTATIONS.items():
         direction = np.array(rotation[2])
         height = float(extents @ np.abs(direction))
-        scores[up] = is_room and _uprightness(
+        scores[up] = bool(is_room) and _uprightness(
             points @ direction * scale, normals @ direction, clutter, height * scale
         )
         scores[up] += UP_PRIOR.get(up, 0) + (up == declared_up)

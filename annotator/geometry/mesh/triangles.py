@@ -74,10 +74,10 @@ class Mesh:
         columns = [np.bincount(corners, column.repeat(3), len(self.vertices)) for column in per_face.T]
         return np.stack(columns, axis=1)
 
-    def transformed(self, matrix: np.ndarray) -> "Mesh":
+    def transformed(self, matrix: np.ndarray) -> Mesh:
         return Mesh(transform_points(matrix, self.vertices), self.faces, self.colors)
 
-    def subset(self, selected: np.ndarray) -> "Mesh":
+    def subset(self, selected: np.ndarray) -> Mesh:
         """The selected faces, in order, with only the vertices that they use."""
         used, faces = np.unique(self.faces[selected], return_inverse=True)
         colors = None if self.colors is None else self.colors[used]

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-K = TypeVar("K", bound=Hashable)
 FOUND = 0.5  # the IoU above which an instance counts as found
 AP_THRESHOLDS = {"AP": [each / 100 for each in range(50, 100, 5)], "AP50": [0.5], "AP25": [0.25]}
 
@@ -37,7 +36,7 @@ def pair_up(ious: np.ndarray, above: float = 0) -> list[tuple[int, int]]:
     return [(int(a), int(b)) for a, b in zip(rows, columns, strict=True) if ious[a, b] > above]
 
 
-def ious_by_key(found: Mapping[K, np.ndarray], truth: Mapping[K, np.ndarray]) -> list[float]:
+def ious_by_key[K: Hashable](found: Mapping[K, np.ndarray], truth: Mapping[K, np.ndarray]) -> list[float]:
     """For instances that are known by name. One that only one side has scores 0."""
     nothing = np.zeros(0, np.int64)
     ious = []

@@ -41,7 +41,7 @@ def find_handles(view: FrontView, front: np.ndarray) -> Handles | None:
     count, blobs, stats, _ = cv2.connectedComponentsWithStats(joined)
     low, size, areas = stats[1:, :2] + (window[1].start, window[0].start), stats[1:, 2:4], stats[1:, 4]
     bounds, size = view.bounds(np.hstack([low, low + size])), size * view.pixel
-    strengths = np.bincount(blobs.ravel(), saliency.ravel(), count)[1:] / areas / clutter
+    strengths = np.bincount(blobs.astype(int).ravel(), saliency.ravel(), count)[1:] / areas / clutter
     scores = np.sqrt(strengths * np.minimum(areas * view.pixel**2 / 4e-4, 2.5))
 
     middle, half = (front[:2] + front[2:]) / 2, (front[2:] - front[:2]) / 2

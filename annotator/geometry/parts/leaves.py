@@ -185,4 +185,6 @@ def _is_wall(cloud: Cloud, slab: np.ndarray, normal: np.ndarray) -> bool:
     facing = cloud.normals[slab].mean(axis=0)
     faces_away = facing @ (points[slab].mean(axis=0) - points[~slab].mean(axis=0)) > 0
     is_scrap = np.linalg.eigvalsh(np.cov(points[slab].T))[1] * 12 < NARROWEST_SKIN**2
-    return bool(abs(facing @ normal) > 0.55 and (is_scrap or (faces_away and _is_square(cloud, ~slab, normal))))
+    return bool(
+        abs(facing @ normal) > 0.55 and (is_scrap or (faces_away and _is_square(cloud, ~slab, normal)))
+    )

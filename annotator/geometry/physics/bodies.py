@@ -17,7 +17,7 @@ class Body:
     """An object, a part, or all that has no label. Everything is as scanned, in the room's frame."""
 
     mesh: Mesh | None = None
-    parent: "Body | None" = None
+    parent: Body | None = None
     joint: Joint | None = None
     inside: Inside | None = None
     is_free: bool = False  # only a root can be
@@ -27,20 +27,20 @@ class Body:
     # What `add_shapes` finds.
     shapes: Boxes = field(default_factory=Boxes)
     feet: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))  # spheres: centre and radius
-    holder: "Body | None" = None  # what it is attached to, if that can move
+    holder: Body | None = None  # what it is attached to, if that can move
     patches: list[Mesh] = field(default_factory=list)  # made-up surface where something stood
 
     @cached_property
-    def chain(self) -> list["Body"]:
+    def chain(self) -> list[Body]:
         """From its root down to itself."""
         return [*(self.parent.chain if self.parent else []), self]
 
     @property
-    def root(self) -> "Body":
+    def root(self) -> Body:
         return self.chain[0]
 
     @property
-    def carrier(self) -> "Body":
+    def carrier(self) -> Body:
         """The highest body that it is fixed to, which may be itself."""
         return self if self.joint or not self.parent else self.parent.carrier
 
@@ -52,7 +52,7 @@ class Body:
     def axes(self) -> np.ndarray:
         return upright_axes(self.mesh) if self.mesh else np.eye(3)
 
-    def pose(self, values: dict["Body", np.ndarray | float]) -> np.ndarray:
+    def pose(self, values: dict[Body, np.ndarray | float]) -> np.ndarray:
         """Its motion when some bodies' joints have these values. One joint may have an array of them."""
         pose = np.eye(4)
         for each in self.chain:

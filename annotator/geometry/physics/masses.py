@@ -46,14 +46,14 @@ class Inertia:
     tensor: np.ndarray  # about the centre
 
     @classmethod
-    def of_shell(cls, mesh: Mesh | None, mass: float, otherwise_at: np.ndarray) -> "Inertia":
+    def of_shell(cls, mesh: Mesh | None, mass: float, otherwise_at: np.ndarray) -> Inertia:
         center, spread = otherwise_at, np.eye(3) * SHELL**2
         if mesh and mesh.areas.any():
             center = np.average(mesh.centroids, axis=0, weights=mesh.areas)
             spread += np.cov(sample(mesh, 2000)[0].T)
         return cls(mass, center, mass * (np.trace(spread) * np.eye(3) - spread))
 
-    def __add__(self, other: "Inertia") -> "Inertia":
+    def __add__(self, other: Inertia) -> Inertia:
         mass = self.mass + other.mass
         center = (self.mass * self.center + other.mass * other.center) / mass
         return Inertia(mass, center, self.about(center) + other.about(center))

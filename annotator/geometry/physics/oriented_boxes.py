@@ -23,7 +23,7 @@ class Boxes:
     made_up: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))  # no scanned surface is there
 
     @classmethod
-    def between(cls, spans: ArrayLike, axes: np.ndarray, made_up: bool = True) -> "Boxes":
+    def between(cls, spans: ArrayLike, axes: np.ndarray, made_up: bool = True) -> Boxes:
         """From each box's lowest and highest corner, in coordinates along `axes`."""
         low, high = np.reshape(spans, (-1, 2, 3)).swapaxes(0, 1)
         count = len(low)
@@ -32,14 +32,14 @@ class Boxes:
         )
 
     @classmethod
-    def joined(cls, many: Iterable["Boxes"]) -> "Boxes":
+    def joined(cls, many: Iterable[Boxes]) -> Boxes:
         many = [cls(), *many]
         return cls(*(np.concatenate([getattr(each, column.name) for each in many]) for column in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.centers)
 
-    def __getitem__(self, chosen: np.ndarray) -> "Boxes":
+    def __getitem__(self, chosen: np.ndarray) -> Boxes:
         return Boxes(self.centers[chosen], self.axes[chosen], self.halves[chosen], self.made_up[chosen])
 
     @property
@@ -47,13 +47,13 @@ class Boxes:
         """Of each one's largest side."""
         return 4 * np.sort(self.halves, axis=1)[:, 1:].prod(axis=1)
 
-    def grown(self, margin: ArrayLike) -> "Boxes":
+    def grown(self, margin: ArrayLike) -> Boxes:
         return replace(self, halves=self.halves + np.asarray(margin))
 
-    def shifted(self, step: ArrayLike) -> "Boxes":
+    def shifted(self, step: ArrayLike) -> Boxes:
         return replace(self, centers=self.centers + np.asarray(step))
 
-    def moved(self, matrices: np.ndarray) -> "Boxes":
+    def moved(self, matrices: np.ndarray) -> Boxes:
         """A copy of each box under a rigid motion (4, 4), or under each of many (m, 4, 4)."""
         matrices = matrices.reshape(-1, 4, 4)
         rotations, count = matrices[:, :3, :3].swapaxes(1, 2), len(matrices)
@@ -75,7 +75,7 @@ class Boxes:
         low = (self.centers - reaches).min(axis=0, initial=np.inf)
         return np.array([low, (self.centers + reaches).max(axis=0, initial=-np.inf)])
 
-    def near(self, bounds: np.ndarray, margin: float = 0.0) -> "Boxes":
+    def near(self, bounds: np.ndarray, margin: float = 0.0) -> Boxes:
         reaches = self.reaches() + margin
         return self[
             ((self.centers + reaches >= bounds[0]) & (self.centers - reaches <= bounds[1])).all(axis=1)

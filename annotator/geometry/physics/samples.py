@@ -22,7 +22,7 @@ class Samples:
     made_up: np.ndarray
 
     @classmethod
-    def of(cls, mesh: Mesh, spacing: float) -> "Samples":
+    def of(cls, mesh: Mesh, spacing: float) -> Samples:
         points, normals = sample(mesh, max(int(mesh.areas.sum() / spacing**2), 30))
         shares = cast(mesh, np.ones(len(mesh.faces), bool), points - SKIN * normals, -THICKEST * normals)
         return cls(
@@ -30,7 +30,7 @@ class Samples:
         )
 
     @classmethod
-    def level(cls, points: np.ndarray, facing: float, depth: float = THICKEST) -> "Samples":
+    def level(cls, points: np.ndarray, facing: float, depth: float = THICKEST) -> Samples:
         """Made-up ones, that face up (1) or down (-1)."""
         count = len(points)
         return cls(
@@ -38,12 +38,12 @@ class Samples:
         )
 
     @classmethod
-    def joined(cls, many: Iterable["Samples"]) -> "Samples":
+    def joined(cls, many: Iterable[Samples]) -> Samples:
         many = [cls.level(np.zeros((0, 3)), 1), *many]
         return cls(*(np.concatenate([getattr(each, column.name) for each in many]) for column in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.points)
 
-    def __getitem__(self, chosen: np.ndarray | slice) -> "Samples":
+    def __getitem__(self, chosen: np.ndarray | slice) -> Samples:
         return Samples(self.points[chosen], self.normals[chosen], self.depths[chosen], self.made_up[chosen])

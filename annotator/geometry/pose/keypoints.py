@@ -49,7 +49,7 @@ class Pose:
     intrinsic: np.ndarray
     extrinsic: np.ndarray
     rms: float  # of the distances between the given and the projected points, in pixels
-    other: "Pose | None" = None  # from keypoints: one with another rotation that fits about as well
+    other: Pose | None = None  # from keypoints: one with another rotation that fits about as well
     lead: float | None = None  # from a search: its score minus its best rival's, in units of IoU
 
     def project(self, points: ArrayLike) -> np.ndarray:

@@ -37,7 +37,7 @@ class Shape:
         self.coarse, self.fine = _simplified(self.mesh, COARSE_FACES), _simplified(self.mesh, FINE_FACES)
 
     @cached_property
-    def _tree(self) -> "scipy.spatial.KDTree":
+    def _tree(self) -> scipy.spatial.KDTree:
         return scipy.spatial.KDTree(self.points)
 
     def difference(self, a: np.ndarray, b: np.ndarray) -> float:

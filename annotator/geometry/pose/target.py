@@ -165,9 +165,9 @@ def _spill_costs(mask: np.ndarray, drawing: np.ndarray, covers: np.ndarray | Non
     # A region that only the piece surrounds is one of its holes.
     borders = cv2.dilate(blocked, np.ones((3, 3), np.uint8)) > blocked
     own = cv2.dilate(mask.view(np.uint8), np.ones((7, 7), np.uint8))[borders]
+    bordering = regions[borders].astype(int)
     costs[
-        np.bincount(regions[borders], own, count)
-        > HOLE_BORDER_SHARE * np.bincount(regions[borders], minlength=count)
+        np.bincount(bordering, own, count) > HOLE_BORDER_SHARE * np.bincount(bordering, minlength=count)
     ] = 1
     costs[0] = BEHIND_A_SHAPE  # region 0 is the ink itself
     spill = cv2.dilate(costs[regions.astype(np.intp)], np.ones((5, 5), np.uint8))

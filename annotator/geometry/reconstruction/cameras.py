@@ -20,12 +20,12 @@ class Camera:
     intrinsic: np.ndarray
     size: tuple[int, int]  # width, height
 
-    def resized(self, size: tuple[int, int]) -> "Camera":
+    def resized(self, size: tuple[int, int]) -> Camera:
         x, y = np.divide(size, self.size)
         stretch = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
         return Camera(self.pose, stretch @ self.intrinsic, size)
 
-    def cropped(self, size: tuple[int, int]) -> "Camera":
+    def cropped(self, size: tuple[int, int]) -> Camera:
         """For a picture that spans this one's longer side, with square pixels, about the same middle."""
         scale = max(size) / max(self.size)
         x, y = (np.subtract(size, 1) - scale * np.subtract(self.size, 1)) / 2

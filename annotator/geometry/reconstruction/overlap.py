@@ -27,7 +27,7 @@ class DepthSample:
         rays = np.linalg.solve(self.intrinsic, [columns, rows, np.ones(len(chosen))])
         self.points = np.vstack([rays * depth[rows, columns], np.ones(len(chosen))])
 
-    def errors_in(self, other: "DepthSample", motions: np.ndarray) -> np.ndarray:
+    def errors_in(self, other: DepthSample, motions: np.ndarray) -> np.ndarray:
         """For each motion and point: how far behind the other frame's surface it is, as a share of depth.
 
         A motion is a 4x4 matrix from this camera to the other. The error is NaN where the other has no depth.

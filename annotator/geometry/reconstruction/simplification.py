@@ -109,10 +109,10 @@ def _would_fold(
 @njit(cache=True, nogil=True)
 def _faces_at_vertices(faces: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """(starts, faces): those at vertex v are faces[starts[v]:starts[v + 1]]."""
-    starts = np.zeros(count + 1, np.int32)
+    counts = np.zeros(count + 1, np.int32)
     for corner in faces.ravel():
-        starts[corner] += 1
-    starts = np.cumsum(starts)
+        counts[corner] += 1
+    starts = np.cumsum(counts)
     around = np.empty(faces.size, np.int32)
     for i, corner in enumerate(faces.ravel()):
         starts[corner] -= 1

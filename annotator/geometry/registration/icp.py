@@ -42,7 +42,7 @@ class IcpTarget:
     fine: Grid
 
     @staticmethod
-    def of(dense: Samples, spacing: float = 0.02) -> "IcpTarget":
+    def of(dense: Samples, spacing: float = 0.02) -> IcpTarget:
         fine = dense.thinned(spacing)
         return IcpTarget(Grid(fine.thinned(2.5 * spacing), 6 * spacing), Grid(fine, 1.75 * spacing))
 

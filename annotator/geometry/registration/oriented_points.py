@@ -29,7 +29,7 @@ class Samples:
     def __len__(self) -> int:
         return len(self.areas)
 
-    def __getitem__(self, chosen: np.ndarray) -> "Samples":
+    def __getitem__(self, chosen: np.ndarray) -> Samples:
         rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
         return Samples(*(values.take(rows, axis=0) for values in vars(self).values()))
 
@@ -45,12 +45,12 @@ class Samples:
     def diagonal(self) -> float:
         return float(np.linalg.norm(np.ptp(self.points, axis=0)))
 
-    def moved(self, pose: np.ndarray) -> "Samples":
+    def moved(self, pose: np.ndarray) -> Samples:
         return replace(
             self, points=transform_points(pose, self.points), normals=self.normals @ pose[:3, :3].T
         )
 
-    def thinned(self, spacing: float) -> "Samples":
+    def thinned(self, spacing: float) -> Samples:
         """The mean of each voxel's samples, keeping labels and the six main directions of normal apart."""
         if len(self) == 0:
             return self
@@ -66,7 +66,7 @@ class Samples:
         kept = areas >= min(0.1 * spacing**2, float(np.median(areas)))
         return Samples(points, unit(normals), colors, areas, labels)[kept]
 
-    def few(self, most: int) -> "Samples":
+    def few(self, most: int) -> Samples:
         """A random subset of at most `most`, the same every time."""
         return self[some_indices(len(self), most)]
 

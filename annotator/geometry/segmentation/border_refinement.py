@@ -1,7 +1,7 @@
 """Moves a selection's border, face by face, towards nearby creases and colour edges.
 
-Each face in a band along the border starts at 1 if selected, or else 0, and is repeatedly set to the mean of its
-neighbours, weighted by affinity (Gauss-Seidel diffusion). Those above a half end up selected.
+Each face in a band along the border starts at 1 if selected, or else 0, and is repeatedly set to the mean of
+its neighbours, weighted by affinity (Gauss-Seidel diffusion). Those above a half end up selected.
 """
 
 import numpy as np
@@ -25,7 +25,7 @@ def refine_border(
     selected: np.ndarray,
     fixed: np.ndarray,
 ) -> None:
-    """Changes `selected` in place, but for the faces that are `fixed`. Only three neighbours of a face count."""
+    """Changes `selected` in place, but for the `fixed` faces. Only three neighbours of a face count."""
     # The band: the faces on either side of the border, and then further rings around those.
     band, in_band, count = np.empty(len(selected), np.int32), np.zeros(len(selected), np.bool_), 0
     for f in np.flatnonzero(selected):

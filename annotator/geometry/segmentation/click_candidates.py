@@ -1,8 +1,8 @@
 """Lists the changes that one click may have meant, and describes each by features.
 
 Each ancestor of the clicked superpixel, in each tree of `merge_trees`, is such a change: to add that node, or
-to remove it. A removing click may also mean "keep only this node", for an ancestor of the first click. A change
-that would undo an earlier click is left out.
+to remove it. A removing click may also mean "keep only this node", for an ancestor of the first click. A
+change that would undo an earlier click is left out.
 """
 
 from itertools import takewhile
@@ -86,7 +86,7 @@ class Selection(NamedTuple):
     belief: np.ndarray  # the probability that the clicks so far meant it, selected or not
 
     @staticmethod
-    def empty(count: int) -> "Selection":
+    def empty(count: int) -> Selection:
         return Selection(np.zeros(count, bool), np.zeros(count))
 
 
@@ -114,7 +114,7 @@ class _Measured(NamedTuple):
     parent_area: np.ndarray  # infinite for a root
     new_border: np.ndarray  # the length of the border that it would make, and that times its weakness
 
-    def where(self, kept: np.ndarray) -> "_Measured":
+    def where(self, kept: np.ndarray) -> _Measured:
         return _Measured(*(each[kept] for each in self))
 
 
@@ -134,7 +134,7 @@ class CandidateFinder:
     def candidates(
         self, selection: Selection, click: Click, earlier: list[Click], blocked_areas: np.ndarray
     ) -> Candidates:
-        """The selection must not meet the click. `blocked_areas` has each superpixel's area that is not free."""
+        """The selection must not meet the click. `blocked_areas` are the superpixels' that are not free."""
         (superpixel, adding), selected = click, selection.selected
         offsets = self.positions - self.positions[superpixel]
         distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))

@@ -1,7 +1,7 @@
 """Smart select: interactive segmentation of an object, or a part, from a few clicks on and off it.
 
-The inputs are a mesh in metres with Z up; clicks, each a face and whether it is wanted; and the faces that are
-"free" to select, which are by default all. The output is a bool for each face. Once for each mesh:
+The inputs are a mesh in metres with Z up; clicks, each a face and whether it is wanted; and the faces that
+are "free" to select, which are by default all. The output is a bool for each face. Once for each mesh:
 
 1. Group the faces into superpixels (`segments`, `superpixels`), and link the neighbours (`superpixel_graph`).
 2. Estimate how likely each border between two regions is to be an object's boundary (`boundaries`).
@@ -103,7 +103,7 @@ class ClickSelector:
             numbers[part.faces] = numbers[part.handle] = number * (part.certainty >= LEAST_CERTAINTY)
         return numbers
 
-    def prepared(self) -> "ClickSelector":
+    def prepared(self) -> ClickSelector:
         """Itself, after the work that the first click would otherwise do. It no longer holds the texture."""
         self.finder, self.found_parts, self.mesh.neighbours  # noqa: B018
         self._colors_at = None
@@ -118,8 +118,8 @@ class ClickSelector:
     ) -> np.ndarray:
         """A bool per face, from clicks on the faces `inside` and `outside` the object.
 
-        Only `free` faces can be selected. `grow`, from about -6 to 6, prefers a smaller selection or a larger.
-        The order of the clicks matters, so how the two lists interleave is guessed.
+        Only `free` faces can be selected. `grow`, from about -6 to 6, prefers a smaller selection or a
+        larger. The order of the clicks matters, so how the two lists interleave is guessed.
         """
         return self._select(
             [[(face, True) for face in inside], [(face, False) for face in outside]], free, grow

@@ -53,7 +53,7 @@ class MergeWeights(NamedTuple):
     compactness_exponent: float  # a strip along a blurred edge costs less than a patch
     flat_surroundings: float  # segments are spent on walls, where a socket has little else to show for it
 
-    def without_color(self) -> "MergeWeights":
+    def without_color(self) -> MergeWeights:
         return self._replace(
             brighter=0.0,
             darker=0.0,
@@ -133,7 +133,7 @@ def merge_costs(regions: Regions, weights: MergeWeights) -> np.ndarray:
 def _cost_factors(
     sums: np.ndarray, pairs: np.ndarray, borders: np.ndarray, weights: MergeWeights
 ) -> np.ndarray:
-    """Rows for each pair's difference, size and shortness of border, and the smaller's compactness and surroundings."""
+    """Rows for a pair's difference, size and short border; the smaller's compactness and surroundings."""
     outlines = np.full(len(sums), 1e-9, np.float32)
     for i in range(len(pairs)):
         outlines[pairs[i, 0]] += borders[i, LENGTH]

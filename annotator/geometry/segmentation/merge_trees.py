@@ -73,7 +73,7 @@ class TreeBuilder:
         self.boundary_odds = np.zeros((2 * len(regions), 3), np.float32)
         self.boundary_odds[:, INNER] = NO_BOUNDARY
 
-    def fork(self) -> "TreeBuilder":
+    def fork(self) -> TreeBuilder:
         other = TreeBuilder(self.regions, self.boundary)
         other.nodes, other.count = self.nodes, self.count
         other.parents, other.boundary_odds = self.parents.copy(), self.boundary_odds.copy()

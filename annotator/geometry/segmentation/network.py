@@ -29,7 +29,7 @@ class Network:
         units += self.bias
         return np.maximum(units, 0, out=units)
 
-    def perturbed(self, random: np.random.Generator, spread: float) -> "Network":
+    def perturbed(self, random: np.random.Generator, spread: float) -> Network:
         """With each direct and output weight multiplied by a log-normal factor."""
         direct, output = (
             (each * random.lognormal(0, spread, len(each))).astype(np.float32)
@@ -52,7 +52,7 @@ class Network:
         }
 
     @staticmethod
-    def from_json(stored: dict[str, Any], names: Sequence[str]) -> "Network":
+    def from_json(stored: dict[str, Any], names: Sequence[str]) -> Network:
         """Weights are matched to the features by name, so the order in the file does not matter."""
         rows = np.array([stored["by_feature"][name] for name in names], np.float32)
         bias, output = (np.array(stored[key], np.float32) for key in ("bias", "output"))

@@ -17,7 +17,7 @@ class Regions:
     def __len__(self) -> int:
         return len(self.sums)
 
-    def merged(self, groups: np.ndarray) -> "Regions":
+    def merged(self, groups: np.ndarray) -> Regions:
         """`groups` has the new region of each old one."""
         return Regions(*_contract(self.sums, self.pairs, self.borders, groups))
 

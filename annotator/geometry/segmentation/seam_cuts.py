@@ -1,9 +1,9 @@
 """Stops a flood fill at the seams between doors, drawers and wall panels, even where they fade or break.
 
 The inputs are a filled region, the face that was clicked, and `seams.seam_strengths`. The method is a
-recursive X-Y cut. On an upright surface, try every upright and level line across the region. Where a seam runs
-along much more of one than of the lines near it, cut there, keep the clicked side, and try again. So wood grain,
-handles and patterns do not stop a fill, and neither do a floor's tiles.
+recursive X-Y cut. On an upright surface, try every upright and level line across the region. Where a seam
+runs along much more of one than of the lines near it, cut there, keep the clicked side, and try again. So
+wood grain, handles and patterns do not stop a fill, and neither do a floor's tiles.
 """
 
 import numpy as np

@@ -18,7 +18,7 @@ BRIDGE_REACH = 0.15  # metres between superpixels of separate pieces that still 
 THICKEST = 0.07  # metres between the two sides of something thin
 SMALLEST_WALL_PIECE = 0.05  # m²; a larger piece of a wall is bridged to the rest from any distance
 SHARP_CURVATURE = 20  # 1 / metres; grooves and ridges saturate at about this
-# The columns of Regions.sums. All but the first are multiplied by area. SQUARES are xx, yy, zz, xy, yz and zx.
+# The columns of Regions.sums. All but the first are multiplied by area. SQUARES: xx, yy, zz, xy, yz, zx.
 AREA, COLOR, ON_SHELL, NORMAL, POSITION, SQUARES, SUM_COLUMNS = 0, 1, 4, 5, 8, 11, 17
 # The columns of Regions.borders: its length, and then that times the mean of each of these, from 0 to 1.
 LENGTH = 0

@@ -55,7 +55,8 @@ def _as_text(title: str, columns: list[str], rows: list[dict[str, Any]]) -> str:
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
     return (
         "".join(
-            "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) + "\n" for name, *cells in lines
+            "  ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=True)]) + "\n"
+            for name, *cells in lines
         )
         + "\n"
     )

@@ -63,7 +63,7 @@ class Sheet:
         rest = drawn.subset(~under[drawn.owners])
         return given.followed_by(replace(rest, paths=rest.paths + len(self.texts)))
 
-    def window(self, size: tuple[float, float], left: float) -> "Sheet":
+    def window(self, size: tuple[float, float], left: float) -> Sheet:
         moved = replace(self.drawn, points=self.drawn.points - np.array([left, 0], np.float32))
         page = replace(self.page, width=size[0], height=size[1], left=left)
         return Sheet(page, self.pdf, moved.subset(moved.within(np.ones(page.shape, bool), 1)))

@@ -168,7 +168,7 @@ class Subject:
         self.mask = self.masks == piece.slot
 
     @classmethod
-    def of(cls, manual: Manual, key: UUID) -> "Subject":
+    def of(cls, manual: Manual, key: UUID) -> Subject:
         return cls(
             manual, live(manual, "part", "step", "piece"), key, read_array(manual, FACES, manual.face_count)
         )

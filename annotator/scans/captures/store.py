@@ -49,7 +49,7 @@ def describe(capture: Capture) -> Metadata | None:
         capture.name = "Capture of {}-{}-{} {}:{}".format(*time.groups())
     try:
         metadata = read_metadata(_bundle(capture), capture.prefix + METADATA)
-    except (KeyError, FormatError):
+    except KeyError, FormatError:
         return None
     room = metadata.scene or Room()
     if not numbers_in(capture.name):

@@ -16,7 +16,7 @@ class Classes:
     architecture: frozenset[str] = frozenset()  # the categories that have a class but no instances
 
     @staticmethod
-    def of_objects(project: Project) -> "Classes":
+    def of_objects(project: Project) -> Classes:
         """A name that is no category counts as the one it is a synonym of, or else as in MultiScan."""
         categories = list(project.categories.order_by("id"))
         ids = numbered_classes([(each.benchmark_class, each.benchmark_id) for each in categories])
@@ -36,7 +36,7 @@ class Classes:
         )
 
     @staticmethod
-    def of_parts(project: Project) -> "Classes":
+    def of_parts(project: Project) -> Classes:
         ids = numbered_classes([(STATIC, 1), *project.part_classes.values()])
         return Classes(ids, {part: name for part, (name, _) in project.part_classes.items()})
 

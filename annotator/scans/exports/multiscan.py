@@ -38,7 +38,7 @@ class Finished:
         """What formats with single precision subtract. It is zero unless the scan is georeferenced."""
         return local_origin(self.surface.mesh)
 
-    def near_origin(self) -> "Finished":
+    def near_origin(self) -> Finished:
         shift = np.eye(4)
         shift[:3, 3] = -self.offset
         return replace(

@@ -45,7 +45,7 @@ class Task:
     of_point: np.ndarray
 
     @staticmethod
-    def of(targets: list[Target], of_face: np.ndarray, of_point: np.ndarray) -> "Task":
+    def of(targets: list[Target], of_face: np.ndarray, of_point: np.ndarray) -> Task:
         # A target of a few faces may have lost all its vertices to its neighbours.
         is_kept = np.bincount(of_point + 1, minlength=len(targets) + 1)[1:] > 0
         numbers = np.append(np.where(is_kept, np.cumsum(is_kept) - 1, -1), -1).astype(np.int32)

@@ -47,7 +47,7 @@ def _import_new_captures(
     for number, found in enumerate(captures):
         try:
             digest = content_digest(source.bundle.members[name].open() for name in found.files)
-        except (OSError, BadZipFile, zlib.error):
+        except OSError, BadZipFile, zlib.error:
             digest = ""  # importing it will name the damaged file
         twin = imported_before(importer.project, digest)
         if twin and not importer.again:

@@ -1,6 +1,6 @@
 /** The one format of every edit, and what the server says about it. */
 
-import type { Delete, Paint, Patch, Relabel, Set as SetOp } from "../api-types";
+import type { Delete, Paint, Patch, Relabel, Set1 as SetOp } from "../api-types";
 
 export type Fields = Record<string, unknown>;
 /** start, count, start, count, ... in rising order */
@@ -43,7 +43,7 @@ export function runsInclude(runs: Runs, index: number): boolean {
 export function opsOverlap(a: Op, b: Op): boolean {
   if ("kind" in a && "kind" in b) return a.kind === b.kind && a.id === b.id;
   if (a.op !== "paint" || b.op !== "paint" || a.array !== b.array) return false;
-  for (let i = 0, k = 0; i < a.runs.length && k < b.runs.length; ) {
+  for (let i = 0, k = 0; i < a.runs.length && k < b.runs.length;) {
     if (a.runs[i] + a.runs[i + 1] <= b.runs[k]) i += 2;
     else if (b.runs[k] + b.runs[k + 1] <= a.runs[i]) k += 2;
     else return true;

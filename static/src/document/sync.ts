@@ -100,7 +100,7 @@ export class Sync {
     clearTimeout(this.retry);
     this.shouldRead ||= this.trouble.value !== null;
     try {
-      for (let rebased = Date.now(); ; ) {
+      for (let rebased = Date.now(); ;) {
         const next = this.replica.pending[this.settled.size];
         if (next) await this.push(next.patch);
         else if (this.head > this.cursor || this.shouldRead) this.absorb(await this.server.read(this.cursor));

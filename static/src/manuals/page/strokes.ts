@@ -138,7 +138,7 @@ export class Strokes {
     let [x, y] = [-1e9, -1e9];
     for (let run = 0; run < runs.length; run += 2) {
       const end = runs[run] + runs[run + 1];
-      for (let bit = runs[run], isNew = true; bit < end; ) {
+      for (let bit = runs[run], isNew = true; bit < end;) {
         if (ends[bit] === bit) {
           bit++;
           isNew = true;
