@@ -106,7 +106,7 @@ UPLOADS = [
     ("100,000 files", lambda: zipped({f"{i}.txt": "" for i in range(100_001)})),
     ("64 MB", lambda: annotations(" " * (65 << 20))),
     ("10000", lambda: annotations(json.dumps({"objects": OBJECTS, "parts": []}))),
-    ("recursion depth", lambda: annotations('{"objects":' + "[" * 100_000)),
+    ("nested too deeply", lambda: annotations('{"objects":' + "[" * 100_000)),
     ("200", lambda: pdf(201, 500)),
     ("4,000", lambda: pdf(1, 14_000)),
     ("50 MB", lambda: zipped(svg(" " * (51 << 20)))),

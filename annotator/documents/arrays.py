@@ -53,7 +53,7 @@ class PackedArrays(Mapping[str, np.ndarray]):
     def flatten(self) -> None:
         """Packs the overlays in, for a state that is read many times."""
         for name in list(self._overlays):
-            values = np.pad(self[name], (0, -self.lengths[name] % CHUNK)).reshape(-1, CHUNK)
+            values = _as_chunks(self[name])
             self._chunks[name] = [(number, encode(chunk)["data"]) for number, chunk in enumerate(values)]
             del self._overlays[name]
 
@@ -81,6 +81,23 @@ def renumber_slots(document: Document, new_slots: dict[int, int]) -> None:
     lookup[list(new_slots)] = list(new_slots.values())
     for pk, data in list(document.chunks.values_list("pk", "data")):
         Chunk.objects.filter(pk=pk).update(**encode(lookup[decode(data)]))
+
+
+def repeat_elements(document: Document, times: np.ndarray) -> None:
+    """In each of its arrays, element i becomes `times[i]` elements with its label."""
+    for name in set(document.chunks.values_list("array", flat=True)):
+        chunks = document.chunks.filter(array=name)
+        values = assemble(chunks.values_list("number", "data"), len(times)).repeat(times)
+        chunks.delete()
+        Chunk.objects.bulk_create(
+            Chunk(document=document, array=name, number=number, **encode(chunk))
+            for number, chunk in enumerate(_as_chunks(values))
+            if chunk.any()
+        )
+
+
+def _as_chunks(values: np.ndarray) -> np.ndarray:
+    return np.pad(values, (0, -len(values) % CHUNK)).reshape(-1, CHUNK)
 
 
 @prepared

@@ -75,9 +75,10 @@ def _authorship(document: Document, revision: int) -> Authorship:
 
 
 def _usable_checkpoint(log: DocumentLog, revision: int) -> tuple[int, Authorship]:
-    """The latest checkpoint with no edit that was undone later. One from before a move has the old ids."""
+    """The latest checkpoint with no edit that was undone later. Moves and refinements outdate them."""
     document = log.document
-    stored = document.checkpoints.filter(revision__range=(document.moved_revision, revision))
+    earliest = max(document.moved_revision, document.refined_revision)
+    stored = document.checkpoints.filter(revision__range=(earliest, revision))
     for start, data in stored.order_by("-revision").values_list("revision", "data"):
         undos = log.after(start).filter(revision__lte=revision).exclude(undoes=None).order_by()
         undone = Entry.objects.filter(document__in=undos.values("document"), uuid__in=undos.values("undoes"))

@@ -2,23 +2,27 @@
 
 That is its own entries, and those of its siblings that changed shared records. A document that has been moved
 has such a stretch under each parent that it has had. Its labels may have had other ids there, so operations
-from before a move are read under today's ids.
+from before a move are read under today's ids. Paint from before a refinement is read as paint on the pieces.
 """
 
+import zlib
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 from uuid import UUID
 
+import numpy as np
 from django.db.models import Q, QuerySet
 
-from .models import Document, Entry, Move
-from .patch import Delete, Op, Set, unpack, with_aliases
+from .models import Document, Entry, Move, Refinement
+from .patch import Delete, Op, Paint, Set, unpack, with_aliases
+from .runs import refined_runs
 from .schema import SCHEMAS
 
 # The origins of entries that reorganise a project, and are nobody's work on a document.
-MOVE, RENAME = ADMINISTRATIVE = ("move", "rename")
+MOVE, RENAME, REFINE = ADMINISTRATIVE = ("move", "rename", "refine")
 BATCH = 500
+PIECES = np.dtype("<u4")
 
 
 class Edit(NamedTuple):
@@ -30,6 +34,20 @@ def entries_under(root: UUID, document: UUID, after: int) -> QuerySet[Entry]:
     """A document's entries under one parent. If it has not moved since `after`, it has no others."""
     entries = Entry.objects.filter(root=root, revision__gt=after)
     return entries.filter(Q(document=document) | Q(shared=True)).order_by("revision")
+
+
+def refinements_of(document: Document) -> dict[int, np.ndarray]:
+    """By rising revision: the first piece of each element, followed by the number of all pieces."""
+    return _refinements(document.id, document.refined_revision) if document.refined_revision else {}
+
+
+@lru_cache(maxsize=16)
+def _refinements(document: UUID, last: int) -> dict[int, np.ndarray]:
+    rows = Refinement.objects.filter(document=document, revision__lte=last).values_list("revision", "pieces")
+    return {
+        revision: np.append(0, np.frombuffer(zlib.decompress(pieces), PIECES).cumsum(dtype=np.int64))
+        for revision, pieces in rows
+    }
 
 
 class DocumentLog:
@@ -61,8 +79,18 @@ class DocumentLog:
         return [op for op in ops if isinstance(op, Set | Delete) and self._schema.kinds[op.kind].shared]
 
     def ops(self, source: UUID, revision: int, packed: bytes | memoryview) -> list[Op]:
-        """The same, under today's ids."""
-        return self.under_present_ids(self.ops_as_logged(source, packed), revision)
+        """The same, under today's ids and on today's elements."""
+        ops = self.under_present_ids(self.ops_as_logged(source, packed), revision)
+        return self.on_present_elements(ops, revision)
+
+    def on_present_elements(self, ops: list[Op], revision: int) -> list[Op]:
+        for refined_at, firsts in refinements_of(self.document).items():
+            if revision < refined_at:
+                ops = [
+                    Paint(op.array, op.label, refined_runs(op.runs, firsts)) if isinstance(op, Paint) else op
+                    for op in ops
+                ]
+        return ops
 
     def under_present_ids(self, ops: list[Op], revision: int) -> list[Op]:
         """Operations that were written at an earlier revision."""

@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import suppress
 from uuid import UUID
 
-from .entries import MOVE, RENAME, DocumentLog
+from .entries import MOVE, REFINE, RENAME, DocumentLog
 from .models import Document, Entry
 from .patch import Delete, Fields, Key, Op, Paint, Set, in_order, subject_of
 from .reading import read_state
@@ -79,6 +79,8 @@ def summarise(log: DocumentLog, entry: Entry, names: dict[UUID, str]) -> str:
         return (
             "Moved to another scene" if entry.document_id == log.document.id else "Another scan came or went"
         )
+    if entry.origin == REFINE:
+        return "Made the triangles finer"
     if entry.origin == RENAME:
         return "Renamed a category in the whole project"
     schema = SCHEMAS[log.document.kind]

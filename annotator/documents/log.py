@@ -21,6 +21,7 @@ from .authorship import CHECKPOINT_REVISIONS, add_checkpoint
 from .conflicts import written_after, written_by_others
 from .draft import Draft
 from .entries import ADMINISTRATIVE, DocumentLog
+from .kinds import ArraySpec
 from .models import Document, Entry
 from .patch import Op, Paint, Patch, pack, subject_of
 from .schema import SCHEMAS, Schema
@@ -43,14 +44,25 @@ def locked(document: Document) -> Iterator[int]:
         yield head_of(document, locking=True)
 
 
+@contextmanager
+def locked_with_arrays(document: Document) -> Iterator[tuple[int, dict[str, ArraySpec]]]:
+    """The same, with its arrays. Their files are read before the lock, unless it has just been refined."""
+    schema, refined_at = SCHEMAS[document.kind], document.refined_revision
+    specs = schema.arrays(document)
+    with locked(document) as head:
+        yield head, specs if document.refined_revision == refined_at else schema.arrays(document)
+
+
 def head_of(document: Document, locking: bool = False) -> int:
-    """The latest revision of the document and its siblings. It also notices a move since it was read."""
+    """The latest revision of the document and its siblings. It notices a move or a refinement, too."""
     while True:
         root = document.root_id
         heads, places = _head(root, locking), _place(document.id)
         if not places:
             raise Refused("It has been erased.")
-        document.parent_id, document.moved_revision, document.blind_user_id = places[0]
+        document.parent_id, document.moved_revision, document.refined_revision, document.blind_user_id = (
+            places[0]
+        )
         if document.root_id == root:
             return heads[0][0]
 
@@ -63,7 +75,9 @@ def _head(root: UUID, locking: bool) -> QuerySet:
 
 @prepared
 def _place(document: UUID) -> QuerySet:
-    return Document.objects.filter(pk=document).values_list("parent", "moved_revision", "blind_user")
+    return Document.objects.filter(pk=document).values_list(
+        "parent", "moved_revision", "refined_revision", "blind_user"
+    )
 
 
 @prepared
@@ -89,8 +103,7 @@ def commit(document: Document, author: AbstractUser | None, patch: Patch, import
         raise Refused('A patch needs either "ops" or "undoes".')
     author_id = author.pk if author else None
     schema = SCHEMAS[document.kind]
-    specs = schema.arrays(document)
-    with locked(document) as head:
+    with locked_with_arrays(document) as (head, specs):
         for earlier in _logged(document.id, patch.id):
             if earlier.author_id != author_id:
                 raise Refused("Someone else's patch has this id.")
@@ -104,6 +117,8 @@ def commit(document: Document, author: AbstractUser | None, patch: Patch, import
                 ops, undoes, notices = [], None, ["That edit had already been undone."]
         else:
             ops = log.under_present_ids(patch.ops, patch.base)
+            if patch.base:  # no document has a revision 0, so that base says nothing about its elements
+                ops = log.on_present_elements(ops, patch.base)
             written = written_by_others(log, min(patch.base, head), author_id, patch.client)
         refusal = author and document.why_read_only(author.pk)
         if refusal and any(subject_of(op) not in schema.private for op in ops):

@@ -32,6 +32,7 @@ class Document(models.Model):
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
     revision = models.PositiveIntegerField(default=0)  # of the latest patch to it or to a child
     moved_revision = models.PositiveIntegerField(default=0)  # at which it came from another parent, if it did
+    refined_revision = models.PositiveIntegerField(default=0)  # at which its elements were last split
     content_digest = models.CharField(
         max_length=64, blank=True, db_index=True
     )  # of what it was imported from
@@ -131,6 +132,17 @@ class Move(models.Model):
     aliases = (
         models.JSONField()
     )  # the ids that some of its labels have under the new parent, by their old ones
+
+    class Meta:
+        ordering = ["revision"]
+
+
+class Refinement(models.Model):
+    """A split of the elements of a document's arrays. Each element's pieces follow one another."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="refinements")
+    revision = models.PositiveIntegerField()  # the first that counts the pieces
+    pieces = models.BinaryField()  # how many each element became
 
     class Meta:
         ordering = ["revision"]

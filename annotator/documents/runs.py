@@ -16,6 +16,18 @@ def to_runs(indices: np.ndarray) -> list[int]:
 
 
 def from_runs(runs: list[int] | np.ndarray, length: int) -> np.ndarray:
+    starts, ends = _bounds(runs, length)
+    counts = ends - starts
+    return np.repeat(ends - np.cumsum(counts), counts) + np.arange(counts.sum())
+
+
+def refined_runs(runs: list[int], firsts: np.ndarray) -> list[int]:
+    """The runs of the elements' pieces. Element i has become those from `firsts[i]` up to `firsts[i + 1]`."""
+    starts, ends = _bounds(runs, len(firsts) - 1)
+    return np.column_stack([firsts[starts], firsts[ends] - firsts[starts]]).ravel().tolist()
+
+
+def _bounds(runs: list[int] | np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
     if len(runs) % 2:
         raise Refused("Runs must be pairs of a start and a count.")
     starts, counts = np.array(runs, np.int64).reshape(-1, 2).T
@@ -24,7 +36,7 @@ def from_runs(runs: list[int] | np.ndarray, length: int) -> np.ndarray:
         raise Refused("Runs must rise and must not overlap.")
     if len(ends) and ends[-1] > length:
         raise Refused(f"A run goes past the last of the {length:,} elements.")
-    return np.repeat(ends - np.cumsum(counts), counts) + np.arange(counts.sum())
+    return starts, ends
 
 
 def by_value(indices: np.ndarray, values: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

@@ -1,7 +1,9 @@
 """A document's records and label arrays at one revision."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from uuid import UUID
+
+import numpy as np
 
 from .arrays import PackedArrays
 from .patch import Delete, Fields, Key, Op, Paint, Set
@@ -14,6 +16,8 @@ class State:
     records: dict[Key, Fields]  # the live ones, oldest first
     arrays: PackedArrays  # a slot per element
     slots: dict[UUID, int]
+    # An earlier state has today's elements too. See `refinements_of`.
+    refinements: dict[int, np.ndarray] = field(default_factory=dict)
 
     def of_kind(self, kind: str) -> dict[UUID, Fields]:
         return {uuid: fields for (each, uuid), fields in self.records.items() if each == kind}

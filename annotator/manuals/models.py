@@ -53,6 +53,11 @@ class Manual(models.Model):
         return [Page(**page) for page in self.page_list]
 
     @property
+    def home(self) -> str:
+        """The folder that has all its files."""
+        return self.folder
+
+    @property
     def face_count(self) -> int:
         return sum(count for _, count in self.meshes)
 

@@ -48,6 +48,7 @@ class Intake:
     key: str = field(default_factory=lambda: str(uuid4()))  # names its folders; the same on a second try
     job: Job | None = None
     again: bool = False  # also import what the project has already
+    edge: float | None = None  # metres; scans get triangles with no longer edge
 
 
 @dataclass
@@ -119,8 +120,9 @@ def start_import(
     scene: int | None,
     details: dict[str, str],
     again: bool,
+    edge: float | None = None,
 ) -> Job:
-    arguments = {"scene": scene, "details": details, "again": again}
+    arguments = {"scene": scene, "details": details, "again": again, "edge": edge}
     return start_with_files(Job(project=project, author=author, kind="import", arguments=arguments), files)
 
 
@@ -167,7 +169,7 @@ def uploaded_files(job: Job, archives: ExitStack) -> tuple[Bundle, list[FormatEr
 def _run_job(job: Job, report: jobs.Report) -> str:
     given = job.arguments
     intake = Intake(job.project, job.author, given["details"], given["scene"], report, str(job.id), job)
-    intake.again = given.get("again", False)
+    intake.again, intake.edge = given.get("again", False), given.get("edge")
     outcomes: list[Imported | FormatError] = []
     try:
         with ExitStack() as archives:

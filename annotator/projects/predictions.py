@@ -103,12 +103,16 @@ def keep(project: Project, predictions: Predictions, report: jobs.Report) -> dic
         ):
             report((is_sound + done / count) / 2, f"{'Keeping' if is_sound else 'Checking'} {row.export_id}")
             if is_sound:
-                write_file(_stored_name(row), msgspec.json.encode(prediction))
+                store(row, prediction)
                 rows.append(row)
     notices = unknown_notice({*predictions.scans, *predictions.manuals}, rows)
     if not rows:
         raise Refused(notices[0])
     return {"kept": [row.export_id for row in rows], "notices": notices}
+
+
+def store(row: Any, prediction: msgspec.Struct) -> None:
+    write_file(_stored_name(row), msgspec.json.encode(prediction))
 
 
 def has_kept(row: Any) -> bool:

@@ -1,5 +1,6 @@
 """Between a scan's document and the plain annotation that the file formats use."""
 
+from collections.abc import Collection
 from dataclasses import asdict
 from typing import Any
 from uuid import UUID, uuid4
@@ -14,6 +15,7 @@ from annotator.documents.state import State
 from annotator.formats.annotation import Alignment, Annotation, InsideChoices, Label, Physics, Source
 
 from . import records
+from .face_hashes import face_hashes
 from .models import Scan
 from .records import FACES, ONLY
 
@@ -106,11 +108,10 @@ def annotation_ops(annotation: Annotation, scene_labels: dict[UUID, Fields]) -> 
     return ops + _source_ops(ONLY, annotation.source)
 
 
-def stamps_of(annotation: Annotation) -> np.ndarray:
+def stamps_of(annotation: Annotation, refinements: Collection[np.ndarray] = ()) -> np.ndarray:
     """For each label, the sum of a hash of its faces' numbers, modulo 2**32. The browser does the same."""
-    hashes = np.arange(1, len(annotation.face_labels) + 1, dtype=np.uint32) * np.uint32(0x9E3779B1)
     sums = np.zeros(len(annotation.labels) + 1, np.uint32)
-    np.add.at(sums, annotation.face_labels, (hashes ^ hashes >> 15) * np.uint32(0x85EBCA6B))
+    np.add.at(sums, annotation.face_labels, face_hashes(len(annotation.face_labels), refinements))
     return sums[:-1]
 
 

@@ -72,7 +72,7 @@ class Layout:
 
     @cached_property
     def _stamps(self) -> np.ndarray:
-        return stamps_of(self.annotation)
+        return stamps_of(self.annotation, self.state.refinements.values())
 
     def members(self, index: int) -> list[int]:
         """A label and its parts, as far as they are painted."""

@@ -41,7 +41,10 @@ class Scan(models.Model):
     source = models.CharField(max_length=300, blank=True)
     licence = models.CharField(max_length=200, blank=True)
     notes = models.TextField(max_length=10_000, blank=True)
-    folder = models.CharField(max_length=100, db_index=True)  # its stored files, which never change
+    # Stored files never change. `home` has all that is the scan's, and `folder` its present mesh. They are
+    # the same until it gets finer triangles.
+    home = models.CharField(max_length=100, db_index=True)
+    folder = models.CharField(max_length=150, db_index=True)
     files = models.JSONField(default=list)  # the names of the files that it was made from
     face_count = models.PositiveIntegerField()
     notices = models.JSONField(default=list)

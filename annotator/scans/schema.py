@@ -39,7 +39,7 @@ class ScanSchema(Schema):
     private = ("mark", records.PRIVATE)
 
     def arrays(self, document: Document) -> dict[str, ArraySpec]:
-        shares = store.area_shares(_folder(document.id))
+        shares = store.area_shares(_folder(document.id, document.refined_revision))
         return {
             records.FACES: ArraySpec(len(shares), shares, "label"),
             records.PRIVATE: ArraySpec(len(shares), label_kind="mark"),
@@ -77,7 +77,7 @@ class ScanSchema(Schema):
 
 
 @lru_cache(maxsize=1024)
-def _folder(document: UUID) -> str:
+def _folder(document: UUID, refined_revision: int) -> str:
     return Scan.objects.values_list("folder", flat=True).get(document=document)
 
 

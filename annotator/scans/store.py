@@ -1,4 +1,4 @@
-"""A scan's stored files. They are written once, at import, so what is read from them can be cached."""
+"""A scan's stored files. They are written once, so what is read from them can be cached."""
 
 import io
 from functools import lru_cache
@@ -11,19 +11,21 @@ from annotator.formats.meshes.image_metadata import without_metadata
 from annotator.formats.meshes.textures import Texture
 from annotator.formats.packed import pack_arrays, pack_segments, unpack_arrays
 from annotator.formats.surface import Material, Surface
-from annotator.geometry import Mesh
+from annotator.geometry import Mesh, segment
 from annotator.geometry.mesh.frames import Up, frame_matrix
 from annotator.geometry.mesh.raster import dollhouse
 from annotator.projects.storage import read_file, write_file
 
 THUMBNAIL = (320, 200)
+FINER = "/finer-"  # starts the name of a finer mesh's folder, inside its scan's home
 
 
 def save_surface(folder: str, surface: Surface) -> None:
     mesh = surface.mesh
     textures = list(dict.fromkeys(material.texture for material in surface.materials if material.texture))
     for number, texture in enumerate(textures):
-        write_file(f"{folder}/texture-{number}", texture.data)
+        if FINER not in folder:
+            write_file(_texture_name(folder, number), texture.data)
     materials = [
         {"color": material.color, "texture": textures.index(material.texture) if material.texture else None}
         for material in surface.materials
@@ -45,7 +47,21 @@ def save_surface(folder: str, surface: Surface) -> None:
     write_file(f"{folder}/areas", (mesh.areas / mesh.areas.sum()).astype("<f4").tobytes())
 
 
-def save_segments(folder: str, levels: list[np.ndarray]) -> None:
+def _texture_name(folder: str, number: int) -> str:
+    """A finer mesh has the imported one's textures."""
+    return f"{folder.partition(FINER)[0]}/texture-{number}"
+
+
+def save_segments(
+    folder: str, surface: Surface, face_colors: np.ndarray | None, metres_per_unit: float
+) -> None:
+    """Segments it. Where it has a texture, they end at the seams in that."""
+    if surface.textured:
+        levels = segment(
+            surface.mesh.transformed(frame_matrix("+z", metres_per_unit)), face_colors, surface.colors_at
+        )
+    else:
+        levels = segment(surface.mesh, face_colors)
     write_file(f"{folder}/segments", pack_segments(levels))
 
 
@@ -56,14 +72,14 @@ def load_segments(folder: str, level: int) -> np.ndarray:
 
 def load_texture(folder: str, number: int) -> bytes:
     """As the browser must get it. Earlier versions stored textures with their EXIF data."""
-    return without_metadata(read_file(f"{folder}/texture-{number}"))
+    return without_metadata(read_file(_texture_name(folder, number)))
 
 
 def load_surface(folder: str, with_textures: bool = True) -> Surface:
     looks, arrays = unpack_arrays(read_file(f"{folder}/display"))
     _, exact = unpack_arrays(read_file(f"{folder}/exact"))
     textures = [
-        Texture(read_file(f"{folder}/texture-{number}"), extension) if with_textures else None
+        Texture(read_file(_texture_name(folder, number)), extension) if with_textures else None
         for number, extension in enumerate(looks["textures"])
     ]
     return Surface(
@@ -81,6 +97,12 @@ def load_surface(folder: str, with_textures: bool = True) -> Surface:
         arrays.get("face_materials"),
         arrays.get("uv"),
     )
+
+
+@lru_cache(maxsize=1)
+def shared_surface(folder: str) -> Surface:
+    """For tools that only read it. It keeps its decoded textures, which are large, so only one is kept."""
+    return load_surface(folder)
 
 
 @lru_cache(maxsize=32)

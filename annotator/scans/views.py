@@ -11,6 +11,6 @@ from .schema import ScanSchema
 def workspace(request: HttpRequest, pk: int) -> HttpResponse:
     scan = get_object_or_404(live_scans().visible_to(request.user), pk=pk)
     about = {"id": scan.pk, "name": scan.name, "exportId": scan.export_id, "document": scan.document_id}
-    about |= {"notices": scan.notices, "hasPredictions": has_kept(scan)}
+    about |= {"notices": scan.notices, "hasPredictions": has_kept(scan), "face_count": scan.face_count}
     about["kindsFollowingLabels"] = [name for name, kind in ScanSchema.kinds.items() if kind.follows_label]
     return app_page(request, "scan.html", scan.name, scan.scene.project, scan=about)

@@ -7,6 +7,7 @@ import numpy as np
 from annotator.formats.bundle import Bundle, Member
 from annotator.formats.meshes.ply import read_ply, write_ply
 from annotator.geometry import ClickSelector, Mesh, segment, suggest_box, suggest_joints
+from annotator.geometry.mesh.appearance import vertex_colors_at
 from annotator.geometry.mesh.raster import dollhouse
 from annotator.geometry.segmentation.flood_fill import crease_angles, flood
 
@@ -19,7 +20,7 @@ def warm_import() -> None:
     mesh, file = _toy(), io.BytesIO()
     write_ply(file, dict(zip("xyz", mesh.vertices.T, strict=True)), mesh.faces, {})
     read_ply(Bundle({"toy": Member(0, lambda: io.BytesIO(file.getvalue()))}), "toy")
-    segment(mesh)
+    segment(mesh, None, vertex_colors_at(mesh))
     dollhouse(mesh, None, 4, 4)
 
 
@@ -28,4 +29,4 @@ def warm_tools() -> None:
     flood(mesh, crease_angles(mesh), 0, 1.0)
     suggest_box(mesh, np.ones(4, bool))
     suggest_joints(mesh, np.arange(4) < 2, np.arange(4) >= 2)
-    ClickSelector(mesh, np.arange(4)).select([0], [1, 2, 3], np.ones(4, bool))
+    ClickSelector(mesh, np.arange(4), parts=True).select([0], [1, 2, 3], np.ones(4, bool))

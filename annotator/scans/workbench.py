@@ -5,6 +5,7 @@ from annotator.projects.jobs import JobKind
 from annotator.projects.predictions import PredictionHooks
 from annotator.team.workbench import Workbench
 
+from . import refining
 from .assist import tasks
 from .captures import exports as capture_exports
 from .captures import processing
@@ -24,6 +25,7 @@ WORKBENCH = Workbench(
     formats=multiscan.FORMATS | capture_exports.FORMATS | simulators.FORMATS | points.FORMATS,
     job_kinds={
         "renaming": JobKind(rename, can_stop_halfway=False),
+        refining.KIND: refining.JOB,
         tasks.KIND: JobKind(tasks.run, is_interactive=True),
         simulation.KIND: JobKind(simulation.run_trial, is_interactive=True),
         processing.KIND: JobKind(processing.run_job, processing.clean_up),

@@ -113,7 +113,7 @@ def start_erasing_project(project: Project, admin: User) -> Job:
 def _erase_project(job: Job, report: jobs.Report) -> str:
     """The files go first, since this job's row goes with the project."""
     project = job.project
-    folders = [subject(each).folder for each in workable(project.documents.all())]
+    folders = [subject(each).home for each in workable(project.documents.all())]
     folders += [folder for each in PROCEDURES.values() for folder in each.other_folders(project)]
     for folder in (*folders, *(each.folder for each in project.jobs.all())):
         delete_folder(folder)

@@ -76,13 +76,13 @@ def _changed_since_review(document: Document, state: State) -> set[UUID] | None:
     reviews = [phase.reviewed_revision or 0 for phase in submitted or waiting]
     if not min(reviews, default=0):
         return None
-    versions = document.moved_revision, document.project.vocabulary_version
+    versions = document.moved_revision, document.refined_revision, document.project.vocabulary_version
     return touched_since(_reviewed_state(document, min(reviews), versions), state)
 
 
 @lru_cache(maxsize=16)
-def _reviewed_state(document: Document, revision: int, versions: tuple[int, int]) -> State:
-    """Cached, since reading it undoes every later edit. Only a move or a renaming changes it."""
+def _reviewed_state(document: Document, revision: int, versions: tuple[int, ...]) -> State:
+    """Cached, since reading it undoes every later edit. Only what `versions` counts changes it."""
     state = read_state(document, revision)
     state.arrays.flatten()
     return state

@@ -87,7 +87,7 @@ class Procedure(ABC):
     def prepare_erasing(self, document: Document) -> list[str]:
         """Tidies up after a document that is about to be erased, and gives the folders that only it uses."""
         row = subject(document)
-        return [] if type(row).objects.filter(folder=row.folder).exclude(pk=row.pk).exists() else [row.folder]
+        return [] if type(row).objects.filter(folder=row.folder).exclude(pk=row.pk).exists() else [row.home]
 
     def other_folders(self, project: Project) -> list[str]:
         """What is stored for the project that is no document's."""

@@ -1,5 +1,6 @@
 """What all endpoints share."""
 
+import re
 from typing import Any, cast
 
 from django.core.exceptions import TooManyFieldsSent, TooManyFilesSent
@@ -7,6 +8,7 @@ from django.db.models import QuerySet
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import exceptions, viewsets
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import exception_handler
@@ -16,6 +18,7 @@ from annotator.core.errors import Refused
 from annotator.formats.errors import FormatError
 from annotator.projects.models import User
 from annotator.projects.storage import open_stream
+from annotator.scans.models import Scan
 
 BINARY = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
 CSV = {(200, "text/csv"): OpenApiTypes.STR}
@@ -23,10 +26,23 @@ ID: dict[str, Any] = {"min_value": 0, "max_value": 2**62}
 FOR_EVER = "private, max-age=31536000, immutable"
 
 
+class Outdated(exceptions.APIException):
+    status_code = 409
+    default_detail = "This scan has finer triangles now. Reload the page to get them."
+
+
 class MemberViewSet(viewsets.GenericViewSet):
     """Reaches only what belongs to the user's projects. Anything else is not found."""
 
     lookup_value_regex = "[0-9]{1,18}"
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """A page says how many faces it shows, so that it gets no answer about other ones."""
+        super().initial(request, *args, **kwargs)
+        if shown := re.fullmatch(r"([0-9]{1,18}) ([0-9]{1,9})", request.headers.get("Joinery-Faces", "")):
+            scan = Scan.objects.visible_to(request.user).filter(pk=shown[1])
+            if scan.exclude(face_count=shown[2]).exists():
+                raise Outdated
 
     @property
     def user(self) -> User:

@@ -3,6 +3,7 @@
 from uuid import UUID
 
 import msgspec
+import numpy as np
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from rest_framework import serializers
@@ -12,7 +13,7 @@ from rest_framework.request import Request
 from annotator.core.access import find_visible
 from annotator.core.prepared import prepared
 from annotator.documents.arrays import slots_elsewhere
-from annotator.documents.entries import MOVE, DocumentLog, entries_under
+from annotator.documents.entries import MOVE, REFINE, DocumentLog, entries_under
 from annotator.documents.log import commit, head_of
 from annotator.documents.models import Document, Entry
 from annotator.documents.patch import Op, Patch, unpack
@@ -26,6 +27,13 @@ PAGE = 500
 SHOWN = ("revision", "uuid", "document_id", "origin", "created_at", "undoes", "effects", "held", "notices")
 
 
+class Refinement(msgspec.Struct):
+    """At `revision`, each element became this many `pieces`, which follow one another."""
+
+    revision: int
+    pieces: list[int]
+
+
 class Snapshot(msgspec.Struct):
     """`ops` builds the state from nothing. `history` lists your own patches, each with the one it undoes."""
 
@@ -34,6 +42,7 @@ class Snapshot(msgspec.Struct):
     ops: list[Op]
     history: list[tuple[UUID, UUID | None]]
     used_elsewhere: list[UUID]
+    refinements: list[Refinement] = []
 
 
 class LogEntry(msgspec.Struct):
@@ -96,7 +105,7 @@ class DocumentViewSet(MemberViewSet):
         document = self.get_object()
         state = read_state(document, self.valid(At, request.query_params).get("revision"))
         own = document.entries.filter(author=self.user, revision__lte=state.revision)
-        own = own.exclude(origin__in=("import", MOVE))
+        own = own.exclude(origin__in=("import", MOVE, REFINE))
         elsewhere = slots_elsewhere(document)
         return structs.reply(
             Snapshot(
@@ -105,6 +114,7 @@ class DocumentViewSet(MemberViewSet):
                 state.as_ops(),
                 list(own.order_by("revision").values_list("uuid", "undoes")),
                 [uuid for uuid, slot in state.slots.items() if slot in elsewhere],
+                [Refinement(at, np.diff(firsts).tolist()) for at, firsts in state.refinements.items()],
             )
         )
 

@@ -19,6 +19,7 @@ from annotator.projects.imports import start_import
 from annotator.projects.models import Archive, Job, Project
 from annotator.scans.imports.importer import DETAILS
 from annotator.scans.models import Scan
+from annotator.scans.refining import LONGEST_EDGE, SHORTEST_EDGE
 
 from ..common.openapi import json_field
 from ..common.views import BINARY, MemberViewSet, stored_file
@@ -102,10 +103,16 @@ class ImportSerializer(UploadSerializer, serializers.ModelSerializer):
         ["manual"], required=False, help_text="Refuses meshes that come without pages. They would be scans."
     )
     again = serializers.BooleanField(default=False, help_text="Also imports what the project has already.")
+    edge = serializers.FloatField(
+        required=False,
+        min_value=SHORTEST_EDGE,
+        max_value=LONGEST_EDGE,
+        help_text="Divides scans' triangles until no edge is longer, in metres.",
+    )
 
     class Meta:
         model = Scan
-        fields = ("files", "paths", "scene", "category", "name", "kind", "again", *DETAILS)
+        fields = ("files", "paths", "scene", "category", "name", "kind", "again", "edge", *DETAILS)
 
 
 class ExportSerializer(serializers.Serializer):
@@ -187,8 +194,8 @@ class StartViewSet(MemberViewSet):
         )
         if given.pop("scene", None) is not None and scene is None:
             raise Refused("This project has no such scene.")
-        again = given.pop("again")
-        job = start_import(project, self.user, files, scene and scene.pk, given, again)
+        again, edge = given.pop("again"), given.pop("edge", None)
+        job = start_import(project, self.user, files, scene and scene.pk, given, again, edge)
         return Response(JobSerializer(job).data, 202)
 
     @extend_schema(responses=FormatSerializer(many=True))

@@ -23,9 +23,7 @@ from annotator.scans.models import Capture, CaptureFile, UploadAddress, live_sca
 from ..common.views import BINARY, ID, MemberViewSet, stored_file
 from ..projects.jobs import JobSerializer
 
-ITS_SCAN = live_scans().filter(
-    folder=Concat(OuterRef("folder"), Value(Capture.SCAN)), document__original=None
-)
+ITS_SCAN = live_scans().filter(home=Concat(OuterRef("folder"), Value(Capture.SCAN)), document__original=None)
 
 
 class CaptureFileSerializer(serializers.ModelSerializer):

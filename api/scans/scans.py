@@ -3,6 +3,7 @@
 import posixpath
 from typing import Any
 
+import numpy as np
 from django.db.models import CharField, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Cast, Concat, LPad
 from django.http import FileResponse, Http404, HttpResponse
@@ -17,16 +18,18 @@ from annotator.core.access import Role
 from annotator.core.errors import Refused
 from annotator.documents.models import Document, Record
 from annotator.projects.models import Project
-from annotator.scans import filing, store
+from annotator.scans import filing, lineage, refining, store
 from annotator.scans.annotations import frame_of
 from annotator.scans.imports.importer import DETAILS
 from annotator.scans.models import Scan, Scene, live_scans
 from annotator.scans.records import FrameRecord
 from annotator.team.bin import set_deleted
 
+from ..common import structs
 from ..common.openapi import json_field
 from ..common.structs import reference
 from ..common.views import BINARY, FOR_EVER, ID, MemberViewSet, stored_file
+from ..projects.jobs import JobSerializer
 
 
 class SceneSerializer(serializers.ModelSerializer):
@@ -99,6 +102,12 @@ class ScanSerializer(serializers.ModelSerializer):
         )
         fields += ("revision", "edited_at", "progress", "status", "frame")
 
+    def update(self, scan: Scan, given: dict[str, Any]) -> Scan:
+        """Only what is given, since the scan may have been moved or refined meanwhile."""
+        vars(scan).update(given)
+        scan.save(update_fields=given)
+        return scan
+
     def get_progress(self, scan: Scan) -> float:
         return round(min(max(scan.document.progress, 0.0), 1.0), 5)
 
@@ -123,6 +132,10 @@ class FacetsSerializer(serializers.Serializer):
 class MoveSerializer(serializers.Serializer):
     scene = serializers.IntegerField(allow_null=True, help_text="Null for a new scene.", **ID)
     name = serializers.CharField(default="", allow_blank=True, max_length=200, help_text="Of a new scene.")
+
+
+class RefinedLabel(serializers.Serializer):
+    label = serializers.UUIDField(default=None, help_text="Default: the whole scan.")
 
 
 class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberViewSet):
@@ -168,6 +181,29 @@ class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberView
         filing.move_scan(scan, scene, self.user, given["name"])
         return self._shown(scan)
 
+    @structs.described(None, refining.FinenessChoices, parameters=[RefinedLabel])
+    @action(detail=True)
+    def refinement(self, request: Request, pk: str) -> HttpResponse:
+        """How many faces finer triangles would take."""
+        scan, given = self.get_object(), self.valid(RefinedLabel, request.query_params)
+        return structs.reply(refining.choices(scan, self.user, given["label"]))
+
+    @extend_schema(request=structs.body(refining.Fineness), responses={202: JobSerializer})
+    @refinement.mapping.post
+    def refine(self, request: Request, pk: str) -> Response:
+        """Starts the job that divides its triangles. Its faces get new numbers, and all else stays."""
+        job = refining.start(self.get_object(), self.user, structs.read(request, refining.Fineness))
+        return Response(JobSerializer(job).data, 202)
+
+    @extend_schema(responses=BINARY)
+    @action(detail=True, url_path="source-faces")
+    def source_faces(self, request: Request, pk: str) -> HttpResponse:
+        """For each face, the imported one that it lies in, as little-endian 32-bit integers."""
+        scan = self.get_object()
+        origin = lineage.load(scan.folder)
+        faces = origin.source_faces if origin else np.arange(scan.face_count, dtype="<i4")
+        return HttpResponse(faces.tobytes(), "application/octet-stream")
+
     @extend_schema(responses=BINARY)
     @action(detail=True)
     def mesh(self, request: Request, pk: str) -> FileResponse:
@@ -204,7 +240,7 @@ class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberView
         if int(number) >= len(scan.files):
             raise Http404("There is no such file.")
         name = posixpath.basename(scan.files[int(number)])
-        return stored_file(f"{scan.folder}/source-{int(number)}", "application/octet-stream", save_as=name)
+        return stored_file(f"{scan.home}/source-{int(number)}", "application/octet-stream", save_as=name)
 
     def _fixed_file(self, name: str) -> FileResponse:
         return stored_file(f"{self.get_object().folder}/{name}", "application/octet-stream", self._cache())

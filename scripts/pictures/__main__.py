@@ -7,7 +7,7 @@ from scripts.sample_files import write_samples
 from tests.harness.browser import chromium, new_page
 from tests.harness.server import Server
 
-from . import first_manual, first_scan, guides
+from . import doors, first_manual, first_scan, guides
 
 
 def main() -> None:
@@ -23,6 +23,7 @@ def main() -> None:
         page = new_page(browser, admin, errors)
         first_scan.follow(page, admin, samples)
         first_manual.follow(page, admin, samples)
+        doors.show_front_view(page, admin)
     assert not errors, errors
 
 

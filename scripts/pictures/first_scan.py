@@ -131,7 +131,7 @@ def smart_select(workspace: Workspace, point: tuple[float, float, float]) -> Non
 
 def name_selection(workspace: Workspace, name: str, key: str = "n") -> None:
     workspace.name(name, key)
-    expect(workspace.page.get_by_text("Click the middle of a thing")).to_be_visible()
+    expect(workspace.page.get_by_text("Click a thing to choose it")).to_be_visible()
     expect(workspace.page.get_by_label("Selected label", exact=True)).not_to_contain_text("0 faces · 0.00")
     workspace.saved()
 

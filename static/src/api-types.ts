@@ -449,6 +449,14 @@ export interface Endpoints {
     body: ProposalQuestion;
     answer: Job;
   };
+  "GET scans/{}/refinement/": {
+    body: undefined;
+    answer: FinenessChoices;
+  };
+  "POST scans/{}/refinement/": {
+    body: Fineness;
+    answer: Job;
+  };
   "POST scans/{}/restore/": {
     body: undefined;
     answer: Scan;
@@ -460,6 +468,10 @@ export interface Endpoints {
   "POST scans/{}/smart-select/": {
     body: ClickQuestion;
     answer: Faces;
+  };
+  "GET scans/{}/source-faces/": {
+    body: undefined;
+    answer: undefined;
   };
   "POST scans/{}/suggest-box/": {
     body: FitQuestion;
@@ -653,6 +665,7 @@ export interface Snapshot {
   ops: (Set1 | Delete | Paint | Relabel)[];
   history: [string, string | null][];
   used_elsewhere: string[];
+  refinements: Refinement[];
 }
 /**
  * Makes a record, or sets some of its fields. A null value removes the field.
@@ -695,6 +708,13 @@ export interface Relabel {
   array: string;
   source: string;
   target: string | null;
+}
+/**
+ * At `revision`, each element became this many `pieces`, which follow one another.
+ */
+export interface Refinement {
+  revision: number;
+  pieces: number[];
 }
 export interface Agreement {
   scores: {
@@ -1945,6 +1965,28 @@ export interface FitJoint {
   pairs?: [[number, number, number], [number, number, number]][];
 }
 /**
+ * Only those that would change something. `refusal` says why you cannot choose, if you cannot.
+ */
+export interface FinenessChoices {
+  choices: FinenessChoice[];
+  most_faces: number;
+  refusal: string | null;
+}
+/**
+ * `faces` is an estimate for the whole scan.
+ */
+export interface FinenessChoice {
+  edge: number;
+  faces: number;
+}
+/**
+ * No edge stays longer than `edge` metres: in the whole scan, or on a `label`, its parts and its rim.
+ */
+export interface Fineness {
+  edge: number;
+  label?: string | null;
+}
+/**
  * `clicks` are in order, each a face and whether it is wanted. Only faces that have the label `within`
  * are chosen; null means those with none. Each step of `grow` prefers a larger choice, or a smaller.
  */
@@ -2110,6 +2152,10 @@ export interface ImportRequest {
    * Also imports what the project has already.
    */
   again?: boolean;
+  /**
+   * Divides scans' triangles until no edge is longer, in metres.
+   */
+  edge?: number;
   room_type?: string;
   source?: string;
   licence?: string;

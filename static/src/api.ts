@@ -39,6 +39,13 @@ export function apiHeaders(): Record<string, string> {
   return { "X-CSRFToken": csrf, "Joinery-User": String(context.user.id) };
 }
 
+/** The scan may get finer triangles while this page is open. Its edits are then still understood, but no question is. */
+function facesHeader(path: string): Record<string, string> {
+  const { scan } = context;
+  const isAboutFaces = scan && !/^jobs\/|\/(patches|log|review)\//.test(path);
+  return isAboutFaces ? { "Joinery-Faces": `${scan.id} ${scan.face_count}` } : {};
+}
+
 export function errorFrom(status: number, body: unknown): ApiError {
   if (status === 401) return new ApiError(status, "You are signed out. Sign in again.");
   const messages = Object.entries(body ?? {}).map(([field, text]) =>
@@ -54,7 +61,7 @@ export async function request(
   signal?: AbortSignal,
 ): Promise<Response> {
   const isForm = body instanceof FormData;
-  const headers = { ...apiHeaders(), ...(isForm ? {} : { "Content-Type": "application/json" }) };
+  const headers = { ...apiHeaders(), ...facesHeader(path), ...(isForm ? {} : { "Content-Type": "application/json" }) };
   const response = await fetch(`/api/${path}`, {
     method,
     headers,

@@ -30,7 +30,7 @@ def test_clicks_choose_things_and_naming_paints_them(kitchen_of):
     workspace = kitchen_of(False, False).open(**VIEW)
     page = workspace.page
     workspace.press("Shift+G")
-    expect(page.get_by_text("Click the middle of a thing")).to_be_visible()
+    expect(page.get_by_text("Click a thing to choose it")).to_be_visible()
     workspace.drag(TABLE)
     workspace.press("Escape")
     workspace.drag(BIN)

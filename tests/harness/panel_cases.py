@@ -7,6 +7,7 @@ import numpy as np
 
 from annotator.demo.cabinets import random_cabinet
 from annotator.formats.surface import Surface
+from annotator.geometry.parts.finding import find_parts
 from tests.harness.real_fronts import REAL_OBJECTS
 from tests.harness.real_furniture import CATEGORIES, furniture
 
@@ -24,6 +25,12 @@ class PanelCase:
     closed: list[np.ndarray]
     standing_open: list[np.ndarray]
     unclear: list[np.ndarray]
+    file: str = ""
+
+    def found(self) -> list[np.ndarray]:
+        """With no help from its category."""
+        parts = find_parts(self.surface.mesh, self.faces, self.surface.colors_at)
+        return [np.isin(np.arange(len(self.faces)), [*each.faces, *each.handle]) for each in parts]
 
     def ious(self, found: list[np.ndarray], truth: list[np.ndarray]) -> np.ndarray:
         areas = self.surface.mesh.areas
@@ -57,7 +64,7 @@ def room_cases() -> Iterator[PanelCase]:
             for is_open in (False, True)
         )
         unclear = [thing.faces(region) for region in thing.unclear]
-        yield PanelCase(thing.name, thing.category, thing.surface, thing.faces(), closed, opened, unclear)
+        yield PanelCase(thing.name, thing.category, thing.surface, thing.faces(), closed, opened, unclear, thing.scan)
 
 
 def furniture_cases() -> Iterator[PanelCase]:
@@ -65,7 +72,7 @@ def furniture_cases() -> Iterator[PanelCase]:
     for name, category in CATEGORIES.items():
         real = furniture(name, posed=True)
         parts = [real.parts == each for each in real.joints]
-        yield PanelCase(name, category, Surface(real.mesh), real.parts >= 0, [], parts, [])
+        yield PanelCase(name, category, Surface(real.mesh), real.parts >= 0, [], parts, [], f"{name}.glb")
 
 
 def generated_cases(seeds: range) -> Iterator[PanelCase]:

@@ -40,7 +40,8 @@ def noise(random: Generator, shape: tuple[int, ...], rows: float, columns: float
     return cv2.resize(coarse.astype(np.float32), (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
 
 
-def draw(design: Design, widest_seam: float, random: Generator) -> Drawing:
+def draw(design: Design, widest_seam: float, roughness: float, random: Generator) -> Drawing:
+    """A `roughness` of 0 leaves out the faults of scanning, and 1 has them in full."""
     shape = round(design.size[1] / PIXEL), round(design.size[0] / PIXEL)
     paint = np.array(COLORS[random.integers(len(COLORS))], np.float32) * random.uniform(0.85, 1.05)
     paint = np.minimum(paint, 225)
@@ -56,9 +57,10 @@ def draw(design: Design, widest_seam: float, random: Generator) -> Drawing:
     for bay in design.bays:
         if bay.opens == "shelves":
             draw_shelves(drawing, bay, design.size[2], random)
-    _draw_clutter(drawing, design.size[1] - max(bay.bounds[3] for bay in design.bays), random)
-    _wear_edges(drawing, design, random)
-    _photograph(drawing, widest_seam, random)
+    if roughness > 0.5:
+        _draw_clutter(drawing, design.size[1] - max(bay.bounds[3] for bay in design.bays), random)
+        _wear_edges(drawing, design, random)
+    _photograph(drawing, widest_seam, roughness, random)
     return drawing
 
 
@@ -174,7 +176,7 @@ def _wear_edges(drawing: Drawing, design: Design, random: Generator) -> None:
     ]
 
 
-def _photograph(drawing: Drawing, widest_seam: float, random: Generator) -> None:
+def _photograph(drawing: Drawing, widest_seam: float, roughness: float, random: Generator) -> None:
     import cv2
 
     shape, uniform = drawing.relief.shape, random.uniform
@@ -183,14 +185,14 @@ def _photograph(drawing: Drawing, widest_seam: float, random: Generator) -> None
     light -= 1.6 * random.random() ** 2 * scipy.special.expit(6 * noise(random, shape, 1.2, 1.2) - 6)
     light += 0.09 * random.random() ** 2 * noise(random, shape, uniform(0.02, 0.15), uniform(0.02, 0.15))
     rows, columns = np.indices(shape, np.float32)
-    waver = uniform(0.001, 0.003 + widest_seam / 5) / PIXEL
+    waver = roughness * uniform(0.001, 0.003 + widest_seam / 5) / PIXEL
     columns, rows = (each + waver * noise(random, shape, 0.25, 0.25) for each in (columns, rows))
-    if random.random() < 0.4:  # photographs that do not line up
+    if random.random() < 0.4 * roughness:  # photographs that do not line up
         columns, rows = (
             each + uniform(0, 0.012) / PIXEL * (noise(random, shape, 0.3, 0.3) > 0.5)
             for each in (columns, rows)
         )
-    lit = (drawing.color * np.exp(light)[..., None]).astype(np.float32)
+    lit = (drawing.color * np.exp(roughness * light)[..., None]).astype(np.float32)
     warped = cv2.remap(
         lit,
         columns.astype(np.float32),
@@ -199,4 +201,4 @@ def _photograph(drawing: Drawing, widest_seam: float, random: Generator) -> None
         borderMode=cv2.BORDER_REPLICATE,
     )
     blurred = cv2.GaussianBlur(warped, (0, 0), uniform(0.4, 1.5))
-    drawing.color = (blurred + uniform(0.5, 3) * noise(random, shape, 0.01, 0.01)[..., None]).clip(0, 255)
+    drawing.color = (blurred + roughness * uniform(0.5, 3) * noise(random, shape, 0.01, 0.01)[..., None]).clip(0, 255)

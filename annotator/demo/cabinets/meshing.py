@@ -40,7 +40,8 @@ def random_cabinet(
     design = random_design(random, style, open_share)
     is_textured = edge is not None or random.random() < 0.65
     edge = edge or (random.uniform(0.02, 0.08) if is_textured else random.uniform(0.01, 0.025))
-    closed = draw(design, 0.011 if is_textured else 0.026, random)
+    roughness = float(np.clip(random.uniform(-0.3, 4), 0, 1))
+    closed = draw(design, 0.011 if is_textured else 0.026, roughness, random)
     body = Drawing(closed.color.copy(), closed.relief.copy(), closed.labels.copy(), closed.body_color)
     joints = {2 * i + 1: _joint(bay) for i, bay in enumerate(design.bays) if bay.opens != "shelves"}
     leaves = []
@@ -52,7 +53,7 @@ def random_cabinet(
             draw_shelves(body, bay, design.size[2], random)
             leaves.append(_leaf(closed, bay, replace(joint, state=0).motion(bay.opened), edge, random))
     skin = _merged([_carcass(body, design, edge, random), *leaves])
-    mesh = Mesh(_bumpy(skin.mesh.vertices, random) + design.elevation * Z, skin.mesh.faces)
+    mesh = Mesh(_bumpy(skin.mesh.vertices, random, roughness) + design.elevation * Z, skin.mesh.faces)
     strip = np.tile(0.85 * closed.body_color, (len(closed.color), STRIP, 1))
     atlas = np.hstack([body.color, strip, *([closed.color] if leaves else [])]).clip(0, 255).astype(np.uint8)
     lift = np.eye(4)
@@ -159,13 +160,13 @@ def _leaf(drawing: Drawing, bay: Bay, motion: np.ndarray, edge: float, random: G
     return replace(leaf, mesh=leaf.mesh.transformed(motion))
 
 
-def _bumpy(vertices: np.ndarray, random: Generator) -> np.ndarray:
+def _bumpy(vertices: np.ndarray, random: Generator, roughness: float = 1) -> np.ndarray:
     """A smooth function of the place, so that the skins stay joined."""
     bumps = np.zeros(vertices.shape)
     for wavelength in (0.12, 0.2, 0.4, 0.7, 1.5):
         waves = random.normal(0, 2 * np.pi / wavelength / 1.7, (3, 3))
         bumps += np.sin(vertices @ waves + random.uniform(0, 7, 3)) * wavelength**0.5
-    return vertices + bumps * random.uniform(0.0005, 0.004)
+    return vertices + bumps * roughness * random.uniform(0.0005, 0.004)
 
 
 def _textured(mesh: Mesh, atlas: np.ndarray, pixels: np.ndarray) -> Surface:

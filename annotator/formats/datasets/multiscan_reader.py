@@ -129,7 +129,9 @@ def read_json(bundle: Bundle, file: str) -> Any:
         raise FormatError(file, f"it is larger than the limit of {MAX_JSON_BYTES >> 20} MB.")
     try:
         return msgspec.json.decode(bundle.read(file).removeprefix(codecs.BOM_UTF8))
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+    except RecursionError as error:
+        raise FormatError(file, "it is nested too deeply.") from error
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise FormatError(file, f"it is not valid JSON in UTF-8 ({error}).") from error
 
 

@@ -23,7 +23,7 @@ import numpy as np
 from ..mesh.rays import cast
 from ..mesh.triangles import Mesh
 from ..parts.front_view import draw_view
-from ..parts.handles import Handles, find_handles
+from ..parts.handles import EDGE, THICKEST, Handles, find_handles
 from .joints import Joint, Kind
 from .open_hinges import open_hinges
 from .openings import EDGES, Cues, drawer_score, floor_height, hinge_score, opposite
@@ -36,6 +36,7 @@ SLIDE_CLEARANCE = 0.012  # metres by which a sliding door clears what it passes
 COLLISION_WEIGHT, MAX_COLLISION_PENALTY = 12, 4
 # Metres. A knob's longest side is within the first. A lever is longer, but within the other two.
 KNOB_SIZE, LEVER_WIDTH, LEVER_LENGTH = 0.13, 0.07, 0.3
+BAR_HEIGHT, BAR_LENGTH = 0.02, 0.15  # metres; a slender ridge of this size is a handle, and no bump
 MIN_EXTENSION = 0.06  # metres; a drawer's front that stands out less is taken as closed
 SLIDES = dict(zip(EDGES, ("left", "right", "down", "up"), strict=True))
 
@@ -109,8 +110,14 @@ class Features:
 
 
 def _handles(setting: Setting) -> Handles | None:
-    """From the part's picture where it has colours, since a real scan's bumps are as high as its handles."""
+    """A plain bar, or else from the part's picture, since a real scan's bumps are as high as most handles."""
     panel, found = setting.panel, None
+    if panel.handle is not None:
+        (thickness, length), height = np.sort(np.ptp(panel.handle[:, :2], axis=0)), panel.handle[1, 2] - panel.high[2]
+        if height > BAR_HEIGHT and length > max(3 * thickness, BAR_LENGTH) and thickness < THICKEST:
+            inset = np.minimum(panel.handle[0] - panel.low, panel.high - panel.handle[1])[:2].min()
+            if inset > EDGE:  # else it is a curled rim
+                return Handles(panel.handle[:, :2].reshape(1, 4), 1.0)
     if setting.colors_at:
         view = draw_view(setting.mesh, np.flatnonzero(setting.moving), panel.axes, setting.colors_at)
         found = find_handles(view, np.concatenate([panel.low[:2], panel.high[:2]]))

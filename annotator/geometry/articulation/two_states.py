@@ -113,7 +113,7 @@ def oddness(joint: Joint, part: Samples) -> float:
     if joint.kind == "translation":
         return 0.0
     nearest = np.linalg.norm(np.cross(part.points - joint.origin, joint.axis), axis=1).min()
-    return float(0.3 * min(nearest / (part.diagonal + 1e-9), 1) + 0.015 * joint.limits[1])
+    return float(min(0.6 * nearest / (part.diagonal + 1e-9), 0.3) + 0.015 * joint.limits[1])
 
 
 def opened(joint: Joint, part: Samples, base: Samples | None) -> tuple[Joint, float]:

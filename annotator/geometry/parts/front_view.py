@@ -19,6 +19,7 @@ from ..mesh.triangles import Mesh, unit
 PIXEL = 0.005  # metres; seams are 2 to 10 mm wide
 MOST_PIXELS = 1_000_000  # a larger front gets larger pixels
 MARGIN = 6  # empty pixels all round, so that the outline is an edge like any other
+SPOTS = np.array([1, 3, 5]) / 6
 GREY = 190
 MIN_ROLL, MAX_ROLL = np.radians([0.4, 8])  # the rotations in the picture's plane that are corrected
 
@@ -101,7 +102,8 @@ def draw_view(
     drawn = draw_faces(points, np.arange(len(points), dtype=np.int32).reshape(-1, 3), width, height)
     rows, columns = np.nonzero(drawn >= 0)
     shown, triangles = drawn[rows, columns], points.reshape(-1, 3, 3)
-    weights = _barycentric(triangles[..., :2], shown, columns + 0.5, rows + 0.5)
+    # Each row looks at another spot of its pixels, and so does each column, or a seam could fall between them.
+    weights = _barycentric(triangles[..., :2], shown, columns + SPOTS[rows % 3], rows + SPOTS[columns % 3])
     depth, color = np.zeros(drawn.shape), np.zeros((*drawn.shape, 3), np.uint8)
     depth[rows, columns] = -np.einsum("nc,nc->n", weights, triangles[..., 2].take(shown, axis=0))
     color[rows, columns] = colors_at(faces[shown], weights) if colors_at and len(shown) else GREY
@@ -114,7 +116,8 @@ def _barycentric(triangles: np.ndarray, shown: np.ndarray, x: np.ndarray, y: np.
     slopes = np.array([cy - ay, ax - cx, ay - by, bx - ax]) / np.where(area == 0, 1, area)
     x, y, slopes = x - ax[shown], y - ay[shown], slopes.take(shown, axis=1)
     second, third = slopes[0] * x + slopes[1] * y, slopes[2] * x + slopes[3] * y
-    return np.column_stack([1 - second - third, second, third]).clip(0, 1)
+    weights = np.array([1 - second - third, second, third]).clip(0)
+    return (weights / weights.sum(axis=0)).T
 
 
 def _roll(view: FrontView) -> float:

@@ -5,8 +5,8 @@ inputs are a mesh in metres and its colours at any point. The output is a streng
 
 1. Read the brightness at close steps along the path from one face's centre, over their shared edge, to the
    other's. Whatever line separates the two centres must cross that path.
-2. Take each face's background: the median along its paths, raised by a morphological closing where the face
-   is so small that a seam could cover it.
+2. Take the background on each side: the median along the face's path that leads on. Faces so small that a seam
+   could cover them get the brightest of their paths instead, raised by a morphological closing.
 3. A seam is as strong as the path's darkest spot is darker than both backgrounds. So a step from light to
    dark is none.
 4. Discount the depth that is usual nearby, so that a faint line counts on plain paint and a carpet has none.
@@ -51,10 +51,13 @@ def seam_strengths(mesh: Mesh, colors_at: ColorsAt | None) -> np.ndarray:
     darkest, medians = _darkest_and_medians(brightness, starts)
     background = np.full(len(mesh.faces), -np.inf, np.float32)
     np.maximum.at(background, faces, medians)
-    close = mesh.pairs[lengths.reshape(-1, 2).sum(axis=1) < WIDEST]
+    close = mesh.pairs[is_close := lengths.reshape(-1, 2).sum(axis=1) < WIDEST]
     for extreme in (np.maximum, np.maximum, np.minimum, np.minimum):
         extreme.at(background, close.ravel(), background[close[:, ::-1].ravel()])
-    depths = np.minimum(*background[mesh.pairs.T]) - darkest
+    by_corner = background.repeat(3).reshape(-1, 3)
+    by_corner[faces, corners] = medians
+    onward = by_corner[mesh.pairs, _onward_corners(mesh.vertices, mesh.faces, mesh.centroids, mesh.pairs)]
+    depths = np.where(is_close, np.minimum(*background[mesh.pairs.T]), np.minimum(*onward.T)) - darkest
     noise = NOISE_FACTOR * _noise(mesh, depths.clip(0))
     return np.clip((depths - FAINT - noise) / (CLEAR - FAINT + noise), 0, 1).astype(np.float32)
 
@@ -80,6 +83,24 @@ def _unshared_corners(faces: np.ndarray, pairs: np.ndarray) -> np.ndarray:
             for k in range(3):
                 if own[k] != other[0] and own[k] != other[1] and own[k] != other[2]:
                     corners[i, side] = k
+    return corners
+
+
+@njit(cache=True, nogil=True)
+def _onward_corners(
+    vertices: np.ndarray, faces: np.ndarray, centroids: np.ndarray, pairs: np.ndarray
+) -> np.ndarray:
+    """In each face of a pair, the corner whose opposite edge lies farthest from the other face."""
+    corners = np.zeros(pairs.shape, np.int8)
+    for i in range(len(pairs)):
+        for side in range(2):
+            own, other, least = pairs[i, side], pairs[i, 1 - side], np.inf
+            for k in range(3):
+                along = 0.0
+                for axis in range(3):
+                    along += vertices[faces[own, k], axis] * (centroids[own, axis] - centroids[other, axis])
+                if along < least:
+                    corners[i, side], least = k, along
     return corners
 
 

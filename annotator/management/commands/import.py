@@ -21,6 +21,7 @@ from annotator.projects.people import create_project
 from annotator.scans.filing import create_scene
 from annotator.scans.imports.importer import DETAILS
 from annotator.scans.models import Scan
+from annotator.scans.refining import LONGEST_EDGE, SHORTEST_EDGE
 
 
 class Command(JoineryCommand):
@@ -35,10 +36,15 @@ class Command(JoineryCommand):
         parser.add_argument("--category", default="", metavar="TEXT", help="a manual's, such as Chair")
         parser.add_argument("--name", default="", metavar="TEXT", help="a manual's")
         parser.add_argument("--again", action="store_true", help="also import what the project has already")
+        parser.add_argument(
+            "--edge", type=float, metavar="METRES", help="divide scans' triangles until no edge is longer"
+        )
         for name in DETAILS:
             parser.add_argument(f"--{name.replace('_', '-')}", default="", metavar="TEXT")
 
     def handle(self, *, paths: list[Path], project: str, scene: str | None, **options: Any) -> None:
+        if (edge := options["edge"]) is not None and not SHORTEST_EDGE <= edge <= LONGEST_EDGE:
+            raise CommandError(f"--edge is in metres, from {SHORTEST_EDGE:g} to {LONGEST_EDGE:g}. Try 0.02.")
         details = {name: options[name] for name in DETAILS}
         naming = {name: options[name] for name in ("category", "name")}
         try:
@@ -63,7 +69,7 @@ class Command(JoineryCommand):
         with ExitStack() as archives:
             found = list(self._sources(paths, archives))
             intake = Intake(target, None, details | naming, room.pk if room else None, self._show)
-            intake.again = options["again"]
+            intake.again, intake.edge = options["again"], edge
             outcomes = imports.run(intake, [each for each in found if isinstance(each, Source)])
             for outcome in chain((each for each in found if isinstance(each, FormatError)), outcomes):
                 self._show(1, "")

@@ -90,7 +90,7 @@ class ScanSnapshot:
     @cached_property
     def surface(self) -> Surface:
         """For its colours. Its mesh is in the stored frame."""
-        return store.load_surface(self.scan.folder)
+        return store.shared_surface(self.scan.folder)
 
     @cached_property
     def colors(self) -> np.ndarray | None:
@@ -189,7 +189,7 @@ class ScanSnapshot:
         for paint in (paint for item in items for paint in item.paints):
             painted[from_runs(paint.runs, len(painted))] = index[paint.label]
         after = Annotation(list(self.labels.values()), painted)
-        stamps = stamps_of(after)
+        stamps = stamps_of(after, self.state.refinements.values())
         for record in (each for item in items for each in item.records if each.kind in ("box", "joint")):
             members = after.members(index[record.id]) if record.kind == "box" else [index[record.id]]
             record.fields["stamp"] = int(stamps[members].sum() % 2**32)

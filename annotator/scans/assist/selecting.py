@@ -51,7 +51,7 @@ def _of_room(folder: str, up: Up, metres_per_unit: float) -> ClickSelector:
 
 def _of_object(folder: str, up: Up, metres_per_unit: float, faces: np.ndarray) -> ClickSelector:
     """It segments the object anew, more finely than a room, and with seams whenever the scan was imported."""
-    surface = store.load_surface(folder).subset(faces).transformed(frame_matrix(up, metres_per_unit))
+    surface = store.shared_surface(folder).subset(faces).transformed(frame_matrix(up, metres_per_unit))
     return ClickSelector(surface.mesh, None, surface.face_colors(), True, surface.colors_at).prepared()
 
 

@@ -16,13 +16,13 @@ def with_captures(export: Export) -> Files:
     yield from multiscan(export)
     captures = {each.scan_folder: each for each in export.project.captures.filter(is_done=True)}
     for done, (name, (scan, _)) in enumerate(export.taken.items()):
-        if scan.folder not in captures:
+        if scan.home not in captures:
             export.notices.append(f"{name} has no stored capture.")
         elif private_faces(scan, export.state_of(scan)).any():
             export.notices.append(f"{name} has private faces, so its capture is left out.")
         else:
             export.report(done / len(export.taken), f"Writing the capture of {name}")
-            with open_frames(captures[scan.folder]) as frames:
+            with open_frames(captures[scan.home]) as frames:
                 with suppress(Disagreement):  # an earlier version accepted it, and it goes out as it came
                     frames.reconcile()
                 files = frames.anonymous_files(name)

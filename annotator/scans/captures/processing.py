@@ -89,5 +89,5 @@ def run_job(job: Job, report: jobs.Report) -> str:
 
 def clean_up(job: Job) -> None:
     for capture in Capture.objects.filter(job=job):
-        if not Scan.objects.filter(folder=capture.scan_folder).exists():
+        if not Scan.objects.filter(home=capture.scan_folder).exists():
             delete_folder(capture.scan_folder)

@@ -63,7 +63,7 @@ def discard(capture: Capture) -> None:
     capture.delete()
     for name in list_folder(capture.folder)[1]:
         default_storage.delete(f"{capture.folder}/{name}")
-    if not Scan.objects.filter(folder=capture.scan_folder).exists():
+    if not Scan.objects.filter(home=capture.scan_folder).exists():
         delete_folder(capture.folder)
 
 

@@ -15,7 +15,7 @@ from annotator.geometry.mesh.frames import local_origin
 from annotator.projects.exports import Export, Files, Format
 from annotator.projects.vocabulary import FILE_NAMES, export_csv
 
-from .. import store
+from .. import lineage, store
 from ..annotations import alignment_in, frame_in
 from ..filing import numbers_in
 from ..layout import Defaults, Layout
@@ -65,6 +65,7 @@ def multiscan(export: Export) -> Files:
         name = each.scan.export_id
         each.annotation = annotation = multiscan_format.with_parents(each.annotation, each.surface.mesh)
         yield from multiscan_format.write_scan(name, each.surface, annotation, each.alignment)
+        yield from lineage.source_faces_file(each.scan, f"{name}/{name}")
         splits[name] = export.split_of(each.scan)
         categories |= {annotation.labels[i].category for i in annotation.painted_objects()}
         _report_static_joints(export, each, classes)
@@ -109,6 +110,7 @@ def finished_scans(
     for done, scan in enumerate(scans):
         export.report(done / len(scans), f"{doing} {scan.export_id}")
         state = export.state_of(scan)
+        scan.refresh_from_db(fields=["folder"])  # it may have got finer triangles since the export began
         frame = frame_in(state).matrix()
         surface = redacted(store.load_surface(scan.folder), private_faces(scan, state))
         surface = surface.transformed(frame)

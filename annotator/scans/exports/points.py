@@ -19,6 +19,7 @@ from annotator.geometry.mesh.triangles import transform_points, unit
 from annotator.projects.exports import Export, Files, Format
 from annotator.projects.models import Project
 
+from .. import lineage
 from .classes import STATIC, Classes
 from .multiscan import Finished, finished_scans
 
@@ -145,7 +146,18 @@ def _scan_cloud(
         "offset": finished.offset,
         "classes": np.array([*ids, -1], np.int32)[_vertex_objects(finished)],
         "debris": ~kept_vertices(annotation, finished.surface.mesh),
+        **_source_faces(finished),
     }
+
+
+def _source_faces(finished: Finished) -> dict[str, np.ndarray]:
+    """Of a scan with finer triangles: for each point, one of the imported faces that it lies on, or -1."""
+    mesh, origin = finished.surface.mesh, lineage.load(finished.scan.folder)
+    if origin is None:
+        return {}
+    of_point = np.full(len(mesh.vertices), -1, np.int32)
+    of_point[mesh.faces] = origin.source_faces[:, None]
+    return {"source_faces": of_point}
 
 
 def points(export: Export) -> Files:

@@ -8,7 +8,7 @@ from annotator.formats.spreadsheets import write_table
 from annotator.projects.exports import Export, Files
 from annotator.projects.models import Project
 
-from .. import store
+from .. import lineage, store
 from .classes import Classes
 from .multiscan import finished_scans
 
@@ -27,6 +27,7 @@ def scannet(export: Export) -> Files:
         folder, segments = folder_of(name, splits[name]), store.load_segments(scan.folder, SEGMENT_LEVEL)
         for path, data in written.files(name, segments.astype("i8")):
             yield f"{folder}/{path}", data
+        yield from lineage.source_faces_file(scan, f"{folder}/{name}")
         path, data = write_facts(name, each.offset, scan.room_type)
         yield f"{folder}/{path}", data
 

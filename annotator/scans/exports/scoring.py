@@ -23,7 +23,7 @@ from annotator.geometry.metrics.mobility import Mobility, MovingPart
 from annotator.projects.models import Project
 from annotator.projects.predictions import Scoring, Table, listed
 
-from .. import store
+from .. import lineage, store
 from ..annotations import annotation_in
 from ..models import Scan, live_scans
 from .classes import STATIC, Classes
@@ -39,8 +39,15 @@ def score(scoring: Scoring) -> list[Table]:
         name, mesh = finished.scan.export_id, finished.surface.mesh
         given = ScanPrediction()
         if name in predictions.scans:
-            given = predictions.of_scan(name, len(mesh.vertices), [kept_vertices(finished.annotation, mesh)])
-        objects, parts = tally.benchmark.tasks(finished, export)
+            given = lineage.prediction_for(
+                finished.scan, predictions, len(mesh.vertices), [kept_vertices(finished.annotation, mesh)]
+            )
+        # A model that saw a coarser mesh is scored on the vertices that it saw.
+        seen = slice(lineage.vertices_seen(given, finished.scan.folder))
+        objects, parts = (
+            Task.of(each.targets, each.of_face, each.of_point[seen])
+            for each in tally.benchmark.tasks(finished, export)
+        )
         tally.add_objects(finished.scan, objects, given.objects)
         tally.add_parts(mesh, parts, given.parts)
         export.exported.append(name)
@@ -60,7 +67,8 @@ def checked(project: Project, predictions: Predictions) -> Iterator[tuple[Scan, 
                 read_state(document, each) for each in dict.fromkeys([document.approved_revision, None])
             )
             kept = [kept_vertices(annotation_in(state), mesh) for state in states]
-            yield scan, predictions.of_scan(scan.export_id, len(mesh.vertices), kept)
+            given = lineage.prediction_for(scan, predictions, len(mesh.vertices), kept)
+            yield scan, lineage.on_all_vertices(given, scan.folder)
 
 
 class _Tally:

@@ -16,7 +16,6 @@ from annotator.formats.datasets.splits import read_split
 from annotator.formats.discovery import Candidate
 from annotator.formats.errors import MAX_BYTES, FormatError
 from annotator.formats.meshes.readers import suffix
-from annotator.geometry import segment
 from annotator.geometry.mesh.frames import Up, guess_frame
 from annotator.projects.imports import AlreadyImported, as_format_error, content_digest, imported_before
 from annotator.projects.jobs import Report
@@ -47,7 +46,7 @@ class Importer:
         for number, candidate in enumerate(candidates):
             folder = f"{self.folder}/{number}"
             # An interrupted run may have got this far.
-            if done := Scan.objects.filter(folder=folder).first():
+            if done := Scan.objects.filter(home=folder).first():
                 yield done
                 continue
             try:
@@ -55,7 +54,7 @@ class Importer:
                 for share, doing in steps:
                     self.report((number + share) / len(candidates), f"{doing} {candidate.file}")
             except BaseException as error:
-                if not Scan.objects.filter(folder=folder).exists():
+                if not Scan.objects.filter(home=folder).exists():
                     delete_folder(folder)
                 if not isinstance(error, Exception):
                     raise
@@ -64,8 +63,8 @@ class Importer:
                 else:
                     yield as_format_error(candidate.file, error)
             else:
-                yield Scan.objects.get(folder=folder)
-        if not Scan.objects.filter(folder__startswith=f"{self.folder}/").exists():
+                yield Scan.objects.get(home=folder)
+        if not Scan.objects.filter(home__startswith=f"{self.folder}/").exists():
             delete_folder(self.folder)
 
     def _steps(self, bundle: Bundle, candidate: Candidate, folder: str) -> Iterator[tuple[float, str]]:
@@ -85,7 +84,7 @@ class Importer:
         yield 0.3, "Segmenting"
         colors = surface.face_colors()
         delete_folder(folder)
-        store.save_segments(folder, segment(mesh, colors))
+        store.save_segments(folder, surface, colors, frame.metres_per_unit)
 
         yield 0.7, "Storing"
         store.save_surface(folder, surface)
@@ -94,7 +93,12 @@ class Importer:
             with bundle.members[name].open() as stream:
                 default_storage.save(f"{folder}/source-{number}", File(stream))
         scan = Scan(
-            name=data.name[:200], folder=folder, files=files, face_count=len(mesh.faces), **self.details
+            name=data.name[:200],
+            home=folder,
+            folder=folder,
+            files=files,
+            face_count=len(mesh.faces),
+            **self.details,
         )
         scan.room_type = scan.room_type or data.room_type[:80]
         scan.notices = list(dict.fromkeys(surface.notices))[:50]
@@ -118,7 +122,7 @@ class Importer:
         """Scans from before digests were kept get theirs when a scan of the same size arrives."""
         alike = live_scans().filter(scene__project=self.project, face_count=face_count)
         for scan in alike.filter(document__content_digest="", document__original=None).exclude(files=[]):
-            sources = (f"{scan.folder}/source-{number}" for number in range(len(scan.files)))
+            sources = (f"{scan.home}/source-{number}" for number in range(len(scan.files)))
             digest = _digest([partial(default_storage.open, name) for name in sources], scan.name)
             Document.objects.filter(pk=scan.document_id).update(content_digest=digest)
 

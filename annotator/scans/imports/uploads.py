@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 from zipfile import BadZipFile
 
+from annotator.core.errors import Refused
 from annotator.documents.models import Document
 from annotator.formats.captures.discovery import Found, find_captures
 from annotator.formats.discovery import find_scans
@@ -19,6 +20,7 @@ from annotator.projects.storage import delete_folder, list_folder
 from ..annotations import frame_of
 from ..captures.importer import import_captures
 from ..models import Scan
+from ..refining import Fineness, refine
 from .importer import DETAILS, Importer
 
 UNITS = {1.0: "metres", 0.01: "centimetres", 0.001: "millimetres"}
@@ -37,7 +39,7 @@ def import_scans(intake: Intake, sources: list[Source]) -> Iterator[Imported | F
         importer.again = intake.again
         reconstructed = _import_new_captures(importer, source, captures, intake.job)
         for scan in chain(importer.run(source.bundle, candidates), reconstructed):
-            yield _described(scan) if isinstance(scan, Scan) else scan
+            yield _described(_refined(scan, intake)) if isinstance(scan, Scan) else scan
         yield from (Imported.already(*each) for each in importer.passed_over)
 
 
@@ -69,6 +71,22 @@ def _report_share(report: Report, number: int, count: int, progress: float, mess
     report((number + progress) / count, message)
 
 
+def _refined(scan: Scan, intake: Intake) -> Scan:
+    """A scan that would have too many faces is kept as it came, and says so."""
+    if intake.edge is None:
+        return scan
+
+    def report(progress: float, message: str) -> None:
+        intake.report(progress, f"{scan.name}: {message}")
+
+    try:
+        return refine(scan, Fineness(intake.edge), intake.author, intake.key, report)
+    except Refused as refusal:
+        scan.notices.append(f"It keeps the file's triangles. {refusal}")
+        scan.save(update_fields=["notices"])
+        return scan
+
+
 def _described(scan: Scan) -> Imported:
     frame = frame_of(scan)
     summary = (
@@ -80,7 +98,7 @@ def _described(scan: Scan) -> Imported:
 
 def clean_up(key: str) -> None:
     for name in list_folder(f"scans/{key}")[0]:
-        if not Scan.objects.filter(folder=(folder := f"scans/{key}/{name}")).exists():
+        if not Scan.objects.filter(home=(folder := f"scans/{key}/{name}")).exists():
             delete_folder(folder)
 
 

@@ -111,7 +111,7 @@ class ScanProcedure(Procedure):
         homes = [document.root_id, *document.moves.values_list("former_root", flat=True)]
         others = Scan.objects.exclude(pk=scan.pk).filter(scene=OuterRef("pk"))
         Scene.objects.filter(~Exists(others), document__in=homes).update(name="Erased", object_counts={})
-        captures = document.project.captures.filter(folder=scan.folder.removesuffix(Capture.SCAN))
+        captures = document.project.captures.filter(folder=scan.home.removesuffix(Capture.SCAN))
         if folders and (capture := captures.first()):
             folders.append(capture.folder)
             capture.delete()

@@ -27,7 +27,7 @@ def upright_mesh(scan: Scan) -> Mesh:
 
 @lru_cache(maxsize=4)
 def _creases_and_seams(mesh: Mesh, folder: str) -> tuple[np.ndarray, np.ndarray | None]:
-    surface = store.load_surface(folder)
+    surface = store.shared_surface(folder)
     return crease_angles(mesh), seam_strengths(mesh, surface.colors_at) if surface.textured else None
 
 

@@ -16,8 +16,10 @@ from annotator.geometry.articulation.panels import Setting
 from annotator.geometry.articulation.suggestions import ranked
 from annotator.geometry.articulation.sweeps import find_hits
 from annotator.geometry.boxes.fitting import Fit
+from annotator.geometry.mesh.appearance import ColorsAt
 from annotator.geometry.mesh.triangles import transform_points
 
+from .. import store
 from ..annotations import plain
 from ..layout import Defaults, Layout
 from ..models import Scan
@@ -56,7 +58,7 @@ class Adviser:
     def __init__(self, scan: Scan, state: State | None = None) -> None:
         defaults = Defaults.of(scan.scene.project)
         self.layout = Layout(state or read_state(scan.document), upright_mesh(scan), defaults)
-        self.to_stored = np.linalg.inv(self.layout.frame)
+        self.to_stored, self.folder = np.linalg.inv(self.layout.frame), scan.folder
 
     def box(self, label: UUID, fit: Fit | None) -> BoxRecord:
         layout, index = self.layout, self._index(label)
@@ -66,7 +68,8 @@ class Adviser:
 
     def joints(self, label: UUID) -> JointSuggestions:
         index = self._index(label)
-        setting = self._setting(index)
+        surface = store.shared_surface(self.folder)
+        setting = self._setting(index, surface.colors_at if surface.textured else None)
         found = ranked(setting, self.layout.usual_motion(index))
         named = [NamedJoint(each.name, self._joint_record(each.joint, index)) for each in found]
         return JointSuggestions(named, self._box_record(setting.panel.box))
@@ -127,11 +130,11 @@ class Adviser:
             raise Refused(f"Paint some of {self.layout.labels[index].name} first.")
         return index
 
-    def _setting(self, index: int) -> Setting:
+    def _setting(self, index: int, colors_at: ColorsAt | None = None) -> Setting:
         """With no base, it moves against all else."""
         (riders, base), annotation = self._sides(index), self.layout.annotation
         moving = annotation.faces_of(riders)
-        return Setting(self.layout.mesh, moving, annotation.faces_of(base) if base else ~moving)
+        return Setting(self.layout.mesh, moving, annotation.faces_of(base) if base else ~moving, colors_at)
 
     def _sides(self, index: int) -> tuple[list[int], list[int]]:
         """The part with its riders, and its base with all that is fixed to that."""

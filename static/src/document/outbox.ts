@@ -8,6 +8,8 @@ import type { Unsent } from "./replica";
 export interface Leftover {
   id: string;
   ops: Op[];
+  /** Whose elements they name. An earlier version stored none. */
+  revision?: number;
   refusal?: string;
 }
 

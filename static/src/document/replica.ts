@@ -1,8 +1,9 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import { v4 as uuid } from "uuid";
-import type { LogEntry, Patch, Snapshot } from "../api-types";
+import type { LogEntry, Patch, Refinement, Snapshot } from "../api-types";
 import { History } from "./history";
 import { type Op, type Origin, opsOverlap } from "./patch";
+import { onPresentElements } from "./refinements";
 import { DocumentState } from "./state";
 
 /** A patch that the server has not confirmed. `preview` is what it is expected to do. */
@@ -14,6 +15,7 @@ export interface Unsent {
 /** The server's state at `revision`, with this tab's unconfirmed patches laid over it. */
 export class Replica {
   readonly state: DocumentState;
+  readonly refinements: Refinement[];
   readonly history = new History();
   /** Rises with every change, for the interface to follow. */
   readonly version = signal(0);
@@ -30,6 +32,7 @@ export class Replica {
     private readonly client: string,
   ) {
     this.state = new DocumentState(snapshot.lengths);
+    this.refinements = snapshot.refinements ?? [];
     this.state.apply(snapshot.ops);
     this.revision = snapshot.revision;
     for (const [id, undoes] of snapshot.history) this.history.note(id, undoes);
@@ -107,6 +110,7 @@ export class Replica {
   }
 
   private show({ patch, preview }: Unsent): void {
-    this.inverses.set(patch.id, this.state.apply(preview ?? patch.ops ?? []));
+    const ops = onPresentElements(preview ?? patch.ops ?? [], patch.base, this.refinements);
+    this.inverses.set(patch.id, this.state.apply(ops));
   }
 }

@@ -22,12 +22,12 @@ const READ_GAP_MS = 1000;
 export async function deliver(server: Server, patch: Patch, after?: number): Promise<Delivery> {
   try {
     const receipt = await server.send(patch, after);
-    const { held } = receipt.entry;
-    return { receipt, leftover: held.length ? { id: patch.id, ops: held } : undefined };
+    const { held, revision } = receipt.entry;
+    return { receipt, leftover: held.length ? { id: patch.id, ops: held, revision } : undefined };
   } catch (error) {
     const { status, message } = error as { status?: number; message: string };
     if (status !== 400 && status !== 413) throw error;
-    return { leftover: { id: patch.id, ops: patch.ops ?? [], refusal: message } };
+    return { leftover: { id: patch.id, ops: patch.ops ?? [], revision: patch.base, refusal: message } };
   }
 }
 
@@ -38,6 +38,11 @@ export class Sync {
   /** False once this browser has failed to store a patch, so that closing the tab would lose it. */
   readonly durable = signal(true);
   readonly leftovers = signal<Leftover[]>([]);
+  /**
+   * The document's elements have been split since the page was opened. The replica then stays at its revision, so
+   * that the server knows which elements its patches mean.
+   */
+  readonly isOutdated = signal(false);
   onNotice: (text: string) => void = () => {};
 
   private head = 0;
@@ -136,6 +141,8 @@ export class Sync {
   }
 
   private absorb(log: Log): void {
+    if (log.entries.some((entry) => entry.origin === "refine" && entry.revision > this.cursor))
+      this.isOutdated.value = true;
     this.entries.push(...log.entries.filter((entry) => entry.revision > this.cursor));
     this.cursor = Math.max(this.cursor, log.revision);
     if (log.more) this.head = Math.max(this.head, this.cursor + 1);
@@ -143,8 +150,11 @@ export class Sync {
 
   private rebase(): void {
     const { entries, settled } = this;
-    [this.entries, this.settled] = [[], new Set()];
-    if (entries.length || settled.size) this.replica.advance(this.cursor, entries, settled);
-    this.unsaved.value = this.replica.pending.length;
+    this.entries = [];
+    if (!this.isOutdated.value) {
+      this.settled = new Set();
+      if (entries.length || settled.size) this.replica.advance(this.cursor, entries, settled);
+    }
+    this.unsaved.value = this.replica.pending.length - this.settled.size;
   }
 }

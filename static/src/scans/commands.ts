@@ -240,6 +240,13 @@ function generalCommands({ scan, input, prompt }: Workspace) {
       icon: icons.Axis3d,
       run: () => (prompt.value = "frame"),
     },
+    finer: {
+      name: "Finer triangles",
+      keys: ["Shift+T"],
+      icon: icons.Pyramid,
+      run: () => (prompt.value = "finer"),
+      isEnabled: () => !scan.document.shownRevision,
+    },
     help: { name: "Shortcuts", keys: ["?"], icon: icons.Keyboard, run: () => (prompt.value = "help") },
   } satisfies Record<string, Command>;
 }

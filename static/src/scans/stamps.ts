@@ -1,14 +1,12 @@
 import { computed, type ReadonlySignal } from "@preact/signals";
+import { faceHashes, UNREFINED } from "./face-hashes";
 import type { Label } from "./labels";
 import type { Scan } from "./scan";
 
 /** For each slot, the sum of a hash of its faces' numbers, modulo 2**32, as in the server's `stamps_of`. */
-export function stampsBySlot(faceSlots: ArrayLike<number>): Uint32Array {
-  const sums = new Uint32Array(65536);
-  for (let face = 0; face < faceSlots.length; face++) {
-    const hash = Math.imul(face + 1, 0x9e3779b1);
-    sums[faceSlots[face]] += Math.imul(hash ^ (hash >>> 15), 0x85ebca6b);
-  }
+export function stampsBySlot(faceSlots: ArrayLike<number>, refinements = UNREFINED): Uint32Array {
+  const [sums, hashes] = [new Uint32Array(65536), faceHashes(faceSlots.length, refinements)];
+  for (let face = 0; face < faceSlots.length; face++) sums[faceSlots[face]] += hashes[face];
   return sums;
 }
 
@@ -19,7 +17,7 @@ export class Stamps {
   constructor(private readonly scan: Scan) {
     this.sums = computed(() => {
       void scan.document.replica.version.value;
-      return stampsBySlot(scan.faceSlots);
+      return stampsBySlot(scan.faceSlots, scan.document.replica.refinements);
     });
   }
 

@@ -21,7 +21,7 @@ import { Painter } from "./painter";
 import { Scan } from "./scan";
 import { Toolbox } from "./toolbox";
 
-export type Prompt = "label" | "part" | "search" | "rename" | "merge" | "move" | "help" | "frame";
+export type Prompt = "label" | "part" | "search" | "rename" | "merge" | "move" | "help" | "frame" | "finer";
 
 /** One open scan with its tools, and the actions that the panels and the keyboard share. */
 export class Workspace {

@@ -1,9 +1,10 @@
 /** Tells whether all is saved, and asks about edits that could not be applied. */
 
-import { Check, CloudOff, LoaderCircle, TriangleAlert } from "lucide-preact";
+import { Check, CloudOff, LoaderCircle, RefreshCw, TriangleAlert } from "lucide-preact";
 import type { OpenDocument } from "../document/connection";
 import type { Leftover } from "../document/outbox";
 import { countRuns } from "../document/patch";
+import { onPresentElements } from "../document/refinements";
 import { counted } from "./format";
 
 const TROUBLES = { offline: "Offline", "signed-out": "Signed out", "no-access": "No access" };
@@ -29,7 +30,11 @@ export function SaveBanners({
   const kept = sync.durable.value
     ? "Your edits are kept in this browser"
     : "Keep this tab open: it alone holds your edits";
-  const conflicts = sync.leftovers.value.filter((each) => !each.refusal);
+  const isOutdated = sync.isOutdated.value;
+  // An outdated page keeps them for after its reload.
+  const conflicts = sync.leftovers.value
+    .filter((each) => !each.refusal && !isOutdated)
+    .map((each) => ({ ...each, ops: onPresentElements(each.ops, each.revision ?? 0, replica.refinements) }));
   const refused = sync.leftovers.value.filter((each) => each.refusal);
   const dismiss = (leftovers: Leftover[]) => {
     for (const each of leftovers) sync.dismiss(each);
@@ -63,6 +68,15 @@ export function SaveBanners({
               Sign in
             </a>
           )}
+        </div>
+      )}
+      {isOutdated && (
+        <div class="banner" role="alert">
+          <RefreshCw />
+          <span>This has finer triangles now. Your edits carry over. Reload to get them, and others' edits.</span>
+          <button type="button" class="button" onClick={() => location.reload()}>
+            Reload
+          </button>
         </div>
       )}
       {conflicts.length > 0 && (

@@ -6,7 +6,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { context } from "../../context";
 import type { ShownJob } from "../../jobs";
 import { isActive } from "../../jobs";
-import { IconButton } from "../../ui/controls";
+import { IconButton, Select } from "../../ui/controls";
 import { stored } from "../../ui/stored";
 import { toastError } from "../../ui/toasts";
 import { JobRow, useJobs } from "../common/job-list";
@@ -22,6 +22,20 @@ const unsent = stored<Record<string, string[]>>(`imports-unsent.${context.page}`
 
 /** By job, how to send its files again. It lasts as long as the page, as the files do. */
 const resenders = new Map<string, () => Promise<void>>();
+
+/** For the scans that are imported from this page: the longest edge in metres, or "" for the file's own triangles. */
+const longestEdge = signal("");
+const EDGES: [string, string][] = [
+  ["", "Import triangles as they are"],
+  ["0.04", "Refine imports to 4 cm"],
+  ["0.02", "Refine imports to 2 cm"],
+  ["0.01", "Refine imports to 1 cm"],
+];
+
+export function EdgeChoice() {
+  const choose = (edge: string) => (longestEdge.value = edge);
+  return <Select name="Triangles of imported scans" value={longestEdge.value} options={EDGES} onChange={choose} />;
+}
 
 /** `fields` are those of the API's imports, such as `scene`. */
 export async function send(picked: Picked[], fields: Record<string, string> = {}): Promise<void> {
@@ -47,7 +61,7 @@ export async function send(picked: Picked[], fields: Record<string, string> = {}
   show(0);
   try {
     const needed = picked.filter((each) => !needless.includes(each));
-    const job = await upload(context.project.id, needed, fields, show);
+    const job = await upload(context.project.id, needed, longestEdge.value ? { edge: longestEdge.value, ...fields } : fields, show);
     followed.value = [...followed.value.slice(-50), job.id];
     const notices = needless.map(({ path }) => `Skipped ${path}: its finished mesh came with it.`);
     const earlier = Object.entries(unsent.value).filter(([each]) => followed.value.includes(each));

@@ -11,7 +11,7 @@ import { counted } from "../../ui/format";
 import { useLoaded } from "../../ui/loading";
 import { useFilters } from "../common/filters";
 import { ListedRow } from "../common/listed";
-import { DropTarget, Imports, PickButton } from "../imports/imports";
+import { DropTarget, EdgeChoice, Imports, PickButton } from "../imports/imports";
 import { FACETS, ScanDetails } from "./scan-details";
 
 export function ScansPage() {
@@ -45,6 +45,7 @@ export function ScansPage() {
         })}
         {choice("status", "Status", Object.entries(STATUS_NAMES))}
         <span class="push" />
+        <EdgeChoice />
         <PickButton text="Import a folder" icon={FolderUp} folder />
         <PickButton text="Import scans" icon={Upload} kind="primary" />
       </div>

@@ -251,7 +251,7 @@ function choosingCommands({ toolbox: { smart } }: Workspace) {
 function smartHint({ toolbox: { smart }, scan: { active, document }, painter }: Workspace): string {
   if (document.sync.trouble.value === "offline" && !smart.isChoosing) return NEEDS_SERVER;
   if (!smart.isReady.value) return "Preparing smart select for this scan…";
-  if (!smart.isChoosing) return "Click the middle of a thing to choose it. Drag orbits.";
+  if (!smart.isChoosing) return "Click a thing to choose it, or drag across it.";
   const from = smart.host ? `, taken from ${smart.host.fullName}` : "";
   const enter = painter.marksPrivate.value
     ? "Enter marks it as private"

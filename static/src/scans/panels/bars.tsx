@@ -11,13 +11,15 @@ import { WorkspaceBar } from "../../ui/workspace-bar";
 import { describeFrame, ONLY, UNITS, UPS } from "../frame";
 import type { Tab, TabbedPanel } from "../tab";
 import type { Workspace } from "../workspace";
+import { FinerButton, FinerDialog } from "./finer";
 
 export function TopBar({
-  workspace: { scan },
-  commands: { general },
+  workspace,
+  commands,
   tabs,
   team,
 }: TabbedPanel & { team: TeamState }) {
+  const [{ scan, prompt }, { general }] = [workspace, commands];
   return (
     <WorkspaceBar
       about={context.scan}
@@ -25,6 +27,8 @@ export function TopBar({
       tabs={tabs.commands}
       buttons={[general.undo, general.redo, general.help]}
     >
+      <FinerButton workspace={workspace} commands={commands} />
+      {prompt.value === "finer" && <FinerDialog workspace={workspace} />}
       <CommandButton command={general.frame} text={describeFrame(scan.frame.value)} />
     </WorkspaceBar>
   );

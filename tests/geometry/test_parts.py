@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from annotator.demo.cabinets import random_cabinet
+from annotator.geometry import Mesh, suggest_joints
+from annotator.geometry.parts.finding import find_parts
+from tests.harness.articulated import is_right
+from tests.harness.data import needs_data
+from tests.harness.joint_cases import real_cases
+from tests.harness.meshes import cuboid
+from tests.harness.panel_cases import f1, furniture_cases, generated_cases, room_cases
+
+
+def counts_on(cases):
+    return sum(case.counts(case.found()) for case in cases)
+
+
+def test_the_fronts_of_generated_cabinets_are_found():
+    assert f1(counts_on(generated_cases(range(12)))) > 0.7
+
+
+def test_a_cabinet_has_the_same_parts_at_any_heading():
+    surface = random_cabinet(3, "chest", edge=0.03).surface
+    everything, cos, sin = np.ones(len(surface.mesh.faces), bool), np.cos(2.1), np.sin(2.1)
+    pose = np.array([[cos, -sin, 0, 4], [sin, cos, 0, -7], [0, 0, 1, 0], [0, 0, 0, 1]])
+    here, there = (
+        find_parts(mesh, everything, surface.colors_at)
+        for mesh in (surface.mesh, surface.mesh.transformed(pose))
+    )
+    assert len(here) == len(there) > 1
+    for one in here:
+        other = max(there, key=lambda each: len(np.intersect1d(one.faces, each.faces)))
+        assert len(np.intersect1d(one.faces, other.faces)) > 0.85 * len(np.union1d(one.faces, other.faces))
+        assert is_right(other.joint, one.joint.transformed(pose), 0.5)
+
+
+@pytest.mark.parametrize(
+    "mesh",
+    [
+        Mesh(np.eye(3), [[0, 1, 2]]),
+        Mesh(np.zeros((3, 3)), [[0, 1, 2]]),
+        Mesh([[0, 0, 0], [1, 0, 0], [2, 0, 0]], [[0, 1, 2]]),
+        cuboid((0, 0, 0), (0.002, 0.002, 0.002)),
+        cuboid((0, 0, 0), (900, 300, 2000)),
+    ],
+    ids=["triangle", "point", "line", "crumb", "millimetres"],
+)
+def test_odd_things_have_at_most_one_part(mesh):
+    assert len(find_parts(mesh, np.ones(len(mesh.faces), bool))) <= 1
+
+
+@needs_data
+def test_the_panels_and_open_doors_of_real_scans_are_found():
+    assert f1(counts_on(each for each in room_cases() if each.name in ("closet", "panelled wall"))) > 0.7
+    assert counts_on(furniture_cases())[3] >= 3
+
+
+@needs_data
+def test_real_parts_get_their_joints_first():
+    right = [
+        is_right(suggest_joints(case.mesh, case.moving, case.base)[0], case.truth, case.diagonal, 20)
+        for case in real_cases()
+    ]
+    assert np.mean(right) >= 0.85
