@@ -8,7 +8,7 @@ from annotator.demo.cabinets import random_cabinet
 from annotator.formats.surface import Surface
 from annotator.geometry import ClickSelector, Mesh
 from tests.harness.clicking import Case, casual_runs, means, spoilt_share
-from tests.harness.real_fronts import REAL_OBJECTS
+from tests.harness.real_fronts import BEDROOM, REAL_OBJECTS, real_scan
 from tests.harness.real_furniture import CATEGORIES, furniture
 from tests.harness.rescans import remeshed
 from tests.harness.room import room
@@ -59,6 +59,9 @@ def selector_of(surface: Surface) -> ClickSelector:
 def measure() -> Iterator[Figure]:
     mesh, objects = room()
     yield from of_objects([(ClickSelector(mesh), [objects == each for each in range(1, objects.max() + 1)])])
+    bedroom, things = real_scan(BEDROOM), [each.faces() for each in REAL_OBJECTS if each.scan == BEDROOM]
+    selector = ClickSelector(bedroom.mesh, None, bedroom.face_colors())
+    yield from of_parts("Six objects of the bedroom, which it was not fitted on", [(selector, things)], 12)
     yield from of_furniture(lambda _, mesh: ClickSelector(mesh, parts=True))
     closed, standing_open = list[Case](), list[Case]()
     for real in REAL_OBJECTS:

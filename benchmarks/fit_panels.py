@@ -6,7 +6,6 @@ It rewrites `annotator/geometry/parts/weights.json`.
 """
 
 import json
-from collections.abc import Iterable
 
 import numpy as np
 import scipy
@@ -18,8 +17,9 @@ from annotator.geometry.parts.panel_model import WEIGHTS_FILE, Network, in_conte
 from annotator.geometry.parts.rectangles import Rectangles, find_rectangles
 
 FIRST_SEED, CABINETS = 10_000, 1200  # tests and benchmarks use lower seeds
-UNITS, EPOCHS, BATCH, DECAY = 48, 10, 512, 0.02
-NOISE, DROPOUT = 0.3, 0.1  # of the inputs, so that the fit does not lean on the generator's quirks
+MEMBERS, UNITS, BATCH, DECAY = 3, 32, 512, 0.02
+# Noisy inputs and a short fit keep it from leaning on the generator's quirks. A longer one is worse on real scans.
+NOISE, DROPOUT, EPOCHS = 0.35, 0.1, 3
 TRUTH = "best_iou"  # it travels with the features, and is no input
 HOLE_WEIGHT = 0.3
 IOUS = (0.72, 0.93)  # with a true front: a rectangle's target rises from 0 to 1 between these
@@ -72,12 +72,22 @@ def best_ious(view: FrontView, found: np.ndarray, truth: np.ndarray) -> np.ndarr
     return (shared / (area(lows, highs) + area(truth[:, :2], truth[:, 2:]) - shared)).max(axis=1, initial=0)
 
 
-def fit(fronts: Iterable[Rectangles], share: float) -> Network:
+def fit_ensemble(fronts: list[Rectangles], share: float) -> Network:
+    """One wide network, whose log odds are the mean of several fits'."""
+    members = [fit(fronts, share, seed) for seed in range(1, 1 + MEMBERS)]
+    hidden, biases, output = (
+        np.hstack([getattr(each, name) for each in members]) for name in ("hidden", "biases", "output")
+    )
+    output_bias = sum(each.output_bias for each in members) / MEMBERS
+    return Network(members[0].names, hidden, biases, output / MEMBERS, output_bias)
+
+
+def fit(fronts: list[Rectangles], share: float, seed: int) -> Network:
     """Cross-entropy, minimised by AdamW with a cosine schedule.
 
     Of the rectangles that match no true front, only a `share` is used.
     """
-    random, examples = np.random.default_rng(0), []
+    random, examples = np.random.default_rng(seed), []
     for rectangles in fronts:
         features = dict(rectangles.features)
         wanted = np.interp(features.pop(TRUTH), IOUS, (0, 1))
@@ -133,8 +143,8 @@ def example(seed: int) -> Rectangles:
 
 def main() -> None:
     fronts = [example(seed) for seed in range(FIRST_SEED, FIRST_SEED + CABINETS)]
-    alone = fit(fronts, share=0.1)
-    second = fit((in_context(each, alone) for each in fronts), share=1)
+    alone = fit_ensemble(fronts, share=0.06)
+    second = fit_ensemble([in_context(each, alone) for each in fronts], share=1)
     WEIGHTS_FILE.write_text(f"""{{
 "fitted_on": "{CABINETS} cabinets from annotator.demo.cabinets, and no real scan",
 "terms": "MIT, as the rest of Joinery",

@@ -54,7 +54,9 @@ def measure() -> Iterator[Figure]:
         (labelled,) = admin.get(f"scans/?search={ROOM.name}")["results"]
         room_times.append(proposed(admin, labelled, None)[1])
     found, wrong, missed, found_open, missed_open = counts.tolist()
-    yield Figure(f"Real closed parts: F1, of {found} found, {missed} missed, {wrong} wrong", f1(counts), at_least=0.8)
+    yield Figure(
+        f"Real closed parts: F1, of {found} found, {missed} missed, {wrong} wrong", f1(counts), at_least=0.8
+    )
     yield Figure(f"Of {found_open + missed_open} real parts that stand open, those found", found_open)
     yield Figure("Proposing one object's parts: median", float(np.median(object_times)), "s", at_most=1)
     yield Figure("The slowest", max(object_times), "s")

@@ -60,7 +60,7 @@ def test_finer_triangles_keep_the_labels_and_a_colleagues_open_page_loses_no_str
     colleague = admin.invite(project, "annotator")
     theirs = Workspace(open_page(colleague), colleague, cabinet.scan).open(**VIEW)
     cabinet.press("Shift+T")
-    cabinet.page.get_by_label("The whole scan").check()
+    cabinet.page.get_by_role("radio", name="The whole scan").check()
     with cabinet.page.expect_navigation():
         cabinet.page.get_by_role("button", name="Make them finer").dblclick()
     assert set(names := cabinet.ready().saved()) == {"cabinet.1"}

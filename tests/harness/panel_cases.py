@@ -64,7 +64,9 @@ def room_cases() -> Iterator[PanelCase]:
             for is_open in (False, True)
         )
         unclear = [thing.faces(region) for region in thing.unclear]
-        yield PanelCase(thing.name, thing.category, thing.surface, thing.faces(), closed, opened, unclear, thing.scan)
+        yield PanelCase(
+            thing.name, thing.category, thing.surface, thing.faces(), closed, opened, unclear, thing.scan
+        )
 
 
 def furniture_cases() -> Iterator[PanelCase]:

@@ -201,4 +201,6 @@ def _photograph(drawing: Drawing, widest_seam: float, roughness: float, random: 
         borderMode=cv2.BORDER_REPLICATE,
     )
     blurred = cv2.GaussianBlur(warped, (0, 0), uniform(0.4, 1.5))
-    drawing.color = (blurred + roughness * uniform(0.5, 3) * noise(random, shape, 0.01, 0.01)[..., None]).clip(0, 255)
+    drawing.color = (
+        blurred + roughness * uniform(0.5, 3) * noise(random, shape, 0.01, 0.01)[..., None]
+    ).clip(0, 255)

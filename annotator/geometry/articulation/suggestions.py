@@ -113,7 +113,10 @@ def _handles(setting: Setting) -> Handles | None:
     """A plain bar, or else from the part's picture, since a real scan's bumps are as high as most handles."""
     panel, found = setting.panel, None
     if panel.handle is not None:
-        (thickness, length), height = np.sort(np.ptp(panel.handle[:, :2], axis=0)), panel.handle[1, 2] - panel.high[2]
+        (thickness, length), height = (
+            np.sort(np.ptp(panel.handle[:, :2], axis=0)),
+            panel.handle[1, 2] - panel.high[2],
+        )
         if height > BAR_HEIGHT and length > max(3 * thickness, BAR_LENGTH) and thickness < THICKEST:
             inset = np.minimum(panel.handle[0] - panel.low, panel.high - panel.handle[1])[:2].min()
             if inset > EDGE:  # else it is a curled rim

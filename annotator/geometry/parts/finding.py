@@ -21,7 +21,7 @@ from ..mesh.triangles import Mesh
 from .front_view import FrontView, squared_view
 from .fronts import FoundPart, Outline, guess_openings, is_recessed, parts_within
 from .leaves import Leaf, find_leaves
-from .panel_model import areas, find_panels, shared_areas
+from .panel_model import areas, choose, score_rectangles, shared_areas
 
 SMALLEST_SIDE = 0.03  # m² that must face a direction, for it to be looked at
 LEAST_SEEN = 0.4  # of a rectangle, for it to be a part
@@ -37,6 +37,7 @@ class Side:
     view: FrontView
     bounds: np.ndarray
     scores: np.ndarray
+    rectangles: tuple[np.ndarray, np.ndarray]  # the bounds and scores of all that those were chosen from
 
     @property
     def evidence(self) -> float:
@@ -87,9 +88,9 @@ class PartFinder:
 
     def side(self, direction: np.ndarray) -> Side:
         view = squared_view(self.mesh, self.closed_faces, direction, self.colors_at, -self.directions[0])
-        bounds, scores = find_panels(view)
-        kept = np.array([self._may_be_front(view, each) for each in bounds], bool)
-        return Side(view, bounds[kept], scores[kept])
+        bounds, scores = score_rectangles(view)
+        kept = [each for each in choose(bounds, scores) if self._may_be_front(view, bounds[each])]
+        return Side(view, bounds[kept], scores[kept], (bounds, scores))
 
     def _may_be_front(self, view: FrontView, bounds: np.ndarray) -> bool:
         """Not a hole in the scan, nor the back wall of an open compartment."""

@@ -64,7 +64,7 @@ def guess_openings(
         if view.axes[2, 2] > 0.8:  # a lid, whose hinge is at the back
             scores["top"] += 3
         else:
-            scores["drawer"] = drawer_score(cues) + 7 * (_extension(view, own) > 0)
+            scores["drawer"] = drawer_score(cues) + 7 * is_pulled_out(view, own)
             scores["drawer"] += 3 * (("translation" in kinds) - ("rotation" in kinds))
         best, second = sorted(scores, key=lambda name: -scores[name])[:2]
         guesses.append((best, scores[best] - scores[second]))
@@ -105,6 +105,10 @@ def _rims(view: FrontView, bounds: np.ndarray) -> np.ndarray:
 
 def is_recessed(view: FrontView, bounds: np.ndarray) -> bool:
     return bool((_rims(view, bounds) > RECESS).sum() >= 3)
+
+
+def is_pulled_out(view: FrontView, bounds: np.ndarray) -> bool:
+    return _extension(view, bounds) > 0
 
 
 def _extension(view: FrontView, bounds: np.ndarray) -> float:

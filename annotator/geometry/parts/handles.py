@@ -15,7 +15,6 @@ SURROUNDINGS = 0.085  # metres; the width of the median's window
 EDGE = 0.015  # metres along a front's edges, where the seam lies
 RELIEF = 0.03  # metres of height that count as much as one unit of log colour
 LEAST_SALIENCY = 0.13
-LONGEST = 0.25  # metres, of a usual handle
 THICKEST = 0.075  # metres; a blob that is larger both ways is no handle
 NEAR_EDGE = 0.12  # metres; a door's handle lies this near to its free edge
 LEAST_SCORE, SURE_SCORE = 1.0, 3.0
@@ -63,12 +62,6 @@ def find_handles(view: FrontView, front: np.ndarray) -> Handles | None:
         initial=0
     )
     return Handles(bounds[chosen], float(np.interp(scores[best] - 0.6 * rival, (0.3, SURE_SCORE), (0.1, 1))))
-
-
-def blob_strengths(view: FrontView) -> np.ndarray:
-    """For each pixel of a whole view, how much it looks like a handle's."""
-    longest = round(LONGEST / view.pixel) + 1
-    return (_saliency(view, np.s_[:, :], longest, longest) - LEAST_SALIENCY / 2).clip(0, 0.5)
 
 
 def _saliency(view: FrontView, window: tuple[slice, slice], rows: int, columns: int) -> np.ndarray:

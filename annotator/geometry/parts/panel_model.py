@@ -19,7 +19,8 @@ from .rectangles import Rectangles, find_rectangles
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 LEAST_SCORE = 0.2  # from 0 to 1
-MOST_IN_CONTEXT = 900
+MOST_IN_CONTEXT, MOST_KEPT = 900, 4000
+OF_THE_REST = 0.1  # the factor on the first score of those that are not scored again
 ALIGNED = 0.035  # metres by which two edges or sizes may differ and be the same
 MOST_OVERLAP = 0.15  # of the smaller of two rectangles; they may share a thick seam
 
@@ -47,12 +48,13 @@ def fitted_network(name: str) -> Network:
     return Network(list(stored["hidden"]), hidden, biases, output, stored["output_bias"])
 
 
-def find_panels(view: FrontView) -> tuple[np.ndarray, np.ndarray]:
-    """Each panel's left, bottom, right and top in metres, and its score."""
-    rectangles = in_context(find_rectangles(view), fitted_network("alone"))
-    scores = fitted_network("in_context").scores(rectangles.features)
-    chosen = choose(rectangles.bounds, scores)
-    return rectangles.bounds[chosen], scores[chosen]
+def score_rectangles(view: FrontView) -> tuple[np.ndarray, np.ndarray]:
+    """Each one's left, bottom, right and top in metres, and its score."""
+    every, alone = find_rectangles(view), fitted_network("alone")
+    best, first_scores = in_context(every, alone), alone.scores(every.features)
+    rest = np.argsort(-first_scores)[len(best.bounds) : MOST_KEPT]
+    scores = fitted_network("in_context").scores(best.features)
+    return np.vstack([best.bounds, every.bounds[rest]]), np.append(scores, OF_THE_REST * first_scores[rest])
 
 
 def in_context(rectangles: Rectangles, network: Network) -> Rectangles:

@@ -2,8 +2,8 @@
 
 The features tell a front from its look-alikes. Two doors together have a line through them from end to end.
 The field of a framed door has corners where both lines stop, and other lines close around it. An open shelf
-is not flat, and has no handle. Left and right are given as their lesser and greater, so that a mirror
-image scores the same.
+is not flat. Left and right are given as their lesser and greater, so that a mirror image scores the same.
+Handles and shading are left out: they help on generated cabinets, and mislead on real ones.
 """
 
 from dataclasses import dataclass
@@ -11,13 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .front_view import MARGIN, FrontView
-from .handles import blob_strengths
 from .seams import CHANNELS, Lines, find_lines
 
 WIDTHS, HEIGHTS = (0.12, 1.5), (0.075, 2.6)  # metres
 SAME_SEAM, STILE = 0.025, 0.135  # metres: nearer lines are one seam, and a door's frame is no wider than this
 CORNER = (0.012, 0.045)  # metres from a corner: the stretch that a seam has and a moulding lacks
-SMALL_HANDLE = 1e-4  # m², times its contrast
 KEPT_A_SQUARE_METRE, FEWEST_KEPT = 2000, 6000
 
 
@@ -83,8 +81,7 @@ def find_rectangles(view: FrontView) -> Rectangles:
     columns, rows = _likeliest(view, across, up, sides, ends)
     pixels = np.column_stack([across.start[columns], up.start[rows], across.end[columns], up.end[rows]])
 
-    surface, of_sides = _surface_features(view, pixels)
-    features = surface | _handle_features(view, pixels)
+    features, of_sides = _surface_features(view, pixels)
     for name, spans, measures, own, other in (
         ("upright", across, sides, columns, rows),
         ("level", up, ends, rows, columns),
@@ -94,7 +91,6 @@ def find_rectangles(view: FrontView) -> Rectangles:
                 own, other
             ]
         features[f"{name}_through_anywhere"] = spans.strongest_between(measures["through"], 0.05)[own, other]
-        features[f"{name}_usual"] = np.median(measures["any"], axis=0)[other]
         for edge, lines, outward in zip(of_sides[name], (spans.first, spans.last), (-1, 1), strict=True):
             edge |= {measure: values[lines[own], other] for measure, values in measures.items()}
             for measure in ("any", "through"):
@@ -144,21 +140,10 @@ def _surface_features(view: FrontView, pixels: np.ndarray) -> tuple[Features, di
     """Of each rectangle as a whole, and of the bands along its four edges."""
     import cv2
 
-    log_color, depth = view.filled
+    depth, seen = view.filled[1], view.seen.astype(np.float32)
     depth = (depth - np.median(depth)).astype(np.float32)
-    brightness, seen = log_color[..., 1], view.seen.astype(np.float32)
     slope = np.hypot(*np.gradient(depth)) / view.pixel
-    detail = np.abs(brightness - cv2.blur(brightness, (11, 11)))
-    layers = [
-        seen,
-        depth,
-        depth**2,
-        slope > 0.35,
-        brightness,
-        brightness**2,
-        detail.clip(0, 0.3),
-        depth > 0.05,
-    ]
+    layers = [seen, depth, depth**2, slope > 0.35, depth > 0.05]
     totals = np.dstack([cv2.integral(seen * each, sdepth=cv2.CV_64F) for each in layers])
     limit = np.tile(seen.shape[::-1], 2)
 
@@ -179,9 +164,7 @@ def _surface_features(view: FrontView, pixels: np.ndarray) -> tuple[Features, di
         "depth": np.tanh(whole[1] / 0.05),
         "log_depth_spread": np.log(np.sqrt((whole[2] - whole[1] ** 2).clip(0)) + 0.003),
         "steep": whole[3],
-        "brightness_spread": np.sqrt((whole[5] - whole[4] ** 2).clip(0, 0.5)),
-        "detail": whole[6],
-        "standing_out": whole[7],
+        "standing_out": whole[4],
     }
     edges = []
     for k, outward in enumerate((-1, -1, 1, 1)):
@@ -197,27 +180,6 @@ def _surface_features(view: FrontView, pixels: np.ndarray) -> tuple[Features, di
             "seen_inside": inner[0],
             "proud": np.tanh((inner[1] - outer[1]) / 0.02) * outer[0] * inner[0],
             "rim_height": np.tanh((inner[1] - whole[1]) / 0.015) * inner[0],
-            "rim_contrast": np.tanh(np.abs(inner[4] - whole[4]) / 0.3) * inner[0],
             "to_outline": np.tanh(to_outline / 0.15),
         })  # fmt: skip
     return features, {"upright": edges[::2], "level": edges[1::2]}
-
-
-def _handle_features(view: FrontView, pixels: np.ndarray) -> Features:
-    """How much there is of small blobs, such as handles, in each of 5 by 3 zones of a rectangle."""
-    import cv2
-
-    totals = cv2.integral(blob_strengths(view), sdepth=cv2.CV_64F)
-    x, y = (
-        (pixels[:, k] + np.outer(shares, pixels[:, k + 2] - pixels[:, k])).astype(int)
-        for k, shares in enumerate(((0.03, 0.18, 0.38, 0.62, 0.82, 0.97), (0.06, 0.35, 0.65, 0.94)))
-    )
-    sums = np.diff(np.diff(totals[y[:, None], x], axis=0), axis=1)
-    masses = np.log1p(sums.clip(0) * view.pixel**2 / SMALL_HANDLE)
-    features = {}
-    for row, zones in zip(("low", "middle", "high"), masses, strict=True):
-        features[f"blobs_{row}_centre"] = zones[2]
-        for column, pair in (("edge", zones[[0, 4]]), ("between", zones[[1, 3]])):
-            features[f"lesser_blobs_{row}_{column}"] = pair.min(axis=0)
-            features[f"greater_blobs_{row}_{column}"] = pair.max(axis=0)
-    return features

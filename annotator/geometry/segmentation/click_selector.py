@@ -12,7 +12,8 @@ Then for each list of clicks, starting from an empty selection:
 4. Take the clicks one by one. Each adds or removes whole superpixels, by a weighted vote among the tree
    nodes that contain it (`click_candidates`, `click_model`). A click that the selection already meets changes
    nothing, but later clicks may not undo it.
-5. Within an object, a first click on a door or drawer that `parts.find_parts` has found takes that instead.
+5. Within an object, clicks on a closed door or drawer choose among the rectangles between its seams instead
+   (`parts.picking`). A first click on a door that stands open takes that whole (`parts.leaves`).
 6. A click close to the selection's border, or in a superpixel that an opposite click has claimed, is a
    "nudge". It skips step 4, and afterwards paints a small dab of faces.
 7. Refine the border face by face (`border_refinement`).
@@ -29,7 +30,8 @@ import numpy as np
 
 from ..mesh.appearance import ColorsAt, vertex_colors_at
 from ..mesh.triangles import Mesh
-from ..parts.finding import find_parts
+from ..parts.finding import PartFinder
+from ..parts.picking import FrontPicker
 from .border_refinement import refine_border
 from .boundaries import OBJECT_BOUNDARY, PART_BOUNDARY
 from .click_candidates import CandidateFinder, Click, Selection
@@ -45,8 +47,7 @@ NUDGE_DISTANCE = 0.045  # metres; a click this near the border only nudges it
 DAB_RADIUS = 0.04  # metres
 DAB_COLOR_TOLERANCE = 0.3  # the distance in log colour from the clicked face that a dab still paints
 MOST_FACES_AROUND = 400  # a search around a click stops after the ring that reaches this many
-LEAST_CERTAINTY = 0.3  # of a part that was found, for a click to take it
-MOSTLY = 0.7  # the share of such a part that is selected while its exact outline is kept
+MOSTLY = 0.7  # the share of an open door that is selected while its exact outline is kept
 
 
 @lru_cache(maxsize=512)
@@ -87,26 +88,22 @@ class ClickSelector:
         self.boundary, self.rankers = (
             (PART_BOUNDARY, PART_RANKERS) if parts else (OBJECT_BOUNDARY, OBJECT_RANKERS)
         )
-        self._has_parts, self._colors_at = parts, colors_at
+        self.found_parts = np.zeros(len(mesh.faces), np.int32)  # the number of each face's open door, or 0
+        self._picker = None
+        if parts:
+            found = PartFinder(mesh, self.found_parts == 0, colors_at)
+            self._picker = FrontPicker(found)
+            for number, leaf in enumerate(found.leaves, 1):
+                self.found_parts[leaf.faces] = number
         self._id = uuid4()  # tells its cached selections from those of other selectors
 
     @cached_property
     def finder(self) -> CandidateFinder:
         return CandidateFinder(self.graph, self.boundary)
 
-    @cached_property
-    def found_parts(self) -> np.ndarray:
-        """For each face, the number of the door, drawer or lid that it was found to be in, or 0."""
-        numbers = np.zeros(len(self.mesh.faces), np.int32)
-        found = find_parts(self.mesh, numbers == 0, self._colors_at) if self._has_parts else []
-        for number, part in enumerate(found, 1):
-            numbers[part.faces] = numbers[part.handle] = number * (part.certainty >= LEAST_CERTAINTY)
-        return numbers
-
     def prepared(self) -> ClickSelector:
-        """Itself, after the work that the first click would otherwise do. It no longer holds the texture."""
-        self.finder, self.found_parts, self.mesh.neighbours  # noqa: B018
-        self._colors_at = None
+        """Itself, after the work that the first click would otherwise do."""
+        self.finder, self.mesh.neighbours  # noqa: B018
         return self
 
     def select(
@@ -138,9 +135,13 @@ class ClickSelector:
         clicks = [click for queue in queues for click in queue]
         if not any(wanted for _, wanted in clicks):
             return np.zeros(len(of_face), bool)
-        superpixels, nudges = self._select_superpixels(queues, self._areas_of(blocked), grow)
         faces, wanted = map(np.array, zip(*clicks, strict=True))
-        selected, fixed = self._with_exact_parts(superpixels, faces[wanted])
+        if (front := None if grow else self._front(clicks)) is not None:
+            selected, fixed = front, np.ones(len(front), bool)
+            nudges = [click for click in clicks if front[click[0]] != click[1]]
+        else:
+            superpixels, nudges = self._select_superpixels(queues, self._areas_of(blocked), grow)
+            selected, fixed = self._with_exact_parts(superpixels, faces[wanted])
         for face, is_wanted in nudges:
             selected[self._dab(face, faces[wanted != is_wanted])] = is_wanted
         selected[faces], fixed[faces] = wanted, True
@@ -149,6 +150,11 @@ class ClickSelector:
             *mesh.neighbours, mesh.normals, mesh.centroids, self.log_colors, selected, fixed | blocked
         )
         return selected
+
+    def _front(self, clicks: list[Click]) -> np.ndarray | None:
+        wanted_first = sorted(clicks, key=lambda click: not click[1])
+        is_on_leaf = self.found_parts[wanted_first[0][0]] > 0
+        return self._picker.pick(wanted_first) if self._picker and not is_on_leaf else None
 
     def _areas_of(self, faces: np.ndarray) -> np.ndarray:
         """The area of these faces, a bool for each, in each superpixel."""

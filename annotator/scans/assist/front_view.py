@@ -116,7 +116,7 @@ def front(snapshot: ScanSnapshot, asked: FrontQuestion) -> Front:
 def _picture(snapshot: ScanSnapshot, view: FrontView) -> bytes:
     """Lightly shaded, so that a scan with no colours shows its relief."""
     light = snapshot.mesh.normals @ (np.array([-0.3, 0.45, 0.84]) @ view.axes).astype(np.float32)
-    strength = 0.25 if view.color[view.seen].std() > 1 else 0.9
+    strength = 0.25 if view.seen.any() and view.color[view.seen].std() > 1 else 0.9
     shade = (1 + strength * (np.abs(light) - 0.84))[view.faces]
     pixels = np.dstack(
         [(view.color * shade[..., None]).clip(0, 255).astype(np.uint8), view.seen * np.uint8(255)]
