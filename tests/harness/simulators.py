@@ -113,7 +113,10 @@ def holds_a_ball(model, data, drawer, outward):
     joint = model.joint(f"{drawer}_joint")
     points = mujoco_points(model, data, drawer)
     across = np.cross(outward, (0, 0, 1))
-    front, middle = np.quantile(points @ outward, 0.8), np.mean(np.quantile(points @ across, (0.01, 0.99)))
+    left, right = np.quantile(points @ across, (0.01, 0.99))
+    middle = (left + right) / 2
+    beside_handle = np.abs(points @ across - middle) > 0.4 * (right - left)
+    front = np.quantile(points[beside_handle] @ outward, 0.8)
     own = model.geom_bodyid == model.body(drawer).id
     top = max(points[:, 2].max(), data.geom_xpos[own, 2].max())
     put(data, "ball0", (front - 0.45 * np.ptp(joint.range)) * outward + middle * across + (0, 0, top + 0.025))
