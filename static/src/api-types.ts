@@ -665,6 +665,7 @@ export interface Snapshot {
   ops: (Set1 | Delete | Paint | Relabel)[];
   history: [string, string | null][];
   used_elsewhere: string[];
+  /*   */
   refinements: Refinement[];
 }
 /**
@@ -1984,6 +1985,7 @@ export interface FinenessChoice {
  */
 export interface Fineness {
   edge: number;
+  /*   */
   label?: string | null;
 }
 /**

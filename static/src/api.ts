@@ -61,7 +61,11 @@ export async function request(
   signal?: AbortSignal,
 ): Promise<Response> {
   const isForm = body instanceof FormData;
-  const headers = { ...apiHeaders(), ...facesHeader(path), ...(isForm ? {} : { "Content-Type": "application/json" }) };
+  const headers = {
+    ...apiHeaders(),
+    ...facesHeader(path),
+    ...(isForm ? {} : { "Content-Type": "application/json" }),
+  };
   const response = await fetch(`/api/${path}`, {
     method,
     headers,

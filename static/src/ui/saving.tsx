@@ -73,7 +73,9 @@ export function SaveBanners({
       {isOutdated && (
         <div class="banner" role="alert">
           <RefreshCw />
-          <span>This has finer triangles now. Your edits carry over. Reload to get them, and others' edits.</span>
+          <span>
+            This has finer triangles now. Your edits carry over. Reload to get them, and others' edits.
+          </span>
           <button type="button" class="button" onClick={() => location.reload()}>
             Reload
           </button>

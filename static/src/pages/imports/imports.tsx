@@ -26,15 +26,17 @@ const resenders = new Map<string, () => Promise<void>>();
 /** For the scans that are imported from this page: the longest edge in metres, or "" for the file's own triangles. */
 const longestEdge = signal("");
 const EDGES: [string, string][] = [
-  ["", "Import triangles as they are"],
-  ["0.04", "Refine imports to 4 cm"],
-  ["0.02", "Refine imports to 2 cm"],
-  ["0.01", "Refine imports to 1 cm"],
+  ["", "Keep the file's triangles"],
+  ["0.04", "Refine to 4 cm"],
+  ["0.02", "Refine to 2 cm"],
+  ["0.01", "Refine to 1 cm"],
 ];
 
 export function EdgeChoice() {
   const choose = (edge: string) => (longestEdge.value = edge);
-  return <Select name="Triangles of imported scans" value={longestEdge.value} options={EDGES} onChange={choose} />;
+  return (
+    <Select name="Triangles of imported scans" value={longestEdge.value} options={EDGES} onChange={choose} />
+  );
 }
 
 /** `fields` are those of the API's imports, such as `scene`. */
@@ -61,7 +63,12 @@ export async function send(picked: Picked[], fields: Record<string, string> = {}
   show(0);
   try {
     const needed = picked.filter((each) => !needless.includes(each));
-    const job = await upload(context.project.id, needed, longestEdge.value ? { edge: longestEdge.value, ...fields } : fields, show);
+    const job = await upload(
+      context.project.id,
+      needed,
+      longestEdge.value ? { edge: longestEdge.value, ...fields } : fields,
+      show,
+    );
     followed.value = [...followed.value.slice(-50), job.id];
     const notices = needless.map(({ path }) => `Skipped ${path}: its finished mesh came with it.`);
     const earlier = Object.entries(unsent.value).filter(([each]) => followed.value.includes(each));

@@ -44,10 +44,11 @@ export function ScansPage() {
           );
         })}
         {choice("status", "Status", Object.entries(STATUS_NAMES))}
-        <span class="push" />
-        <EdgeChoice />
-        <PickButton text="Import a folder" icon={FolderUp} folder />
-        <PickButton text="Import scans" icon={Upload} kind="primary" />
+        <div class="importing push">
+          <EdgeChoice />
+          <PickButton text="Import a folder" icon={FolderUp} folder />
+          <PickButton text="Import scans" icon={Upload} kind="primary" />
+        </div>
       </div>
       <Imports onChange={reloadScans} />
       {scans?.count === 0 && query && (

@@ -13,12 +13,7 @@ import type { Tab, TabbedPanel } from "../tab";
 import type { Workspace } from "../workspace";
 import { FinerButton, FinerDialog } from "./finer";
 
-export function TopBar({
-  workspace,
-  commands,
-  tabs,
-  team,
-}: TabbedPanel & { team: TeamState }) {
+export function TopBar({ workspace, commands, tabs, team }: TabbedPanel & { team: TeamState }) {
   const [{ scan, prompt }, { general }] = [workspace, commands];
   return (
     <WorkspaceBar
