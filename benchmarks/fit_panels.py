@@ -18,7 +18,7 @@ from annotator.geometry.parts.rectangles import Rectangles, find_rectangles
 
 FIRST_SEED, CABINETS = 10_000, 1200  # tests and benchmarks use lower seeds
 MEMBERS, UNITS, BATCH, DECAY = 3, 32, 512, 0.02
-# Noisy inputs and a short fit keep it from leaning on the generator's quirks. A longer one is worse on real scans.
+# Noisy inputs and a short fit keep it from leaning on the generator's quirks, which real scans lack.
 NOISE, DROPOUT, EPOCHS = 0.35, 0.1, 3
 TRUTH = "best_iou"  # it travels with the features, and is no input
 HOLE_WEIGHT = 0.3

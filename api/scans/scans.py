@@ -135,7 +135,7 @@ class MoveSerializer(serializers.Serializer):
 
 
 class RefinedLabel(serializers.Serializer):
-    label = serializers.UUIDField(default=None, help_text="Default: the whole scan.")
+    label = serializers.UUIDField(default=None, help_text="Default: the whole scan.")  # type: ignore[assignment]
 
 
 class ScanViewSet(mixins.RetrieveModelMixin, mixins.UpdateModelMixin, MemberViewSet):

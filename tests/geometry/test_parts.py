@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from annotator.demo.cabinets import random_cabinet
+from annotator.demo.cabinets import phone_kitchen, random_cabinet
 from annotator.geometry import Mesh, suggest_joints
-from annotator.geometry.parts.finding import find_parts
+from annotator.geometry.parts.finding import PartFinder, find_parts
 from tests.harness.articulated import is_right
 from tests.harness.data import needs_data
 from tests.harness.joint_cases import real_cases
@@ -32,6 +32,14 @@ def test_a_cabinet_has_the_same_parts_at_any_heading():
         other = max(there, key=lambda each: len(np.intersect1d(one.faces, each.faces)))
         assert len(np.intersect1d(one.faces, other.faces)) > 0.85 * len(np.union1d(one.faces, other.faces))
         assert is_right(other.joint, one.joint.transformed(pose), 0.5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_front_is_the_side_with_no_scanned_back(seed):
+    surface, units = phone_kitchen(seed)
+    for _, faces in units:
+        selected = np.isin(np.arange(len(surface.mesh.faces)), faces)
+        assert PartFinder(surface.mesh, selected, kinds=["translation"]).directions[0][1] < -0.9
 
 
 @pytest.mark.parametrize(

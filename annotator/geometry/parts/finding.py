@@ -24,6 +24,7 @@ from .leaves import Leaf, find_leaves
 from .panel_model import areas, choose, score_rectangles, shared_areas
 
 SMALLEST_SIDE = 0.03  # m² that must face a direction, for it to be looked at
+TRUST_IN_BOX = 2  # the factor in favour of the side that `suggest_box` takes for the front
 LEAST_SEEN = 0.4  # of a rectangle, for it to be a part
 CLEAR_LEAD = 1.0  # in log odds, of one way of opening over the next
 SURE_PANEL = 0.6  # a rectangle's score
@@ -81,10 +82,18 @@ class PartFinder:
             closed[self.closed_faces] = True
             front = suggest_box(self.mesh, closed).front
             sides = np.array([front, np.cross(Z, front), -front, np.cross(front, Z)])
+            # A scan has an object's front, but seldom its back, while the two sides come as a pair.
+            facing = self._areas_facing(sides)
+            lopsided = facing - 0.7 * np.roll(facing, 2)
+            front = sides[np.argmax(lopsided * (TRUST_IN_BOX, 1, 1, 1))]
             # A door that stands open shows the side that it belongs on.
             if doors := [each for each in self.leaves if abs(each.front[2]) < 0.7]:
                 front = sides[np.argmax(sides @ doors[0].front)]
         return np.array([front, np.cross(Z, front), -front, np.cross(front, Z), Z])
+
+    def _areas_facing(self, directions: np.ndarray) -> np.ndarray:
+        faces = self.closed_faces
+        return self.mesh.areas[faces] @ (self.mesh.normals[faces] @ directions.T > 0.9)
 
     def side(self, direction: np.ndarray) -> Side:
         view = squared_view(self.mesh, self.closed_faces, direction, self.colors_at, -self.directions[0])
@@ -106,8 +115,7 @@ class PartFinder:
         """The main one first."""
         if self.opens_on_top:
             return [] if self.leaves else [self.side(Z)]
-        normals, face_areas = self.mesh.normals[self.closed_faces], self.mesh.areas[self.closed_faces]
-        facing = face_areas @ (normals @ self.directions[:4].T > 0.9)
+        facing = self._areas_facing(self.directions[:4])
         main = self.side(self.directions[0])
         least = max(SMALLEST_SIDE, facing[0] * (0.7 if main.evidence else 0.4))
         others = [

@@ -102,7 +102,7 @@ def draw_view(
     drawn = draw_faces(points, np.arange(len(points), dtype=np.int32).reshape(-1, 3), width, height)
     rows, columns = np.nonzero(drawn >= 0)
     shown, triangles = drawn[rows, columns], points.reshape(-1, 3, 3)
-    # Each row looks at another spot of its pixels, and so does each column, or a seam could fall between them.
+    # Each row, and each column, looks at another spot of its pixels, or a seam could fall between them.
     weights = _barycentric(triangles[..., :2], shown, columns + SPOTS[rows % 3], rows + SPOTS[columns % 3])
     depth, color = np.zeros(drawn.shape), np.zeros((*drawn.shape, 3), np.uint8)
     depth[rows, columns] = -np.einsum("nc,nc->n", weights, triangles[..., 2].take(shown, axis=0))

@@ -5,8 +5,8 @@ inputs are a mesh in metres and its colours at any point. The output is a streng
 
 1. Read the brightness at close steps along the path from one face's centre, over their shared edge, to the
    other's. Whatever line separates the two centres must cross that path.
-2. Take the background on each side: the median along the face's path that leads on. Faces so small that a seam
-   could cover them get the brightest of their paths instead, raised by a morphological closing.
+2. Take the background on each side: the median along the face's path that leads on. Faces so small that a
+   seam could cover them get the brightest of their paths instead, raised by a morphological closing.
 3. A seam is as strong as the path's darkest spot is darker than both backgrounds. So a step from light to
    dark is none.
 4. Discount the depth that is usual nearby, so that a faint line counts on plain paint and a carpet has none.

@@ -24,6 +24,7 @@ export interface Sibling {
   document: string;
   revision: number;
   progress: number;
+  face_count: number;
 }
 
 export type Showing = "beside" | "over" | "alone";

@@ -28,7 +28,7 @@ export class Rescan {
   readonly picked = signal<[Vector3[], Vector3[]] | null>(null);
   /** The label that was clicked in the other scan, and waits for its match in this one. */
   readonly matching = signal<Label | null>(null);
-  private readonly opened = new Map<number, Promise<OtherScan>>();
+  private readonly opened = new Map<string, Promise<OtherScan>>();
   private readonly sourceId = signal(0);
   private pairs: [Triple, Triple][] = [];
 
@@ -91,15 +91,16 @@ export class Rescan {
   private showSource(): void {
     const { source } = this;
     if (!source) return;
-    const opening = this.opened.get(source.id) ?? OtherScan.open(this.workspace, source);
-    this.opened.set(source.id, opening);
+    const key = `${source.id} ${source.face_count}`; // it may have got finer triangles
+    const opening = this.opened.get(key) ?? OtherScan.open(this.workspace, source);
+    this.opened.set(key, opening);
     opening
       .then((other) => {
         other.input.use(clicking(other, (hit) => this.clickThere(other, hit)));
         if (this.sourceId.value === source.id) this.other.value = other;
         return other.catchUp(source);
       })
-      .catch((error) => this.opened.delete(source.id) && toastError(error));
+      .catch((error) => this.opened.delete(key) && toastError(error));
   }
 
   carry(pairs: [Triple, Triple][] = []): void {
