@@ -81,6 +81,23 @@ def test_one_click_anywhere_on_a_closed_front_takes_it():
     assert np.min(runs) > 0.85
 
 
+def test_a_click_on_a_handle_takes_that_away_and_keeps_the_door():
+    flat = sheet((0, 0, 0), (1.2, 0, 0), (0, 0, 0.8), (120, 80))
+    x, _, z = flat.vertices.T
+    bar = (np.abs(x - 0.5) < 0.015) & (np.abs(z - 0.4) < 0.1)
+    mesh = Mesh(
+        flat.vertices - np.outer(bar, (0, 0.03, 0)),
+        flat.faces,
+        np.full((len(x), 3), 220) - 120 * (np.abs(x - 0.61) < 0.001)[:, None],
+    )
+    door, handle = mesh.centroids[:, 0] < 0.61, bar[mesh.faces].all(axis=1)
+    chosen = ClickSelector(mesh, parts=True).select(
+        [face_near(mesh, (0.2, 0, 0.2))], np.flatnonzero(handle)[:1]
+    )
+    assert not chosen[handle].any()
+    assert iou(mesh, chosen, door) > 0.9
+
+
 @needs_data
 def test_a_fill_takes_one_panel_of_a_real_wall():
     wall = next(each for each in REAL_OBJECTS if each.name == "panelled wall")
