@@ -61,7 +61,7 @@ def measure() -> Iterator[Figure]:
     yield from of_objects([(ClickSelector(mesh), [objects == each for each in range(1, objects.max() + 1)])])
     bedroom, things = real_scan(BEDROOM), [each.faces() for each in REAL_OBJECTS if each.scan == BEDROOM]
     selector = ClickSelector(bedroom.mesh, None, bedroom.face_colors())
-    yield from of_parts("Six objects of the bedroom, which it was not fitted on", [(selector, things)], 12)
+    yield from of_parts("Six objects of the bedroom, not fitted on", [(selector, things)], 12)
     yield from of_furniture(lambda _, mesh: ClickSelector(mesh, parts=True))
     closed, standing_open = list[Case](), list[Case]()
     for real in REAL_OBJECTS:

@@ -2,8 +2,8 @@
 
     python -m benchmarks.fitting segment_merge | objects | parts  [--write | --held-out]
 
-A fit is seeded and does not start from the shipped weights, so it gives them again; the command says whether
-it did. Smart select is fitted on segments, so after new weights for `segment_merge`, fit the other two again.
+A fit is seeded and does not start from the shipped weights. The command says if it gave them again, which
+depends on the processor. After new weights for `segment_merge`, fit the other two again: they use segments.
 """
 
 import argparse
