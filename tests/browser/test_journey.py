@@ -141,4 +141,5 @@ def test_dropped_files_are_imported_or_explained_and_can_be_described(admin, pro
 def test_the_api_docs_load_with_no_other_server(admin, open_page):
     page = open_page(admin)
     page.goto(f"{admin.url}/api/docs/")
-    expect(page.get_by_text("/api/documents/{id}/patches/").first).to_be_visible()
+    page.get_by_placeholder("Filter by tag").fill("documents")  # it draws only what is in view
+    expect(page.get_by_text("/api/documents/{id}/checks/").first).to_be_visible()

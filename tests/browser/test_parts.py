@@ -59,7 +59,7 @@ def test_finer_triangles_keep_the_labels_and_a_colleagues_open_page_loses_no_str
 ):
     colleague = admin.invite(project, "annotator")
     theirs = Workspace(open_page(colleague), colleague, cabinet.scan).open(**VIEW)
-    cabinet.press("Shift+T")
+    cabinet.press("Shift+Z")
     cabinet.page.get_by_role("radio", name="The whole scan").check()
     with cabinet.page.expect_navigation():
         cabinet.page.get_by_role("button", name="Make them finer").dblclick()

@@ -242,7 +242,7 @@ function generalCommands({ scan, input, prompt }: Workspace) {
     },
     finer: {
       name: "Finer triangles",
-      keys: ["Shift+T"],
+      keys: ["Shift+Z"],
       icon: icons.Pyramid,
       run: () => (prompt.value = "finer"),
       isEnabled: () => !scan.document.shownRevision,
