@@ -1,4 +1,7 @@
-"""Case-insensitive lookups that know every alphabet. SQLite's own ignore case only for ASCII."""
+"""Case-insensitive lookups that know every alphabet, however an accent was typed.
+
+SQLite's own ignore case only for ASCII, and so do PostgreSQL's in some locales.
+"""
 
 import unicodedata
 from typing import Any
@@ -12,21 +15,28 @@ def folded(text: object) -> str | None:
 
 
 class _Folding(Lookup):
-    template: str
+    templates: dict[str, str]  # by database, from the folded column and the folded text
 
     def as_sqlite(self, compiler: Any, connection: Any) -> Any:
-        if not isinstance(self.rhs, str) or self.rhs.isascii():  # SQLite is much quicker by itself
+        return self._compared(compiler, connection, "folded({})")
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self._compared(compiler, connection, 'upper(normalize({}, NFC) COLLATE "und-x-icu")')
+
+    def _compared(self, compiler: Any, connection: Any, folding: str) -> Any:
+        if not isinstance(self.rhs, str) or self.rhs.isascii():  # the database is much quicker by itself
             return self.as_sql(compiler, connection)
         column, parameters = self.process_lhs(compiler, connection)
-        return self.template.format(column), [*parameters, folded(self.rhs)]
+        sql = self.templates[connection.vendor].format(folding.format(column), folding.format("%s"))
+        return sql, (*parameters, self.rhs)
 
 
 class IContains(_Folding, lookups.IContains):
-    template = "instr(folded({}), %s) > 0"
+    templates = {"sqlite": "instr({}, {}) > 0", "postgresql": "strpos({}, {}) > 0"}
 
 
 class IExact(_Folding, lookups.IExact):
-    template = "folded({}) = %s"
+    templates = dict.fromkeys(("sqlite", "postgresql"), "{} = {}")
 
 
 def _add_function(connection: Any, **_: Any) -> None:

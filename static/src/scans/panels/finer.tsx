@@ -79,7 +79,7 @@ export function FinerDialog({ workspace: { scan, prompt } }: { workspace: Worksp
           <fieldset class="choices" disabled={job.value !== null}>
             <legend>Where</legend>
             {[false, true].map((whole) => (
-              <label key={whole} class="check">
+              <label key={whole}>
                 <input
                   type="radio"
                   name="where"
@@ -95,7 +95,7 @@ export function FinerDialog({ workspace: { scan, prompt } }: { workspace: Worksp
           <fieldset class="choices" disabled={job.value !== null}>
             <legend>Longest edge</legend>
             {offer.choices.map((each) => (
-              <label key={each.edge} class="check">
+              <label key={each.edge}>
                 <input
                   type="radio"
                   name="edge"
