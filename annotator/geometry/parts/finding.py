@@ -81,7 +81,7 @@ class PartFinder:
             closed = np.zeros(len(self.selected), bool)
             closed[self.closed_faces] = True
             front = suggest_box(self.mesh, closed).front
-            sides = np.array([front, np.cross(Z, front), -front, np.cross(front, Z)])
+            sides = _sides_from(front)
             # A scan has an object's front, but seldom its back, while the two sides come as a pair.
             facing = self._areas_facing(sides)
             lopsided = facing - 0.7 * np.roll(facing, 2)
@@ -89,7 +89,7 @@ class PartFinder:
             # A door that stands open shows the side that it belongs on.
             if doors := [each for each in self.leaves if abs(each.front[2]) < 0.7]:
                 front = sides[np.argmax(sides @ doors[0].front)]
-        return np.array([front, np.cross(Z, front), -front, np.cross(front, Z), Z])
+        return np.vstack([_sides_from(front), Z])
 
     def _areas_facing(self, directions: np.ndarray) -> np.ndarray:
         faces = self.closed_faces
@@ -153,6 +153,11 @@ class PartFinder:
                 if part:
                     faces = np.setdiff1d(faces, np.concatenate([part.faces, part.handle]), assume_unique=True)
                     yield replace(part, certainty=certainty, is_joint_sure=is_clear)
+
+
+def _sides_from(front: np.ndarray) -> np.ndarray:
+    """The directions of an object's front, right side, back and left side."""
+    return np.array([front, np.cross(Z, front), -front, np.cross(front, Z)])
 
 
 def find_parts(mesh: Mesh, selected: np.ndarray, colors_at: ColorsAt | None = None) -> list[FoundPart]:

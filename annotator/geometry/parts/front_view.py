@@ -44,6 +44,11 @@ class FrontView:
         edges = ((bounds - np.tile(self.corner, 2)) / self.pixel).round().clip(0, 2**30).astype(int)
         return slice(edges[1], edges[3]), slice(edges[0], edges[2])
 
+    def depths_within(self, bounds: np.ndarray) -> np.ndarray:
+        """Of the pixels there that show something."""
+        window = self.window(bounds)
+        return self.depth[window][self.seen[window]]
+
     def bounds(self, pixels: np.ndarray) -> np.ndarray:
         """From (..., 4) columns and rows to places."""
         return pixels * self.pixel + np.tile(self.corner, 2)

@@ -86,8 +86,7 @@ def _row_of(own: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 
 def _face_depth(view: FrontView, bounds: np.ndarray) -> float:
     """A glass door's is that of its frame, which is nearer than what is seen through it."""
-    window = view.window(bounds)
-    depths = view.depth[window][view.seen[window]]
+    depths = view.depths_within(bounds)
     return float(np.quantile(depths[:: 1 + len(depths) // 2000], 0.7)) if len(depths) else np.nan
 
 
@@ -97,8 +96,7 @@ def _rims(view: FrontView, bounds: np.ndarray) -> np.ndarray:
     for k, outward in enumerate((-1, -1, 1, 1)):
         band = bounds.copy()
         band[k % 2 :: 2] = bounds[k] + np.sort(outward * np.array([0.02, 0.2 if k % 2 else 0.07]))
-        window = view.window(band)
-        if len(depths := view.depth[window][view.seen[window]]) > 0.25 * view.seen[window].size:
+        if len(depths := view.depths_within(band)) > 0.25 * view.seen[view.window(band)].size:
             rims[k] = np.quantile(depths, 0.9)
     return rims - _face_depth(view, bounds)
 

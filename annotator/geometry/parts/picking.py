@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..mesh.triangles import Mesh
-from .finding import PartFinder
+from .finding import PartFinder, Side
 from .front_view import FrontView
 from .fronts import Outline, is_pulled_out, parts_within
 
@@ -26,42 +26,45 @@ class FrontPicker:
     def __init__(self, finder: PartFinder) -> None:
         self.mesh: Mesh = finder.mesh
         self.faces = finder.closed_faces
-        self.sides = [
-            replace(each, view=replace(each.view)) for each in finder.fronts
-        ]  # without their caches
+        # Copies of the views leave their cached pictures behind, since a selector is stored.
+        self.sides = [replace(each, view=replace(each.view)) for each in finder.fronts]
 
     def pick(self, clicks: Sequence[tuple[int, bool]]) -> np.ndarray | None:
         """A bool for each face, or None if the clicks are not about a front. The first must be wanted."""
-        faces, wanted = map(np.array, zip(*clicks, strict=True))
-        for side in self.sides:
-            bounds, scores = side.rectangles
-            places = self.mesh.centroids[faces] @ side.view.axes[:2].T
-            depths = np.minimum(places - bounds[:, None, :2], bounds[:, None, 2:] - places).min(axis=2)
-            handles = [None if is_wanted else self._handle_at(side.view, face) for face, is_wanted in clicks]
-            misses = (np.where(wanted, -depths, depths) - NEAR_BORDER * (np.arange(len(faces)) > 0)).clip(0)
-            misses *= [each is None for each in handles]
-            likely = scores * np.where(misses > 0, MISS * np.exp(-misses / MISS_DISTANCE), 1).prod(axis=1)
-            if scores[depths[:, 0] > 0].max(initial=0) < LEAST_FIRST or likely.max() < LEAST_LIKELY:
-                continue
-            chosen = bounds[best := likely.argmax()]
-            outline = Outline(chosen, "drawer" if is_pulled_out(side.view, chosen) else "fixed")
-            if part := parts_within(self.mesh, self.faces, side.view, [outline])[0]:
-                picked = np.zeros(len(self.mesh.faces), bool)
-                picked[part.faces] = picked[part.handle] = True
-                if picked[faces[0]] or depths[best, 0] < NEAR_BORDER:  # else it lay behind the front
-                    for handle in (each for each in handles if each is not None):
-                        picked &= ~handle
-                    return picked
-        return None
+        picks = (self._pick_on(side, clicks) for side in self.sides)
+        return next((each for each in picks if each is not None), None)
+
+    def _pick_on(self, side: Side, clicks: Sequence[tuple[int, bool]]) -> np.ndarray | None:
+        (bounds, scores), (faces, wanted) = side.rectangles, map(np.array, zip(*clicks, strict=True))
+        places = self.mesh.centroids[faces] @ side.view.axes[:2].T
+        # For each rectangle and click: the metres that it lies inside the border, negative if outside.
+        insets = np.minimum(places - bounds[:, None, :2], bounds[:, None, 2:] - places).min(axis=2)
+        if scores[insets[:, 0] > 0].max(initial=0) < LEAST_FIRST:
+            return None
+        handles = [None if is_wanted else self._handle_at(side.view, face) for face, is_wanted in clicks]
+        misses = (np.where(wanted, -insets, insets) - NEAR_BORDER * (np.arange(len(faces)) > 0)).clip(0)
+        misses *= [each is None for each in handles]
+        likely = scores * np.where(misses > 0, MISS * np.exp(-misses / MISS_DISTANCE), 1).prod(axis=1)
+        if likely[best := likely.argmax()] < LEAST_LIKELY:
+            return None
+
+        outline = Outline(bounds[best], "drawer" if is_pulled_out(side.view, bounds[best]) else "fixed")
+        if (part := parts_within(self.mesh, self.faces, side.view, [outline])[0]) is None:
+            return None
+        picked = np.zeros(len(self.mesh.faces), bool)
+        picked[part.faces] = picked[part.handle] = True
+        if not picked[faces[0]] and insets[best, 0] >= NEAR_BORDER:  # the first click lay behind the front
+            return None
+        for handle in (each for each in handles if each is not None):
+            picked &= ~handle
+        return picked
 
     def _handle_at(self, view: FrontView, face: int) -> np.ndarray | None:
         """The faces near one that stand out of the front, if it does so itself."""
         place = view.axes @ self.mesh.centroids[face]
-        window = view.window(np.tile(place[:2], 2) + AROUND_HANDLE * np.array([-1, -1, 1, 1]))
-        around = view.depth[window][view.seen[window]]
+        around = view.depths_within(np.tile(place[:2], 2) + AROUND_HANDLE * np.array([-1, -1, 1, 1]))
         if not len(around) or place[2] < (level := np.median(around)) + HANDLE_HEIGHT:
             return None
         places = self.mesh.centroids @ view.axes.T
-        return (places[:, 2] > level + HANDLE_HEIGHT / 2) & (np.abs(places - place) < HANDLE_REACH).all(
-            axis=1
-        )
+        is_near = (np.abs(places - place) < HANDLE_REACH).all(axis=1)
+        return is_near & (places[:, 2] > level + HANDLE_HEIGHT / 2)
