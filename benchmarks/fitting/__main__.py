@@ -3,7 +3,8 @@
     python -m benchmarks.fitting segment_merge | objects | parts  [--write | --held-out]
 
 A fit is seeded and does not start from the shipped weights. The command says if it gave them again, which
-depends on the processor. After new weights for `segment_merge`, fit the other two again: they use segments.
+it may not on another machine.
+After new weights for `segment_merge`, fit the other two again, since they use segments.
 """
 
 import argparse
