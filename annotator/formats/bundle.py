@@ -112,21 +112,23 @@ def clean_name(name: str) -> str:
     return "/".join(part for part in printable.replace("\\", "/").split("/") if part not in ("", ".", ".."))
 
 
-def unzip(name: str, stream: IO[bytes]) -> dict[str, Member]:
+def unzip(
+    name: str, stream: IO[bytes], most_bytes: int = MAX_BYTES, most_files: int = MAX_ARCHIVED
+) -> dict[str, Member]:
     """An archive's files, named `name/path`. None is extracted, or read past its declared size."""
     try:
         archive = zipfile.ZipFile(stream)
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
         raise FormatError(name, "the zip archive is damaged or cut short. Zip it again.") from error
     files = [info for info in archive.infolist() if not info.filename.endswith(("/", "\\"))]
-    if len(files) > MAX_ARCHIVED:
-        raise FormatError(name, f"it holds more than the limit of {MAX_ARCHIVED:,} files.")
-    if sum(info.file_size for info in files) > MAX_BYTES:
-        raise FormatError(name, TOO_LARGE)
+    if len(files) > most_files:
+        raise FormatError(name, f"it holds more than the limit of {most_files:,} files.")
+    if sum(info.file_size for info in files) > most_bytes:
+        raise FormatError(name, too_large(most_bytes))
     if any(info.flag_bits & 1 for info in files):
         raise FormatError(name, "the zip archive needs a password. Zip it again without one.")
     return {
-        f"{name}/{clean_name(_name_of(info))}": Member(info.file_size, partial(archive.open, info))
+        posixpath.join(name, clean_name(_name_of(info))): Member(info.file_size, partial(archive.open, info))
         for info in files
     }
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from .annotation import ScanData
 from .bundle import Bundle
+from .captures.unknown_layout import stray_frames
 from .datasets.multiscan_reader import companions, read_multiscan
 from .datasets.scannet_reader import read_scannet, scannet_companions
 from .errors import FormatError
@@ -69,6 +70,10 @@ def find_scans(
         except FormatError as error:
             errors.append(error)
     has_scans = candidates or with_captures
+    if stray := stray_frames(files, only_with_depth=bool(has_scans)):
+        folder, cause = stray
+        strangers = {file: why for file, why in strangers.items() if not file.startswith(folder)}
+        errors.append((Skipped if has_scans else FormatError)(folder.rstrip("/") or "The folder", cause))
     if not (has_scans or errors or strangers):
         strangers = dict.fromkeys(sorted(files)[:5], UNKNOWN_TYPE)
     taken = {file for candidate in candidates for file in candidate.companions.values()}

@@ -1,4 +1,5 @@
 import io
+import zipfile
 from functools import partial
 from itertools import count
 
@@ -49,3 +50,17 @@ def ply_bytes(mesh, **face_fields):
 def bundle_of(files):
     contents = {name: data.encode() if isinstance(data, str) else data for name, data in files.items()}
     return Bundle({name: Member(len(data), partial(io.BytesIO, data)) for name, data in contents.items()})
+
+
+def files_in(folder):
+    return {
+        each.relative_to(folder).as_posix(): each.read_bytes() for each in folder.rglob("*") if each.is_file()
+    }
+
+
+def zipped(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return stream.getvalue()

@@ -1,5 +1,3 @@
-import io
-import zipfile
 from datetime import timedelta
 
 import pytest
@@ -9,17 +7,9 @@ from annotator.projects import jobs
 from annotator.projects.models import Job
 from annotator.scans import store
 from annotator.scans.models import Scan
-from tests.harness.meshes import cuboid, ply_bytes
+from tests.harness.meshes import cuboid, ply_bytes, zipped
 
 OBJ = "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 1 1 0\nvt 0 0\nusemtl m\nf 1/1 2/1 3/1"
-
-
-def zipped(files):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return stream.getvalue()
 
 
 def cube():

@@ -10,6 +10,7 @@ from annotator.geometry.reconstruction.cameras import Camera
 from annotator.geometry.reconstruction.conventions import OUTLIERS, Reading, find_reading
 
 from ..errors import FormatError
+from ..surface import Surface
 
 MAX_FRAMES = 200_000
 MAX_DEPTH_SIDE, MAX_PHOTO_SIDE = 2048, 8192
@@ -24,6 +25,15 @@ class Frames(ABC):
     reading = Reading()
     outliers = OUTLIERS  # the share of its depths that may be far off
     other_depth_units: ClassVar[dict[float, str]] = {}  # by the factor that takes each to the layout's own
+
+    @property
+    def photographed(self) -> np.ndarray:
+        """The numbers of the frames that have a photo."""
+        return np.arange(len(self.poses))
+
+    def app_mesh(self) -> Surface | None:
+        """The best mesh that the app has saved, in the world of the poses."""
+        return None
 
     def reconcile(self) -> None:
         """Takes the poses and the depth as they must be meant for the frames to agree. Call it once.

@@ -27,6 +27,7 @@ from .frames import (
     pixels,
 )
 from .mp4 import PIECE
+from .tables import FROM_OPENGL, Y_UP
 from .video import Video
 
 METADATA, CAMERAS, VIDEO, DEPTH, CONFIDENCE = ENDINGS = (
@@ -36,7 +37,6 @@ METADATA, CAMERAS, VIDEO, DEPTH, CONFIDENCE = ENDINGS = (
     ".depth.zlib",
     ".confidence.zlib",
 )
-TO_OPENCV = np.array([1, -1, -1, 1])
 ARCORE_OUTLIERS = 0.15  # its depth is estimated from the video, not measured
 MAX_LINE = 1 << 16
 ROTATION_KEYS = {"quaternion", "rotationQuaternion", "euler_angles"}
@@ -87,7 +87,7 @@ def _final_repeats(rows: np.ndarray) -> int:
 
 
 class PhoneFrames(Frames):
-    up = np.array([0.0, 1.0, 0.0])
+    up = Y_UP
 
     def __init__(self, bundle: Bundle, stem: str) -> None:
         self._bundle, self._stem = bundle, stem
@@ -154,7 +154,7 @@ class PhoneFrames(Frames):
             frame = frames[line]
             if self.reading.describe_poses() and number < len(self.poses):
                 frame = {key: value for key, value in frame.items() if key not in ROTATION_KEYS}
-                frame["transform"] = (self.poses[number] * TO_OPENCV).T.ravel().tolist()
+                frame["transform"] = (self.poses[number] * FROM_OPENGL).T.ravel().tolist()
             yield name + CAMERAS, json.dumps(frame).encode() + b"\n"
         for ending in (DEPTH, CONFIDENCE)[: 1 + self._has_confidence]:
             with self._bundle.open(self._stem + ending, MAX_STREAM_BYTES) as stream:
@@ -261,7 +261,7 @@ class PhoneFrames(Frames):
             cause = f"its intrinsics are not for {pixels(self._photo_size)}. It does not match the metadata."
             raise FormatError(self._stem + CAMERAS, cause)
         poses[~is_sound] = np.nan
-        return poses * TO_OPENCV, intrinsics
+        return poses * FROM_OPENGL, intrinsics
 
     def _checked(self, ending: str, dtype: str) -> Iterator[np.ndarray]:
         count = yield from self._inflated(ending, dtype, self._counts[ending])

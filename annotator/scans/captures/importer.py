@@ -13,6 +13,7 @@ from django.core.files.storage import default_storage
 
 from annotator.formats.bundle import Bundle
 from annotator.formats.captures.discovery import Found
+from annotator.formats.captures.record3d import ARCHIVE
 from annotator.formats.errors import MAX_STREAM_BYTES, FormatError
 from annotator.projects.imports import Source, as_format_error
 from annotator.projects.models import Job
@@ -61,20 +62,20 @@ def _keep(capture: Capture, bundle: Bundle, found: Found) -> None:
             ending=ending, defaults={"stored": stored, "size": default_storage.size(stored)}
         )
 
-    if found.is_folder:
+    if found.packing == "folder":
         with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
             with zipfile.ZipFile(scratch, "w") as archive:
                 for name in found.files:
                     with (
-                        bundle.open(name) as stream,
-                        archive.open(name.removeprefix(found.prefix), "w") as copy,
+                        bundle.open(name, MAX_STREAM_BYTES) as stream,
+                        archive.open(name.removeprefix(found.prefix), "w", force_zip64=True) as copy,
                     ):
                         shutil.copyfileobj(stream, copy)
             store(FRAMES, scratch)
     else:
         for name in found.files:
             with bundle.open(name, MAX_STREAM_BYTES) as stream:
-                store(name.removeprefix(found.prefix), stream)
+                store(ARCHIVE if found.packing == "archive" else name.removeprefix(found.prefix), stream)
         describe(capture)
     capture.is_complete = True
     capture.save()

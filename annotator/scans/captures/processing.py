@@ -17,6 +17,7 @@ from annotator.projects.storage import delete_folder, write_file
 
 from ..imports.importer import Importer
 from ..models import Capture, Scan
+from .app_mesh import app_scan
 from .reconstruction import Reconstruction
 from .store import open_frames, preview_name
 
@@ -31,7 +32,8 @@ class _Reconstructed(Candidate):
 
     def read(self, bundle: Bundle) -> ScanData:
         with open_frames(self.capture) as frames:
-            return Reconstruction(frames, self.report, self._show).scan(self.capture.name)
+            name = self.capture.name
+            return app_scan(frames, name) or Reconstruction(frames, self.report, self._show).scan(name)
 
     def _show(self, preview: bytes) -> None:
         write_file(preview_name(self.capture), preview)

@@ -79,8 +79,9 @@ class Reconstruction:
         self.report(0.52, "Simplifying")
         return simplified(fused, VOXEL)
 
-    def _chosen(self, spacing: float, most: int) -> np.ndarray:
-        return self._tracked[key_frames(self.frames.poses[self._tracked], spacing, most)]
+    def _chosen(self, spacing: float, most: int, among: np.ndarray | None = None) -> np.ndarray:
+        usable = self._tracked if among is None else np.intersect1d(self._tracked, among)
+        return usable[key_frames(self.frames.poses[usable], spacing, most)] if len(usable) else usable
 
     def _standing(self, mesh: Mesh) -> np.ndarray:
         return upright_transform(mesh, self.frames.poses[self._tracked], self.frames.up)
@@ -108,8 +109,8 @@ class Reconstruction:
         mesh = volume.mesh()
         if not len(mesh.faces):
             raise Refused(
-                f"it gives no surface. It has too little confident depth within {FARTHEST:g} m, or its depth "
-                "is in another unit."
+                f"it gives no surface. Its depth is missing or in another unit, or too little of it is "
+                f"confident and within {FARTHEST:g} m."
             )
         return mesh
 
@@ -117,7 +118,7 @@ class Reconstruction:
         from annotator.geometry.reconstruction.atlas import Atlas  # OpenCV and SciPy are slow to import
         from annotator.geometry.reconstruction.view_selection import choose_views
 
-        numbers = self._chosen(*PHOTOGRAPHED)
+        numbers = self._chosen(*PHOTOGRAPHED, self.frames.photographed)
         cameras = [_moved(self.frames.photo_camera(number), frame) for number in numbers]
         views = choose_views(
             mesh, (cameras[i] for i in self._counted(len(cameras), "Choosing views", 0.55, 0.65))

@@ -1,24 +1,25 @@
 """A capture's stored files."""
 
 import re
-import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 
 from django.core.files.storage import default_storage
 
-from annotator.formats.bundle import Bundle, Member
-from annotator.formats.captures.folder import FolderFrames
-from annotator.formats.captures.frames import Frames
+from annotator.formats.bundle import Bundle, Member, unzip
+from annotator.formats.captures.discovery import folder_frames
+from annotator.formats.captures.frames import MAX_FRAMES, Frames
 from annotator.formats.captures.phone import METADATA, Metadata, PhoneFrames, Room, read_metadata
-from annotator.formats.errors import FormatError
+from annotator.formats.captures.record3d import ARCHIVE
+from annotator.formats.errors import MAX_STREAM_BYTES, FormatError
 from annotator.projects.storage import delete_folder, list_folder
 
 from ..filing import numbers_in
 from ..models import Capture, Scan
 
-FRAMES = ".frames.zip"  # holds the folder layout, which has tens of thousands of files
+FRAMES = ".frames.zip"  # holds a folder of frames, which has tens of thousands of files
+MAX_FILES = 4 * MAX_FRAMES
 
 
 def preview_name(capture: Capture) -> str:
@@ -27,19 +28,14 @@ def preview_name(capture: Capture) -> str:
 
 @contextmanager
 def open_frames(capture: Capture) -> Iterator[Frames]:
-    packed = capture.files.filter(ending=FRAMES).first()
+    packed = capture.files.filter(ending__in=(FRAMES, ARCHIVE)).first()
     if packed is None:
         yield PhoneFrames(_bundle(capture), capture.prefix)
         return
-    with ExitStack() as stack:
-        archive = stack.enter_context(
-            zipfile.ZipFile(stack.enter_context(default_storage.open(packed.stored)))
-        )
-        members = {
-            capture.prefix + each.filename: Member(each.file_size, partial(archive.open, each))
-            for each in archive.infolist()
-        }
-        yield FolderFrames(Bundle(members), capture.prefix)
+    with default_storage.open(packed.stored) as stream:
+        root = capture.prefix + (f"{ARCHIVE}/" if packed.ending == ARCHIVE else "")
+        members = unzip(root.rstrip("/"), stream, MAX_STREAM_BYTES, MAX_FILES)
+        yield folder_frames(Bundle(members), root)
 
 
 def describe(capture: Capture) -> Metadata | None:
