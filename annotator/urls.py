@@ -22,6 +22,7 @@ urlpatterns = [
             "dashboard",
             "people",
             "vocabulary",
+            "fields",
             "export",
             "models",
             "settings",

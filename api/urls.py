@@ -9,7 +9,7 @@ from .documents import log as documents
 from .manuals import assist as manual_assist
 from .manuals import manuals
 from .manuals import tools as manual_tools
-from .projects import accounts, jobs, people, predictions, projects, vocabulary
+from .projects import accounts, definitions, jobs, people, predictions, projects, vocabulary
 from .scans import assist, captures, scans, simulation
 from .scans import motion as scan_motion
 from .scans import tools as scan_tools
@@ -31,6 +31,9 @@ router.register("work", work.WorkViewSet, "work")
 router.register("projects", work.TeamViewSet, "team")
 router.register("projects", vocabulary.VocabularyViewSet, "vocabulary")
 router.register("categories", vocabulary.CategoryViewSet)
+router.register("projects", definitions.ProjectDefinitionViewSet, "definitions")
+router.register("fields", definitions.FieldViewSet)
+router.register("relation-kinds", definitions.RelationKindViewSet)
 router.register("scenes", scans.SceneViewSet)
 router.register("scans", scans.ScanViewSet, "api-scan")
 router.register("scans", scan_tools.ScanToolViewSet, "scan-tool")

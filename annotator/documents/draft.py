@@ -44,6 +44,8 @@ class Draft:
         self.records = RecordDraft(document, kinds)
         self.notices: list[str] = []
         self.held: list[Op] = []  # what was left out because it had been written since
+        # The labels that were deleted or merged here, with their successors. A sibling may keep one alive.
+        self.vacated: dict[UUID, UUID | None] = {}
         self._specs, self._written = dict(specs), written
         self._arrays = {name: ArrayDraft(document.id, name) for name in specs if not name.endswith("/")}
         self._has_families = len(self._arrays) < len(specs)
@@ -118,6 +120,8 @@ class Draft:
             self.held.append(op)  # it is invalid only with someone else's change: a conflict
 
     def _is_whole(self, op: Set) -> bool:
+        if self._kinds[op.kind].is_dict:
+            return True
         required = (
             field.name for field in msgspec.structs.fields(self._kinds[op.kind].shape) if field.required
         )
@@ -158,6 +162,8 @@ class Draft:
                 for name in self._painted_arrays:
                     self._open(name)
                 here = any(len(array.find(row.slot)) for array in self._arrays.values())
+                if not here:
+                    self.vacated[row.uuid] = row.successor
                 if here or row.slot in self._slots_elsewhere:
                     self.records.put(key, row.fields)
                 if here:

@@ -20,10 +20,10 @@ def record_changes(before: dict[Key, Fields], after: dict[Key, Fields]) -> list[
 
 
 def ids_named_by(fields: Fields) -> set[UUID]:
-    ids = set()
+    ids = set[UUID]()
     for value in fields.values():
         with suppress(ValueError):
-            ids.add(UUID(str(value)))
+            ids.update(UUID(str(each)) for each in (value if isinstance(value, list) else [value]))
     return ids
 
 

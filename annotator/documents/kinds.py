@@ -2,19 +2,24 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any, get_origin
 
-import msgspec
 import numpy as np
 
 
 @dataclass(frozen=True)
 class RecordKind:
-    shape: type[msgspec.Struct]  # its __post_init__ may raise ValueError to refuse a value
+    # A struct, whose __post_init__ may refuse a value with a ValueError; or a dict, if users name its fields.
+    shape: Any
     phase: str | None  # the one that an edit of it reopens
     shared: bool = False  # kept in the parent document
     paintable: bool = False  # label arrays hold it
     follows_label: bool = False  # it has a label's id, and goes where that label's faces go
     noun: str = ""  # for people, where the kind's own name would not do
+
+    @property
+    def is_dict(self) -> bool:
+        return get_origin(self.shape) is dict
 
 
 @dataclass(frozen=True)

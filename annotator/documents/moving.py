@@ -18,7 +18,7 @@ from .entries import MOVE
 from .history import ids_named_by, record_changes
 from .log import append_entry, commit_shared, locked
 from .models import Document, Record
-from .patch import Delete, Fields, Key, Op, Paint, Set, in_order, unpack, with_aliases
+from .patch import Delete, Fields, Key, Op, Paint, Set, aliased, in_order, unpack, with_aliases
 from .reading import read_state
 from .runs import to_runs
 from .schema import SCHEMAS
@@ -121,10 +121,7 @@ def _rename_own_records(document: Document, new_ids: dict[UUID, UUID], aliases: 
     rows = list(document.records.all())
     for row in rows:
         row.uuid = new_ids.get(row.uuid, row.uuid)
-        row.fields = {
-            name: aliases.get(value, value) if isinstance(value, str) else value
-            for name, value in row.fields.items()
-        }
+        row.fields = aliased(row.fields, aliases)
     document.records.all().delete()  # updated one by one, a new id could clash with an old one
     Record.objects.bulk_create(rows)
 

@@ -92,10 +92,12 @@ def with_aliases(ops: list[Op], aliases: dict[str, str]) -> list[Op]:
     """The same operations with some ids replaced, also where a record's field holds one."""
     if not aliases:
         return ops
+    return msgspec.convert([aliased(op, aliases) for op in msgspec.to_builtins(ops)], list[Op])
 
-    def swapped(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: swapped(each) for name, each in value.items()}
-        return aliases.get(value, value) if isinstance(value, str) else value
 
-    return msgspec.convert([swapped(op) for op in msgspec.to_builtins(ops)], list[Op])
+def aliased(value: Any, aliases: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {name: aliased(each, aliases) for name, each in value.items()}
+    if isinstance(value, list) and value and isinstance(value[0], str):  # not the long lists of numbers
+        return [aliased(each, aliases) for each in value]
+    return aliases.get(value, value) if isinstance(value, str) else value

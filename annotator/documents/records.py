@@ -84,6 +84,8 @@ class RecordDraft:
             before, after = self._before.get(key), None if row.deleted else row.fields
             if before != after:
                 effects.append(change(key, before, after, row.successor))
+                if before is None and self._kinds[key[0]].is_dict:
+                    before = {}  # so that undoing its first field leaves those that others have set since
                 replaced.append(change(key, after, before, self._old_successors.get(key)))
         rows = self.touched.values()
         for row in (row for row in rows if row.pk):

@@ -14,6 +14,7 @@ from annotator.geometry import Box
 from annotator.geometry.articulation.contacts import chain
 from annotator.geometry.articulation.joints import Joint
 
+from .details import Description, FieldDefinition, Relation, Value
 from .surface import Surface
 
 REMOVE = "remove"
@@ -73,6 +74,8 @@ class Label:
     source: Source = field(default_factory=Source)
     physics: Physics = field(default_factory=Physics)
     inside: InsideChoices = field(default_factory=InsideChoices)
+    attributes: dict[str, Value] = field(default_factory=dict)  # by the field's name
+    is_scored: bool = True  # for an object, False holds for its parts too
 
     @property
     def name(self) -> str:
@@ -84,6 +87,9 @@ class Annotation:
     labels: list[Label]
     face_labels: np.ndarray  # an index into the labels per face, or -1
     source: Source = field(default_factory=Source)
+    fields: list[FieldDefinition] = field(default_factory=list)
+    relations: list[Relation] = field(default_factory=list)
+    descriptions: list[Description] = field(default_factory=list)
 
     def transformed(self, similarity: np.ndarray) -> Annotation:
         labels = [
@@ -107,6 +113,9 @@ class Annotation:
 
     def is_debris(self, index: int) -> bool:
         return self.labels[self.owner(index)].category == REMOVE
+
+    def is_scored(self, index: int) -> bool:
+        return self.labels[index].is_scored and self.labels[self.owner(index)].is_scored
 
     def painted(self) -> list[int]:
         return np.flatnonzero(self.face_counts()).tolist()

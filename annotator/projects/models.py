@@ -1,12 +1,14 @@
 import hashlib
 import secrets
-from typing import Any
+from typing import Any, TypedDict, cast
 from uuid import uuid4
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
 from annotator.core.access import MemberQuerySet, Role
+from annotator.core.text import same_words
+from annotator.formats.details import MAX_NAME, FieldDefinition, FieldType, Scope, Value
 
 
 class User(AbstractUser):
@@ -33,6 +35,10 @@ class Project(models.Model):
     guidelines = models.TextField(blank=True, max_length=50_000)
     thresholds = models.JSONField(default=dict, blank=True)  # of the checks, where they are not the defaults
     part_classes = models.JSONField(default=usual_part_classes)
+    has_descriptions = models.BooleanField(default=False)
+    photo_role = models.CharField(
+        max_length=10, choices=Role, default=Role.ANNOTATOR
+    )  # the least to see them
     vocabulary_version = models.PositiveIntegerField(default=0)
     deleted_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -87,6 +93,114 @@ class Category(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_category")]
+
+
+class Definition(models.Model):
+    """Something that an admin lets annotators say. Records hold its key, and exports its name."""
+
+    project_path = "project_id"
+
+    project: models.ForeignKey[Project, Project]
+    project_id: int
+    key = models.CharField(max_length=MAX_NAME)
+    name = models.CharField(max_length=MAX_NAME)
+    is_retired = models.BooleanField(default=False)  # it is neither shown nor exported, and its values stay
+
+    objects = MemberQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_%(class)s_a_key")]
+
+
+class RelationKind(Definition):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="relation_kinds")
+
+
+class Choice(TypedDict):
+    key: str
+    name: str
+    is_retired: bool
+
+
+class Field(Definition):
+    class Type(models.TextChoices):
+        CHOICE = "choice"
+        CHOICES = "choices"
+        FLAG = "flag"
+        NUMBER = "number"
+        TEXT = "text"
+
+    class AppliesTo(models.TextChoices):
+        OBJECTS = "objects"
+        PARTS = "parts"
+        BOTH = "both"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="fields")
+    type = models.CharField(max_length=10, choices=Type)
+    choices = models.JSONField(default=list)
+    applies_to = models.CharField(max_length=10, choices=AppliesTo, default=AppliesTo.BOTH)
+    categories = models.JSONField(default=list)  # none means all
+    is_required = models.BooleanField(default=False)
+    is_carried = models.BooleanField(default=True)  # to rescans
+    # Its type has changed, or an import did not fit it. An undo must be able to bring such values back.
+    has_other_values = models.BooleanField(default=False)
+
+    @property
+    def has_choices(self) -> bool:
+        return self.type in (self.Type.CHOICE, self.Type.CHOICES)
+
+    @property
+    def offered(self) -> dict[str, str]:
+        """The names of its present choices, by key."""
+        return {each["key"]: each["name"] for each in self.choices if not each["is_retired"]}
+
+    @property
+    def expectation(self) -> str:
+        keys = ", ".join(self.offered)
+        wanted = {"choice": f"one of: {keys}", "choices": f"a list of: {keys}", "flag": "true or false"}
+        return wanted.get(self.type, f"a {self.type}")
+
+    def is_asked_of(self, category: str, is_part: bool) -> bool:
+        in_scope = self.applies_to != (self.AppliesTo.OBJECTS if is_part else self.AppliesTo.PARTS)
+        return in_scope and (not self.categories or category in self.categories)
+
+    def fits(self, value: Value, retired_too: bool = False) -> bool:
+        """One choice fits a field of several, and a list of one fits a field of one."""
+        if not self.has_choices:
+            return type(value) in {"flag": (bool,), "number": (int, float), "text": (str,)}[self.type]
+        chosen = value if isinstance(value, list) else [value]
+        keys = {each["key"] for each in self.choices if retired_too or not each["is_retired"]}
+        return keys.issuperset(chosen) and (len(chosen) == 1 or self.type == self.Type.CHOICES)
+
+    def can_hold(self, value: Value) -> bool:
+        return self.has_other_values or self.fits(value, retired_too=True)
+
+    def key_of_choice(self, name: str) -> str | None:
+        return next((each["key"] for each in self.choices if same_words(each["name"], name)), None)
+
+    def named(self, value: Value) -> Value:
+        """As exports have it."""
+        if not isinstance(value, list) and not (self.has_choices and isinstance(value, str)):
+            return value
+        names = {each["key"]: each["name"] for each in self.choices}
+        chosen = [names.get(key, key) for key in dict.fromkeys(value if isinstance(value, list) else [value])]
+        is_one = (
+            self.type == self.Type.CHOICE if self.fits(value, retired_too=True) else isinstance(value, str)
+        )
+        return chosen[0] if is_one else chosen
+
+    def keyed(self, value: Value) -> Value:
+        """As records have it."""
+        if isinstance(value, list):
+            return [self.key_of_choice(name) or name for name in value]
+        return (self.key_of_choice(value) or value) if self.has_choices and isinstance(value, str) else value
+
+    def definition(self) -> FieldDefinition:
+        choices = list(self.offered.values()) if self.has_choices else []
+        kind, scope = cast(FieldType, self.type), cast(Scope, self.applies_to)
+        return FieldDefinition(self.name, kind, choices, scope, self.categories, self.is_carried)
 
 
 class Renaming(models.Model):

@@ -136,6 +136,7 @@ def rename_object(project: Project, old: str, new: str) -> None:
         if kept is not gone:
             gone.delete()
         kept.save()
+    _rename_in_fields(project, old, new, of_parts=False)
     mark_changed(project)
 
 
@@ -155,7 +156,21 @@ def rename_part(project: Project, old: str, new: str) -> None:
     project.refresh_from_db(fields=["part_classes"])
     project.part_classes = renamed(project.part_classes)
     project.save(update_fields=["part_classes"])
+    _rename_in_fields(project, old, new, of_parts=True)
     mark_changed(project)
+
+
+def _rename_in_fields(project: Project, old: str, new: str, of_parts: bool) -> None:
+    """A field for both objects and parts keeps the old name too, if the other of the two still has it."""
+    others = project.categories.all()
+    is_kept = any(old == each.name if of_parts else old in each.parts for each in others)
+    for field in project.fields.all():
+        if old in field.categories and field.is_asked_of(old, of_parts):
+            stays = is_kept and field.is_asked_of(old, not of_parts)
+            field.categories = [
+                name for name in dict.fromkeys([*field.categories, new]) if stays or name != old
+            ]
+            field.save(update_fields=["categories"])
 
 
 def mark_changed(project: Project) -> None:

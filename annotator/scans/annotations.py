@@ -78,8 +78,13 @@ def _source_in(state: State, uuid: UUID) -> Source:
     return record.source() if record else Source()
 
 
-def annotation_ops(annotation: Annotation, scene_labels: dict[UUID, Fields]) -> list[Op]:
-    """The operations that put an annotation on a new scan. A name that the scene has is the same thing."""
+def annotation_ops(
+    annotation: Annotation, scene_labels: dict[UUID, Fields]
+) -> tuple[list[Op], dict[int, UUID]]:
+    """The operations that put an annotation on a new scan, and each label's id.
+
+    A name that the scene has is the same thing.
+    """
     known = {
         (each.get("parent"), each["category"], each["number"]): uuid for uuid, each in scene_labels.items()
     }
@@ -105,7 +110,7 @@ def annotation_ops(annotation: Annotation, scene_labels: dict[UUID, Fields]) -> 
         ops += _source_ops(ids[i], label.source)
     painted = places_of(annotation.face_labels, annotation.face_labels >= 0)
     ops += [Paint(FACES, ids[i], to_runs(faces)) for i, faces in painted.items()]
-    return ops + _source_ops(ONLY, annotation.source)
+    return ops + _source_ops(ONLY, annotation.source), ids
 
 
 def stamps_of(annotation: Annotation, refinements: Collection[np.ndarray] = ()) -> np.ndarray:

@@ -18,6 +18,7 @@ from annotator.projects.models import Project, User, lock_project
 from annotator.team.workflow import note_activity
 
 from .annotations import alignment_op, annotation_ops, frame_of
+from .details.exchange import detail_ops
 from .models import Scan, Scene
 from .records import ONLY, FrameRecord
 
@@ -91,7 +92,12 @@ def file_scan(
     ]
     if annotation:
         labels = scene.document.records.filter(kind="label", deleted=False).values_list("uuid", "fields")
-        ops += annotation_ops(annotation, dict(labels))
+        made, ids = annotation_ops(annotation, dict(labels))
+        notices = list(scan.notices)
+        ops += made + detail_ops(project, annotation, ids, notices)
+        if notices != scan.notices:
+            scan.notices = notices
+            scan.save(update_fields=["notices"])
     head = head_of(scan.document)
     commit(scan.document, author, Patch(uuid4(), head, ops), imported=True)
     scan.document.refresh_from_db()

@@ -1,7 +1,7 @@
 """The kinds of record in a scan. Positions and lengths are in the stored mesh's own frame and unit.
 
-A label's box, joint, traits, physics and inside have the label's id, so that two people cannot give it two. A
-scan's frame and alignment have the id ONLY.
+A label's box, joint, traits, physics, inside and attributes have the label's id, so that two people cannot
+give it two. A scan's frame and alignment have the id ONLY.
 """
 
 from typing import Annotated
@@ -12,6 +12,7 @@ import numpy as np
 
 from annotator.formats.annotation import MAX_CATEGORY, MAX_NUMBER, REMOVE, InsideChoices, Physics, Source
 from annotator.formats.datasets.multiscan_reader import Matrix, Number, Vector
+from annotator.formats.details import MAX_DESCRIBED, Name, Text, Value
 from annotator.geometry import Box
 from annotator.geometry.articulation.joints import End, Joint, Kind
 from annotator.geometry.mesh.frames import Up, frame_matrix
@@ -105,6 +106,33 @@ class PhysicsRecord(Physics):
 
 class InsideRecord(InsideChoices):
     """Typed in place of a door's or a drawer's proposed inside, in metres, whatever the mesh's unit."""
+
+
+# The values of the project's fields, by each field's key. A choice is given by its key too.
+AttributesRecord = dict[Name, Value]
+
+
+class RelationRecord(Record):
+    """Reads "source kind target". `kind` is the key of one of the project's kinds of relation."""
+
+    kind: Name
+    source: UUID
+    target: UUID
+
+    def __post_init__(self) -> None:
+        if self.source == self.target:
+            raise ValueError("a relation joins two different labels")
+
+
+class DescriptionRecord(Record):
+    """A sentence, and the labels that it points at."""
+
+    text: Text
+    labels: Annotated[list[UUID], msgspec.Meta(min_length=1, max_length=MAX_DESCRIBED)]
+
+    def __post_init__(self) -> None:
+        if not self.text.strip():
+            raise ValueError("a description needs some words")
 
 
 class AlignmentRecord(Record):

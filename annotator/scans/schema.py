@@ -15,6 +15,7 @@ from annotator.formats.annotation import MAX_NUMBER, REMOVE
 
 from . import records, store
 from .categories import follow_renamings, rename_in_past
+from .details.rules import settle_details
 from .models import Scan, Scene
 
 
@@ -32,6 +33,11 @@ class ScanSchema(Schema):
             records.PhysicsRecord, phase="motion", follows_label=True, noun="the physics of"
         ),
         "inside": RecordKind(records.InsideRecord, phase="motion", follows_label=True, noun="the inside of"),
+        "attributes": RecordKind(
+            records.AttributesRecord, phase="labels", follows_label=True, noun="the fields of"
+        ),
+        "relation": RecordKind(records.RelationRecord, phase="labels", noun="a relation"),
+        "description": RecordKind(records.DescriptionRecord, phase="labels", noun="a description"),
         "alignment": RecordKind(records.AlignmentRecord, phase="quality"),
         "source": RecordKind(records.SourceRecord, phase=None),
     }
@@ -55,6 +61,7 @@ class ScanSchema(Schema):
         rename_in_past(document, state)
 
     def settle(self, draft: Draft) -> None:
+        settle_details(draft)  # first, since it may revive a label
         kinds = {kind for kind, _ in draft.records.touched}
         if "label" in kinds:
             _settle_parents(draft)

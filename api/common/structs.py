@@ -47,7 +47,9 @@ def reference(shape: type) -> dict[str, str]:
 
 def add_struct_schemas(result: dict[str, Any], **context: Any) -> dict[str, Any]:
     """Also lists each workbench's kinds of record, as ScanRecords and ManualRecords."""
-    records = [kind.shape for schema in SCHEMAS.values() for kind in schema.kinds.values()]
+    records = [
+        kind.shape for schema in SCHEMAS.values() for kind in schema.kinds.values() if not kind.is_dict
+    ]
     _, sent = msgspec.json.schema_components([*_requests, *records], ref_template=REFERENCE)
     _, components = msgspec.json.schema_components([*_requests, *records, *_answers], ref_template=REFERENCE)
     # msgspec gives two structs of one name longer names, which `reference` would miss.
@@ -57,7 +59,10 @@ def add_struct_schemas(result: dict[str, Any], **context: Any) -> dict[str, Any]
     for name in components.keys() - sent.keys():
         require_all(components[name])  # an answer spells out its defaults
     for document, schema in SCHEMAS.items():
-        kinds = {name: reference(kind.shape) for name, kind in schema.kinds.items()}
+        kinds = {
+            name: (msgspec.json.schema if kind.is_dict else reference)(kind.shape)
+            for name, kind in schema.kinds.items()
+        }
         components[f"{document.title()}Records"] = {
             "type": "object",
             "properties": kinds,

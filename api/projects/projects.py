@@ -30,6 +30,8 @@ class ProjectSerializer(serializers.ModelSerializer):
             "description",
             "guidelines",
             "thresholds",
+            "has_descriptions",
+            "photo_role",
             "created_at",
             "document_count",
             "progress",

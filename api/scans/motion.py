@@ -1,4 +1,4 @@
-"""Suggested boxes and joints. They change nothing: post an answer as a patch to keep it."""
+"""Suggested boxes, joints and relations. They change nothing: post an answer as a patch to keep it."""
 
 from uuid import UUID
 
@@ -8,6 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 
 from annotator.geometry.boxes.fitting import Fit
+from annotator.scans.details.suggestions import SuggestedRelations, suggest_relations
 from annotator.scans.models import live_scans
 from annotator.scans.records import BoxRecord, JointRecord
 from annotator.scans.tools.suggestions import Adviser, Connectivity, JointHit, JointSuggestions
@@ -76,3 +77,9 @@ class ScanMotionViewSet(MemberViewSet):
     def connectivity(self, request: Request, pk: str) -> HttpResponse:
         """Which parts touch, and which rides on which."""
         return structs.reply(Adviser(self.get_object()).connectivity())
+
+    @structs.described(None, SuggestedRelations)
+    @action(detail=True, url_path="suggest-relations")
+    def suggest_relations(self, request: Request, pk: str) -> HttpResponse:
+        """What each object stands or hangs on, if the project has those kinds of relation."""
+        return structs.reply(suggest_relations(self.get_object()))

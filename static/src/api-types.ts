@@ -89,6 +89,14 @@ export interface Endpoints {
     body: WaiverRequest;
     answer: undefined;
   };
+  "PATCH fields/{}/": {
+    body: PatchedFieldRequest;
+    answer: Field;
+  };
+  "GET fields/{}/uses/": {
+    body: undefined;
+    answer: Uses;
+  };
   "DELETE invitations/{}/": {
     body: undefined;
     answer: undefined;
@@ -273,6 +281,10 @@ export interface Endpoints {
     body: undefined;
     answer: Dashboard;
   };
+  "GET projects/{}/definitions/": {
+    body: undefined;
+    answer: Definitions;
+  };
   "GET projects/{}/empty-bin/": {
     body: undefined;
     answer: EmptyingPreview;
@@ -288,6 +300,10 @@ export interface Endpoints {
   "POST projects/{}/exports/": {
     body: ExportRequest;
     answer: Job;
+  };
+  "POST projects/{}/fields/": {
+    body: FieldRequest;
+    answer: Field;
   };
   "GET projects/{}/formats/": {
     body: undefined;
@@ -321,6 +337,10 @@ export interface Endpoints {
     body: undefined;
     answer: undefined;
   };
+  "POST projects/{}/relation-kinds/": {
+    body: RelationKindRequest;
+    answer: RelationKind;
+  };
   "POST projects/{}/releases/": {
     body: ReleaseRequest;
     answer: Job;
@@ -340,6 +360,10 @@ export interface Endpoints {
   "POST projects/{}/roster/": {
     body: FormData;
     answer: Invited;
+  };
+  "GET projects/{}/starter-fields/": {
+    body: undefined;
+    answer: StarterField[];
   };
   "GET projects/{}/thresholds/": {
     body: undefined;
@@ -380,6 +404,14 @@ export interface Endpoints {
   "GET proposals/{}/changes/": {
     body: undefined;
     answer: Changes;
+  };
+  "PATCH relation-kinds/{}/": {
+    body: PatchedRelationKindRequest;
+    answer: RelationKind;
+  };
+  "GET relation-kinds/{}/uses/": {
+    body: undefined;
+    answer: Uses;
   };
   "GET scans/": {
     body: undefined;
@@ -480,6 +512,10 @@ export interface Endpoints {
   "POST scans/{}/suggest-joints/": {
     body: LabelQuestion;
     answer: JointSuggestions;
+  };
+  "GET scans/{}/suggest-relations/": {
+    body: undefined;
+    answer: SuggestedRelations;
   };
   "GET scans/{}/textures/{}/": {
     body: undefined;
@@ -907,6 +943,87 @@ export interface WaiverRequest {
    */
   reason: string;
 }
+export interface PatchedFieldRequest {
+  name?: string;
+  /**
+   * * `choice` - Choice
+   * * `choices` - Choices
+   * * `flag` - Flag
+   * * `number` - Number
+   * * `text` - Text
+   */
+  type?: "choice" | "choices" | "flag" | "number" | "text";
+  choices?: FieldChoiceRequest[];
+  /**
+   * * `objects` - Objects
+   * * `parts` - Parts
+   * * `both` - Both
+   */
+  applies_to?: "objects" | "parts" | "both";
+  /**
+   * None means all.
+   */
+  categories?: string[];
+  is_required?: boolean;
+  is_carried?: boolean;
+  is_retired?: boolean;
+  /**
+   * Makes a change even though values will no longer fit.
+   */
+  keep_unfit?: boolean;
+}
+export interface FieldChoiceRequest {
+  /**
+   * What records hold. Give it to rename a choice.
+   */
+  key?: string;
+  name: string;
+  /**
+   * Leaving a choice out retires it too.
+   */
+  is_retired?: boolean;
+}
+export interface Field {
+  id: number;
+  key: string;
+  name: string;
+  /**
+   * * `choice` - Choice
+   * * `choices` - Choices
+   * * `flag` - Flag
+   * * `number` - Number
+   * * `text` - Text
+   */
+  type: "choice" | "choices" | "flag" | "number" | "text";
+  choices: FieldChoice[];
+  /**
+   * * `objects` - Objects
+   * * `parts` - Parts
+   * * `both` - Both
+   */
+  applies_to: "objects" | "parts" | "both";
+  /**
+   * None means all.
+   */
+  categories: string[];
+  is_required: boolean;
+  is_carried: boolean;
+  is_retired: boolean;
+}
+export interface FieldChoice {
+  /**
+   * What records hold. Give it to rename a choice.
+   */
+  key: string;
+  name: string;
+  /**
+   * Leaving a choice out retires it too.
+   */
+  is_retired: boolean;
+}
+export interface Uses {
+  uses: number;
+}
 export interface PaginatedJobList {
   count: number;
   next: string | null;
@@ -1214,6 +1331,13 @@ export interface Project {
   thresholds: {
     [k: string]: number;
   };
+  has_descriptions: boolean;
+  /**
+   * * `annotator` - Annotator
+   * * `verifier` - Verifier
+   * * `admin` - Admin
+   */
+  photo_role: "annotator" | "verifier" | "admin";
   created_at: string;
   /*   */
   document_count: number;
@@ -1229,6 +1353,13 @@ export interface ProjectRequest {
   thresholds?: {
     [k: string]: number;
   };
+  has_descriptions?: boolean;
+  /**
+   * * `annotator` - Annotator
+   * * `verifier` - Verifier
+   * * `admin` - Admin
+   */
+  photo_role?: "annotator" | "verifier" | "admin";
 }
 export interface PatchedProjectRequest {
   name?: string;
@@ -1237,6 +1368,13 @@ export interface PatchedProjectRequest {
   thresholds?: {
     [k: string]: number;
   };
+  has_descriptions?: boolean;
+  /**
+   * * `annotator` - Annotator
+   * * `verifier` - Verifier
+   * * `admin` - Admin
+   */
+  photo_role?: "annotator" | "verifier" | "admin";
 }
 export interface BulkRequest {
   /**
@@ -1321,6 +1459,17 @@ export interface CategoryCount {
   name: string;
   count: number;
 }
+export interface Definitions {
+  fields: Field[];
+  relation_kinds: RelationKind[];
+  has_descriptions: boolean;
+}
+export interface RelationKind {
+  id: number;
+  key: string;
+  name: string;
+  is_retired: boolean;
+}
 export interface EmptyingPreview {
   documents: number;
   /**
@@ -1364,6 +1513,35 @@ export interface ExportRequest {
     | "usd";
   /*   */
   include_unapproved?: boolean;
+}
+export interface FieldRequest {
+  name: string;
+  /**
+   * * `choice` - Choice
+   * * `choices` - Choices
+   * * `flag` - Flag
+   * * `number` - Number
+   * * `text` - Text
+   */
+  type: "choice" | "choices" | "flag" | "number" | "text";
+  choices?: FieldChoiceRequest[];
+  /**
+   * * `objects` - Objects
+   * * `parts` - Parts
+   * * `both` - Both
+   */
+  applies_to?: "objects" | "parts" | "both";
+  /**
+   * None means all.
+   */
+  categories?: string[];
+  is_required?: boolean;
+  is_carried?: boolean;
+  is_retired?: boolean;
+  /**
+   * Makes a change even though values will no longer fit.
+   */
+  keep_unfit?: boolean;
 }
 export interface Format {
   id: string;
@@ -1439,6 +1617,10 @@ export interface Work {
   edited_at: string | null;
   phases: Phase[];
 }
+export interface RelationKindRequest {
+  name: string;
+  is_retired?: boolean;
+}
 export interface ReleaseRequest {
   /**
    * * `coco` - coco
@@ -1498,6 +1680,19 @@ export interface Invited {
    * The same, for a mail merge.
    */
   csv: string;
+}
+export interface StarterField {
+  name: string;
+  /**
+   * * `choice` - Choice
+   * * `choices` - Choices
+   * * `flag` - Flag
+   * * `number` - Number
+   * * `text` - Text
+   */
+  type: "choice" | "choices" | "flag" | "number" | "text";
+  choices: string[];
+  is_carried: boolean;
 }
 export interface Threshold {
   key: string;
@@ -1654,6 +1849,10 @@ export interface Changes {
 export interface Change {
   scan: number;
   patches: string[];
+}
+export interface PatchedRelationKindRequest {
+  name?: string;
+  is_retired?: boolean;
 }
 export interface PaginatedScanList {
   count: number;
@@ -2015,6 +2214,14 @@ export interface NamedJoint {
   name: string;
   joint: JointRecord;
 }
+export interface SuggestedRelations {
+  relations: SuggestedRelation[];
+}
+export interface SuggestedRelation {
+  kind: string;
+  source: string;
+  target: string;
+}
 export interface LatestTrial {
   trial: Trial | null;
 }
@@ -2125,6 +2332,13 @@ export interface ClosureRecord {
 export interface CutRecord {
   page: number;
   bit: number;
+}
+/**
+ * A sentence, and the labels that it points at.
+ */
+export interface DescriptionRecord {
+  text: string;
+  labels: string[];
 }
 export interface ImportRequest {
   files: string[];
@@ -2310,6 +2524,14 @@ export interface PredictionsRequest {
   /*   */
   include_unapproved?: boolean;
 }
+/**
+ * Reads "source kind target". `kind` is the key of one of the project's kinds of relation.
+ */
+export interface RelationRecord {
+  kind: string;
+  source: string;
+  target: string;
+}
 export interface ScanRecords {
   label: LabelRecord;
   mark: MarkRecord;
@@ -2319,6 +2541,11 @@ export interface ScanRecords {
   traits: TraitsRecord;
   physics: PhysicsRecord;
   inside: InsideRecord;
+  attributes: {
+    [k: string]: boolean | number | string | string[];
+  };
+  relation: RelationRecord;
+  description: DescriptionRecord;
   alignment: AlignmentRecord;
   source: SourceRecord;
 }

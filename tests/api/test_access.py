@@ -32,6 +32,9 @@ NEEDS = {
             f"POST /api/projects/{{id}}/{name}/"
             for name in ("vocabulary", "vocabulary-csv", "rename-category")
         ),
+        *(f"POST /api/projects/{{id}}/{name}/" for name in ("fields", "relation-kinds")),
+        *(f"PATCH /api/{name}/{{id}}/" for name in ("fields", "relation-kinds")),
+        *(f"GET /api/{name}/{{id}}/uses/" for name in ("fields", "relation-kinds")),
         "PATCH /api/memberships/{id}/",
         "DELETE /api/memberships/{id}/",
         "GET /api/memberships/{id}/removal/",
@@ -75,6 +78,8 @@ def ids(lab, scan):
         "scans": scan["id"],
         "manuals": lab.admin.upload(TINY_MANUAL)["result"]["manuals"][0],
         "categories": lab.project.categories.first().pk,
+        "fields": lab.project.fields.create(key="note", name="note", type="text").pk,
+        "relation-kinds": lab.project.relation_kinds.create(key="controls", name="controls").pk,
         "comments": lab.colleague.ok("post", f"documents/{scan['document']}/comments/", {"text": "Look."})[
             "id"
         ],

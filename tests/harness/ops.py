@@ -36,3 +36,12 @@ def mark_private(*runs):
         {"op": "set", "kind": "mark", "id": mark, "fields": {}},
         {"op": "paint", "array": "private", "label": mark, "runs": runs},
     )
+
+
+def relation(source, kind, target, key=None):
+    fields = {"kind": kind, "source": uid(source), "target": uid(target)}
+    return change(key or f"{source} {kind} {target}", "relation") | {"fields": fields}
+
+
+def description(text, *labels):
+    return change(text, "description", text=text, labels=[uid(each) for each in labels])

@@ -15,6 +15,8 @@ from annotator.geometry.articulation.joints import End, Joint
 from annotator.geometry.mesh.triangles import unit
 
 from ..annotation import REMOVE, Alignment, Annotation, Label, Source
+from ..details_json import KEY as DETAILS
+from ..details_json import details_to_json
 from ..meshes.obj import write_obj
 from ..meshes.ply import write_ply
 from ..surface import Surface
@@ -67,6 +69,11 @@ def write_untextured(
     yield f"{scan_id}/{scan_id}.ply", _ply(surface, ids)
     yield f"{scan_id}/{scan_id}.annotations.json", json.dumps(document, indent=2).encode()
     yield f"{scan_id}/{scan_id}.align.json", json.dumps(_align(alignment), indent=2).encode()
+
+
+def label_ids(annotation: Annotation) -> tuple[np.ndarray, np.ndarray]:
+    """Each label's objectId and partId, with a last entry of 0 for unlabelled faces."""
+    return _annotations("", annotation)[1:]
 
 
 def with_parents(annotation: Annotation, mesh: Mesh) -> Annotation:
@@ -172,6 +179,8 @@ def _annotations(scan_id: str, annotation: Annotation) -> tuple[Json, np.ndarray
         siblings = {labels[sibling].name for sibling in members[owners[i]] if sibling != owners[i]}
         parent_id = int(part_ids[bases[i]]) if i in bases else 0
         document["parts"].append(_part(labels[i], labels[owners[i]], int(part_ids[i]), parent_id, siblings))
+    if details := details_to_json(annotation):
+        document[DETAILS] = details
     return _with_unknown(document, annotation.source.unknown_keys), object_ids, part_ids
 
 

@@ -15,6 +15,8 @@ from annotator.geometry.registration.face_matching import locate_faces
 
 from ..annotation import REMOVE, Alignment, Annotation, Label, ScanData, Source, parse_name
 from ..bundle import Bundle
+from ..details_json import KEY as DETAILS
+from ..details_json import details_from_json
 from ..errors import FormatError
 from ..meshes.readers import read_mesh
 from ..surface import GREY, Material, Surface
@@ -187,7 +189,9 @@ def _read_annotation(bundle: Bundle, file: str, ply: str, surface: Surface) -> A
     _attach(file, labels, data.parts, of_part)
     _number(labels, surface.notices)
     face_labels = _face_labels(file, ply, surface, labels, of_object, of_part)
-    return Annotation(labels, face_labels, Source(unknown_keys=_unknown_keys(raw, Annotations)))
+    details = raw.pop(DETAILS, {})
+    annotation = Annotation(labels, face_labels, Source(unknown_keys=_unknown_keys(raw, Annotations)))
+    return details_from_json(annotation, details, file, surface.notices)
 
 
 def _label(text: str, parent: int | None, box: Box | None) -> Label:

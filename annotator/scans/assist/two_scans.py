@@ -13,9 +13,11 @@ from annotator.geometry.articulation.two_states import JointFit, joint_from_stat
 from annotator.geometry.mesh.triangles import transform_points
 from annotator.geometry.registration.alignment import Fit, align
 from annotator.geometry.registration.transfer import Fate, Transfer, carry
+from annotator.projects.definitions import Definitions
 from annotator.projects.jobs import Report
 
 from ..annotations import alignment_in, alignment_op
+from .carried_details import carried_statements, carried_values
 from .proposal import Overlay, Proposal, ProposedItem, ScanSnapshot, Standing, corners_of
 
 SURE_MATCH = 0.6  # the share of a carried label that must be found, for it to need no check
@@ -46,8 +48,12 @@ def rescan(target: ScanSnapshot, source: ScanSnapshot, pairs: np.ndarray | None,
         for label in objects
         if source.labels[label].category != REMOVE and source.id_of(label) in target.ids
     ]
-    items = [_carried_item(target, source, transfer, label) for label in sorted(objects, key=source.name_of)]
-    items = _alignment(target, source, fit) + items
+    definitions = Definitions.of(target.scan.document.project_id)
+    objects.sort(key=source.name_of)
+    items = [_carried_item(target, source, transfer, label, definitions) for label in objects]
+    items = (
+        _alignment(target, source, fit) + items + carried_statements(target, source, transfer, definitions)
+    )
     if not fit.same_room:
         for item in items:
             item.standing = "unsure" if item.standing in ("sure", "changed") else item.standing
@@ -136,7 +142,9 @@ def _alignment(target: ScanSnapshot, source: ScanSnapshot, fit: Fit) -> list[Pro
     return [item]
 
 
-def _carried_item(target: ScanSnapshot, source: ScanSnapshot, transfer: Transfer, label: int) -> ProposedItem:
+def _carried_item(
+    target: ScanSnapshot, source: ScanSnapshot, transfer: Transfer, label: int, definitions: Definitions
+) -> ProposedItem:
     fate, family = transfer.fates[label], source.relations.riders(label)
     item = ProposedItem(source.name_of(label), label=source.id_of(label))
     faces = np.flatnonzero(np.isin(transfer.labels, family))
@@ -160,6 +168,7 @@ def _carried_item(target: ScanSnapshot, source: ScanSnapshot, transfer: Transfer
             base = None if model.base is None else source.ids[model.base]
             unchecked = source.is_unchecked(member)
             item.records += target.records(renumbered[member], box, joint, model.mobility, base, unchecked)
+        item.records += carried_values(source, member, definitions)
     item.standing = "unsure" if "unsure" in standings else "changed" if "changed" in standings else "sure"
     item.place = target.place(faces)
     faces = faces[(target.face_labels[faces] == 0) & (renumbered[transfer.labels[faces]] > 0)]

@@ -12,11 +12,13 @@ from annotator.formats.meshes.redaction import redacted
 from annotator.formats.spreadsheets import write_table
 from annotator.formats.surface import Surface
 from annotator.geometry.mesh.frames import local_origin
+from annotator.projects.definitions import Definitions
 from annotator.projects.exports import Export, Files, Format
 from annotator.projects.vocabulary import FILE_NAMES, export_csv
 
 from .. import lineage, store
 from ..annotations import alignment_in, frame_in
+from ..details.exchange import with_details
 from ..filing import numbers_in
 from ..layout import Defaults, Layout
 from ..models import Scan, live_scans
@@ -106,7 +108,7 @@ def finished_scans(
     export: Export, among: list[Scan] | None = None, doing: str = "Writing"
 ) -> Iterator[Finished]:
     scans = export.choose(live_scans().filter(scene__project=export.project) if among is None else among)
-    defaults = Defaults.of(export.project)
+    defaults, definitions = Defaults.of(export.project), Definitions.of(export.project.pk)
     for done, scan in enumerate(scans):
         export.report(done / len(scans), f"{doing} {scan.export_id}")
         state = export.state_of(scan)
@@ -115,6 +117,7 @@ def finished_scans(
         surface = redacted(store.load_surface(scan.folder), private_faces(scan, state))
         surface = surface.transformed(frame)
         annotation = Layout(state, surface.mesh, defaults).completed(export.notices, scan.export_id)
+        annotation = with_details(annotation, state, definitions, export.notices, scan.export_id)
         yield Finished(scan, surface, annotation, _alignment(export, scan, scans, alignment_in(state), frame))
 
 

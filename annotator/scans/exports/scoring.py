@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from annotator.documents.reading import read_state
+from annotator.formats.annotation import Annotation
 from annotator.formats.datasets.multiscan import kept_vertices
 from annotator.formats.datasets.predictions import Instance, Predictions, ScanPrediction
 from annotator.geometry import Mesh
@@ -45,8 +46,7 @@ def score(scoring: Scoring) -> list[Table]:
         # A model that saw a coarser mesh is scored on the vertices that it saw.
         seen = slice(lineage.vertices_seen(given, finished.scan.folder))
         objects, parts = (
-            Task.of(each.targets, each.of_face, each.of_point[seen])
-            for each in tally.benchmark.tasks(finished, export)
+            _scored(each, finished.annotation, seen) for each in tally.benchmark.tasks(finished, export)
         )
         tally.add_objects(finished.scan, objects, given.objects)
         tally.add_parts(mesh, parts, given.parts)
@@ -56,6 +56,13 @@ def score(scoring: Scoring) -> list[Table]:
             f"These are not classes of the benchmark, and are ignored: {listed(sorted(tally.unknown))}."
         )
     return list(tally.tables())
+
+
+def _scored(task: Task, annotation: Annotation, seen: slice) -> Task:
+    """What is left out of scoring becomes void: missing it and finding it both count for nothing."""
+    labels = (each.owner if each.part is None else each.part for each in task.targets)
+    numbers = np.array([*(n if annotation.is_scored(i) else -1 for n, i in enumerate(labels)), -1])
+    return Task.of(task.targets, task.of_face, numbers[task.of_point[seen]])
 
 
 def checked(project: Project, predictions: Predictions) -> Iterator[tuple[Scan, ScanPrediction]]:

@@ -11,8 +11,10 @@ from annotator.documents.state import State
 from annotator.formats.annotation import REMOVE
 from annotator.geometry.mesh.topology import components
 from annotator.geometry.segmentation.flood_fill import largest_pieces
+from annotator.projects.definitions import Definitions
 from annotator.team.procedure import Finding, Item, Threshold
 
+from ..details import review as details
 from ..layout import Layout
 from ..models import Scan
 from ..records import JointRecord
@@ -42,6 +44,7 @@ def inspect(scan: Scan, state: State, limits: dict[str, float]) -> tuple[list[It
         *_coverage(layout, limits["coverage"]),
         *_names(scan, layout),
         *_strays(layout, limits["stray_gap"]),
+        *details.findings(layout, Definitions.of(scan.document.project_id)),
     ]
     return items, [*labels, *_boxes(layout), *_motion(adviser, limits["free_swing"])]
 

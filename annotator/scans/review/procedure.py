@@ -20,10 +20,13 @@ from annotator.geometry.mesh.raster import dollhouse
 from annotator.geometry.metrics.agreement import LEGEND, difference_colors
 from annotator.geometry.metrics.instances import overlap, pair_up
 from annotator.geometry.metrics.mobility import LEVELS, Mobility, MovingPart
+from annotator.projects.definitions import Definitions
 from annotator.projects.models import Project
 from annotator.team.procedure import Comparison, Finding, Item, Procedure
 
 from ..annotations import annotation_in, frame_of
+from ..details import review as details
+from ..details.exchange import with_details
 from ..filing import blank_copy, retire_number
 from ..layout import boxed_in_exports
 from ..models import Capture, Scan, Scene
@@ -58,8 +61,9 @@ class ScanProcedure(Procedure):
     def compare(self, first: Document, revision: int | None, second: Document) -> Comparison:
         """Numbers do not count: objects and parts are paired by how they overlap."""
         mesh = upright_mesh(first.scan)
+        definitions, frame = Definitions.of(first.project_id), frame_of(first.scan).matrix()
         ours, theirs = (
-            annotation_in(state).transformed(frame_of(first.scan).matrix())
+            with_details(annotation_in(state), state, definitions, [], "").transformed(frame)
             for state in (read_state(first, revision), read_state(second))
         )
         categories = list({label.category for label in (*ours.labels, *theirs.labels)})
@@ -83,6 +87,10 @@ class ScanProcedure(Procedure):
             scores["Mean IoU of parts"] = part_ious.mean()
         if any(label.joint for label in (*ours.labels, *theirs.labels)):
             scores["F1 of joints"] = _joint_f1(mesh, ours, theirs, ious)
+        wholes, pieces = (
+            pair_up(_ious(mesh, *each)) for each in ((objects, their_objects), (parts, their_parts))
+        )
+        scores |= details.agreement(ours, theirs, dict([*wholes, *pieces]))
         paired = np.array([partners.get(i, len(ours.labels)) for i in range(len(theirs.labels))] + [-1])[
             theirs.face_labels
         ]

@@ -1,0 +1,53 @@
+"""The fields, relations and descriptions that a rescan takes over with its labels."""
+
+import numpy as np
+
+from annotator.core.text import counted
+from annotator.documents.patch import Set
+from annotator.geometry.registration.transfer import Transfer
+from annotator.projects.definitions import Definitions
+
+from ..details.rules import STATEMENTS, labels_of, triple_of
+from .proposal import ProposedItem, ScanSnapshot
+
+
+def carried_values(source: ScanSnapshot, label: int, definitions: Definitions) -> list[Set]:
+    values = source.state.records.get(("attributes", source.id_of(label)), {})
+    kept = {key: value for key, value in values.items() if definitions.fields[key].is_carried}
+    return [Set("attributes", source.id_of(label), kept)] if kept else []
+
+
+def carried_statements(
+    target: ScanSnapshot, source: ScanSnapshot, transfer: Transfer, definitions: Definitions
+) -> list[ProposedItem]:
+    """Those whose labels are all found. One about an object that has moved is unsure."""
+    found = set(np.unique(transfer.labels).tolist()) - {0}
+    found |= {source.relations.owners.get(each, each) for each in found}
+    numbers = {source.id_of(each): each for each in found if source.id_of(each) in target.ids}
+    stated = {triple_of(each) for each in target.state.of_kind("relation").values()}
+    sure, items = [], []
+    for kind in STATEMENTS:
+        for uuid, fields in source.state.of_kind(kind).items():
+            if (kind, uuid) in target.state.records or not numbers.keys() >= {*labels_of(fields)}:
+                continue
+            labels = [numbers[each] for each in labels_of(fields)]
+            if kind == "description":
+                title = f"“{fields['text'][:80]}”"
+            elif triple_of(fields) in stated or definitions.kinds[fields["kind"]].is_retired:
+                continue
+            else:
+                title = f" {definitions.kinds[fields['kind']].name} ".join(map(source.name_of, labels))
+            owners = dict.fromkeys(source.relations.owners.get(each, each) for each in labels)
+            if moved := [source.name_of(each) for each in owners if transfer.fates[each].status == "moved"]:
+                item = ProposedItem(
+                    title, "unsure", [f"{', '.join(moved)} moved"], records=[Set(kind, uuid, fields)]
+                )
+                if len(faces := np.flatnonzero(np.isin(transfer.labels, labels))):
+                    item.place = target.place(faces)
+                items.append(item)
+            else:
+                sure.append(Set(kind, uuid, fields))
+    counts = (
+        counted(count, kind) for kind in STATEMENTS if (count := sum(each.kind == kind for each in sure))
+    )
+    return items + [ProposedItem(" and ".join(counts), records=sure)] * bool(sure)

@@ -1,0 +1,1 @@
+"""The values of fields, relations and descriptions of a scan's labels."""
