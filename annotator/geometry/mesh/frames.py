@@ -47,7 +47,7 @@ def guess_frame(mesh: Mesh, declared_up: Up | None = None) -> tuple[Up, float]:
     faces = np.searchsorted(np.cumsum(mesh.areas), marks)
     points, normals = mesh.centroids[faces], mesh.normals[faces]
     extents = np.ptp(np.quantile(mesh.vertices[mesh.faces[faces].ravel()], [0.005, 0.995], axis=0), axis=0)
-    scale = _metres_per_unit(extents, declared_up is not None)
+    scale = guess_unit(extents, declared_up is not None)
 
     clutter = np.abs(normals).max(axis=1) < 0.9  # samples that face along no axis
     is_room = extents.min() * scale > SMALLEST_ROOM
@@ -62,7 +62,8 @@ def guess_frame(mesh: Mesh, declared_up: Up | None = None) -> tuple[Up, float]:
     return max(scores, key=lambda up: scores[up]), scale
 
 
-def _metres_per_unit(extents: np.ndarray, declared: bool) -> float:
+def guess_unit(extents: np.ndarray, declared: bool = False) -> float:
+    """In metres. `declared` says that the format promises metres."""
     shortest, middle, longest = np.sort(extents)
     # A building in metres is wide but low; a room in centimetres is over 100 every way.
     if longest < (200 if declared else 40) or (shortest < 25 and 40 <= middle <= longest < 200):

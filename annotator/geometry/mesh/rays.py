@@ -18,12 +18,20 @@ _trees: WeakKeyDictionary[Mesh, tuple[np.ndarray, np.ndarray]] = WeakKeyDictiona
 
 def cast(mesh: Mesh, among: np.ndarray, starts: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """For each segment start + t * step, the least t in [0, 1] on one of the faces `among`, or infinity."""
+    return first_hits(mesh, among, starts, steps)[0]
+
+
+def first_hits(
+    mesh: Mesh, among: np.ndarray, starts: np.ndarray, steps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `cast`, and the face that is met there, or -1."""
     if mesh not in _trees:
         order = np.argsort(_morton_codes(mesh.centroids)).astype(np.int32)
         _trees[mesh] = order, _bounds(mesh.vertices, mesh.faces, order)
     starts, steps = np.broadcast_arrays(starts, steps)
     flat = (np.array(each, np.float64, order="C").reshape(-1, 3) for each in (starts, steps))
-    return _cast(mesh.vertices, mesh.faces, *_trees[mesh], among, *flat).reshape(starts.shape[:-1])
+    shares, faces = _cast(mesh.vertices, mesh.faces, *_trees[mesh], among, *flat)
+    return shares.reshape(starts.shape[:-1]), faces.reshape(starts.shape[:-1])
 
 
 @njit(cache=True, nogil=True)
@@ -73,8 +81,8 @@ def _cast(
     among: np.ndarray,
     starts: np.ndarray,
     steps: np.ndarray,
-) -> np.ndarray:
-    shares, leaves = np.full(len(starts), np.inf), len(bounds) // 2
+) -> tuple[np.ndarray, np.ndarray]:
+    shares, met, leaves = np.full(len(starts), np.inf), np.full(len(starts), -1), len(bounds) // 2
     stack, inverse = np.empty(64, np.int64), np.empty(3)
     for ray in range(len(starts)):
         start, step = starts[ray], steps[ray]
@@ -100,8 +108,10 @@ def _cast(
                 f = order[i]
                 if among[f]:
                     a, b, c = vertices[faces[f, 0]], vertices[faces[f, 1]], vertices[faces[f, 2]]
-                    shares[ray] = min(shares[ray], _crossing(a, b, c, start, step))
-    return shares
+                    share = _crossing(a, b, c, start, step)
+                    if share < shares[ray]:
+                        shares[ray], met[ray] = share, f
+    return shares, met
 
 
 @njit(cache=True, nogil=True, inline="always")

@@ -1,0 +1,1 @@
+"""From a point cloud to a surface that can be painted, and from that surface back to the points."""
