@@ -13,6 +13,7 @@ import numpy as np
 from annotator.geometry import Box
 from annotator.geometry.articulation.contacts import chain
 from annotator.geometry.articulation.joints import Joint
+from annotator.geometry.mesh.frames import Up
 
 from .details import Description, FieldDefinition, Relation, Value
 from .surface import Surface
@@ -186,6 +187,9 @@ class ScanData:
     alignment: Alignment | None = None
     upright_metres: bool = False  # whether the format promises metres with Z up
     room_type: str = ""
+    frame: tuple[Up, float] | None = None  # the up axis and the metres per unit, where a label sheet has them
+    offered: Annotation | None = None  # what the file's own names or ids suggest
+    is_cloud: bool = False  # the surface was made of its file's points
 
     def __post_init__(self) -> None:
         self.name = unicodedata.normalize("NFC", self.name)  # macOS stores accents apart from their letters

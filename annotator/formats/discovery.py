@@ -1,48 +1,113 @@
 """Tells which scans a bundle holds."""
 
 import posixpath
-from collections.abc import Collection
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from annotator.geometry.mesh.frames import frame_matrix
 
 from .annotation import ScanData
 from .bundle import Bundle
 from .captures.unknown_layout import stray_frames
-from .datasets.multiscan_reader import companions, read_multiscan
+from .clouds.cloud import Container
+from .clouds.containers import cloud_surface, container_of
+from .datasets.multiscan_reader import companions, read_json, read_multiscan
 from .datasets.scannet_reader import read_scannet, scannet_companions
 from .errors import FormatError
 from .meshes.readers import READERS, UNKNOWN_TYPE, read_mesh, reader_for, suffix
+from .models import label_sheet
+from .models.discovery import Model, find_models
+from .models.file_labels import add_file_labels
 
 # Files that come with meshes, or with datasets, and are no mesh themselves.
 SIDE_FILES = {".mtl", ".bin", ".json", ".jsonl", ".csv", ".txt", ".md", ".mp4", ".zlib", ".sens"}
 SIDE_FILES |= {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif", ".tga"}
+POINTS_EXPORT = re.compile(r"(.*/)?(objects|parts)/(scene_[0-9]{5}_[0-9]{2})(/[0-9]+)?\.npz")
+Report = Callable[[float, str], None]
 
 
 @dataclass
 class Candidate:
-    file: str
-    companions: dict[str, str] = field(default_factory=dict)
-    is_scannet: bool = False
+    """A mesh on its own."""
 
-    def read(self, bundle: Bundle) -> ScanData:
-        if self.is_scannet:
-            return read_scannet(bundle, self.file, self.companions)
-        if self.companions:
-            return read_multiscan(bundle, self.file, self.companions)
-        scan = ScanData(posixpath.splitext(posixpath.basename(self.file))[0], read_mesh(bundle, self.file))
-        if "objectId" in scan.surface.face_fields:
+    file: str
+
+    def read(self, bundle: Bundle, report: Report = lambda share, doing: None) -> ScanData:
+        scan = ScanData(_stem(self.file), read_mesh(bundle, self.file))
+        add_file_labels(scan, self.file)
+        if scan.annotation:  # an export of ours, turned for glTF
+            upright = frame_matrix("+y", 1)
+            return ScanData(
+                scan.name,
+                scan.surface.transformed(upright),
+                scan.annotation.transformed(upright),
+                upright_metres=True,
+            )
+        if {"objectId", "partId"} <= scan.surface.face_fields.keys():
             scan.surface.notices.append(
-                f"Its faces have object ids, but {scan.name}.annotations.json is missing: it has no labels."
+                f"Its faces have object ids, but {scan.name}.annotations.json is missing."
             )
         return scan
 
+    def side_files(self) -> Collection[str]:
+        return ()
 
-def _candidate(bundle: Bundle, file: str) -> Candidate:
-    if suffix(file) != ".ply":
-        return Candidate(file)
-    if found := companions(bundle, file):
-        return Candidate(file, found)
-    scannet = scannet_companions(bundle, file)
-    return Candidate(file, scannet or {}, is_scannet=scannet is not None)
+
+@dataclass
+class _DatasetScan(Candidate):
+    companions: dict[str, str]
+    reader: Callable[[Bundle, str, dict[str, str]], ScanData]
+
+    def read(self, bundle: Bundle, report: Report = lambda share, doing: None) -> ScanData:
+        return self.reader(bundle, self.file, self.companions)
+
+    def side_files(self) -> Collection[str]:
+        return self.companions.values()
+
+
+@dataclass
+class _CloudScan(Candidate):
+    container: Container
+
+    def read(self, bundle: Bundle, report: Report = lambda share, doing: None) -> ScanData:
+        scan = ScanData(
+            _stem(self.file), cloud_surface(bundle, self.file, self.container, report), is_cloud=True
+        )
+        sheet = f"{posixpath.splitext(self.file)[0]}.{label_sheet.FILE}"
+        add_file_labels(scan, self.file, read_json(bundle, sheet) if sheet in bundle.members else None)
+        return scan
+
+
+@dataclass
+class _ModelScan(Candidate):
+    model: Model
+
+    def read(self, bundle: Bundle, report: Report = lambda share, doing: None) -> ScanData:
+        return self.model.read(bundle)
+
+
+def _stem(file: str) -> str:
+    return posixpath.splitext(posixpath.basename(file))[0]
+
+
+def _candidate(bundle: Bundle, file: str) -> Candidate | None:
+    if suffix(file) in SIDE_FILES:
+        return None
+    if container := container_of(bundle, file):
+        return _CloudScan(file, container)
+    if suffix(file) == ".ply":
+        if found := companions(bundle, file):
+            return _DatasetScan(file, found, read_multiscan)
+        if (scannet := scannet_companions(bundle, file)) is not None:
+            return _DatasetScan(file, scannet, read_scannet)
+    return Candidate(file) if suffix(file) in READERS or reader_for(bundle, file) else None
+
+
+def _repeats_a_scan(file: str, clouds: Collection[str]) -> bool:
+    """The `points` export has each articulated object again, and a cloud again in its own format."""
+    match = POINTS_EXPORT.fullmatch(file)
+    return bool(match and (match[2] == "parts" or f"{match[1] or ''}clouds/{match[3]}" in clouds))
 
 
 class Skipped(FormatError):
@@ -56,11 +121,13 @@ def find_scans(
 
     `named` are the files that a person picked one by one. `with_captures` says that these came with some.
     """
-    candidates, errors, strangers = [], [], {}
-    for file in sorted(files):
+    models, pieces = find_models(bundle, files)
+    candidates: list[Candidate] = [_ModelScan(each.files[0], each) for each in models]
+    errors, strangers, stems = [], {}, {posixpath.splitext(file)[0] for file in files}
+    for file in sorted(file for file in files if file not in pieces and not _repeats_a_scan(file, stems)):
         try:
-            if suffix(file) in READERS or (suffix(file) not in SIDE_FILES and reader_for(bundle, file)):
-                candidates.append(_candidate(bundle, file))
+            if candidate := _candidate(bundle, file):
+                candidates.append(candidate)
             elif suffix(file) == ".zip":
                 errors.append(FormatError(file, "it is a zip archive inside another. Unpack the outer one."))
             elif file.endswith(".annotations.json"):
@@ -76,7 +143,7 @@ def find_scans(
         errors.append((Skipped if has_scans else FormatError)(folder.rstrip("/") or "The folder", cause))
     if not (has_scans or errors or strangers):
         strangers = dict.fromkeys(sorted(files)[:5], UNKNOWN_TYPE)
-    taken = {file for candidate in candidates for file in candidate.companions.values()}
+    taken = {file for candidate in candidates for file in candidate.side_files()}
     for file, cause in strangers.items():
         if file not in taken:
             errors.append((Skipped if has_scans and file not in named else FormatError)(file, cause))

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from annotator.geometry.mesh.appearance import interpolate, vertex_colors_at
+from annotator.geometry.mesh.frames import Up
 from annotator.geometry.mesh.triangles import Mesh, unit
 
 from .errors import MAX_MATERIALS, FormatError, check_size
 from .meshes.textures import Texture
+from .node_tree import NodeTree
 
 WHITE = (255, 255, 255)
 GREY = (200, 200, 200)
@@ -37,6 +39,9 @@ class Surface:
     group_names: list[str] = field(default_factory=list)  # an OBJ's objects or groups, a glTF's nodes
     face_groups: np.ndarray | None = None  # an index into `group_names` per face
     notices: list[str] = field(default_factory=list)
+    tree: NodeTree | None = None
+    declared_up: Up | None = None  # as the format has it, though files get it wrong
+    in_metres: bool = False  # for certain
 
     @property
     def textured(self) -> bool:
@@ -124,7 +129,9 @@ def checked_mesh(file: str, vertices: np.ndarray, faces: np.ndarray, colors: np.
         raise FormatError(file, "it holds no geometry.")
     if len(faces) == 0:
         raise FormatError(
-            file, "it is a point cloud, or was cut short: it has vertices but no faces. Export it as a mesh."
+            file,
+            "it is a point cloud, or was cut short: it has vertices but no faces. Export it as a mesh, or "
+            "for a scan as a cloud in PLY.",
         )
     check_vertices(file, vertices, faces)
     mesh = Mesh(vertices, faces, colors)

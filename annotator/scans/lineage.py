@@ -78,6 +78,11 @@ def on_all_vertices(prediction: ScanPrediction, folder: str) -> ScanPrediction:
     leaders = np.arange(len(lineage.nearest_older))
     for _ in lineage.vertex_counts:
         leaders = np.where(leaders < seen, leaders, lineage.nearest_older[leaders])
+    return following(prediction, leaders)
+
+
+def following(prediction: ScanPrediction, leaders: np.ndarray) -> ScanPrediction:
+    """On vertices, each of which goes with one of the prediction's points."""
 
     def widened(instances: list[Instance] | None) -> list[Instance] | None:
         return instances and [

@@ -2096,7 +2096,8 @@ export interface MoveRequest {
   name?: string;
 }
 export interface ProposalQuestion {
-  wanted: FindStructure | Tidy | FindRepeats | FindParts | TakePredictions | CarryOver | FitJoint;
+  wanted:
+    FindStructure | Tidy | FindRepeats | FindParts | TakePredictions | TakeFileLabels | CarryOver | FitJoint;
 }
 /**
  * The floor, the ceiling and each wall.
@@ -2134,6 +2135,12 @@ export interface FindParts {
  */
 export interface TakePredictions {
   task: "predictions";
+}
+/**
+ * What the scan's own file suggests: its named nodes and their animations, its groups, or its ids.
+ */
+export interface TakeFileLabels {
+  task: "file";
 }
 /**
  * The alignment with another scan, and its labels, boxes and joints.

@@ -23,6 +23,7 @@ interface Context {
     document: string;
     notices: string[];
     hasPredictions: boolean;
+    hasFileLabels: boolean;
     face_count: number;
     /** The kinds of record that have a label's id, and go where its faces go. */
     kindsFollowingLabels: string[];

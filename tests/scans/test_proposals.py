@@ -13,6 +13,7 @@ from tests.harness.exports import export
 from tests.harness.kitchens import coarse_files, coarse_kitchen, face_near, iou
 from tests.harness.meshes import cuboid, ply_bytes
 from tests.harness.ops import label, paint, uid
+from tests.harness.proposals import accept, ask, propose
 from tests.harness.server import label_names
 
 # The second scan is stored in centimetres with Y up, turned and far away.
@@ -21,29 +22,6 @@ STORED = (
     np.diag([100.0, 100, 100, 1]) @ rotation_about(np.zeros(3), np.array([1.0, 0, 0]), -np.pi / 2) @ PLACED
 )
 ONLY = "00000000-0000-0000-0000-000000000000"
-
-
-def ask(person, scan, **wanted):
-    """The finished job."""
-    job = person.ok("post", f"scans/{scan['id']}/proposals/", {"wanted": wanted})
-    return person.ok("get", f"jobs/{job['id']}/")
-
-
-def propose(person, scan, **wanted):
-    before, job = person.snapshot(scan)["revision"], ask(person, scan, **wanted)
-    assert job["status"] == "done", job
-    assert person.snapshot(scan)["revision"] == before
-    return json.loads(b"".join(person.get(f"/api/proposals/{job['id']}/").streaming_content))
-
-
-def accept(person, scan, items):
-    ops = [record for item in items for record in item["records"]]
-    ops += [
-        {"op": "paint", "array": "faces", "label": each["label"], "runs": each["runs"]}
-        for item in items
-        for each in item["paints"]
-    ]
-    return person.edit(scan, *ops, origin="machine")
 
 
 def ids_of(person, scan):

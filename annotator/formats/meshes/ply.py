@@ -1,6 +1,7 @@
 """PLY, text or binary, with faces kept in file order."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -27,6 +28,8 @@ MAX_HEADER = 1 << 20
 TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 TYPES |= {"float": "f4", "double": "f8"}
 TYPES |= {np.dtype(code).name: code for code in (*TYPES.values(), "i8", "u8")}
+COLOR_NAMES = ("red green blue", "diffuse_red diffuse_green diffuse_blue", "r g b")
+ID_NAME = re.compile("id$|instance|label|semantic|class|segment|part", re.IGNORECASE)
 BYTE_ORDERS = {"ascii": None, "binary_little_endian": "<", "binary_big_endian": ">"}
 
 
@@ -65,15 +68,20 @@ class Table:
                 return np.stack([self.columns[name] for name in names], axis=1)
         return None
 
+    def positions(self, file: str) -> np.ndarray:
+        positions = self.stack("x y z")
+        if positions is None:
+            raise FormatError(file, "its vertices have no x, y and z.")
+        return positions.astype(np.float64, copy=False)
+
 
 def read_ply(bundle: Bundle, file: str) -> Surface:
-    header = _read_header(file, bundle.read(file, MAX_HEADER))
-    tables = _read_tables(file, header, memoryview(bundle.read(file))[header.length :])
+    header = read_header(bundle, file)
+    counts = {element.name: element.count for element in header.elements}
+    check_size(file, counts.get("face", 0), counts.get("vertex", 0))
+    tables = read_tables(bundle, file, header)
     vertex, face = tables.get("vertex", Table()), tables.get("face", Table())
-    positions = vertex.stack("x y z")
-    if positions is None:
-        raise FormatError(file, "its vertices have no x, y and z.")
-    positions = positions.astype(np.float64, copy=False)
+    positions = vertex.positions(file)
     key = "vertex_indices" if "vertex_indices" in face.sizes else "vertex_index"
     if key not in face.sizes and "tristrips" in tables:
         raise FormatError(file, "it holds triangle strips. Export it with ordinary faces.")
@@ -81,14 +89,17 @@ def read_ply(bundle: Bundle, file: str) -> Surface:
     corners = face.columns[key].astype(np.int64) if len(sizes) else sizes
     triangles, polygons = triangulate(file, positions, corners, sizes)
 
-    spellings = ("red green blue", "diffuse_red diffuse_green diffuse_blue", "r g b")
-    colors, face_colors = vertex.stack(*spellings), face.stack(*spellings)
+    colors, face_colors = vertex.stack(*COLOR_NAMES), face.stack(*COLOR_NAMES)
     mesh = checked_mesh(file, positions, corners[triangles], None if colors is None else to_bytes(colors))
     # MeshLab writes both kinds, with one grey in the kind that was never set.
     if face_colors is not None and (colors is None or _is_uniform(colors) > _is_uniform(face_colors)):
         mesh.colors = vertex_colors(mesh, to_bytes(face_colors)[polygons])
     surface = Surface(mesh, normals=vertex.stack("nx ny nz"))
     surface.face_fields = {name: face.columns[name][polygons] for name in face.columns.keys() - face.sizes}
+    for name in vertex.columns.keys() - vertex.sizes - face.columns.keys():
+        if ID_NAME.search(name):  # each face takes the value that most of its corners have
+            a, b, c = vertex.columns[name][mesh.faces.T]
+            surface.face_fields[name] = np.where(b == c, b, a)
 
     if "texcoord" in face.sizes and np.array_equal(face.sizes["texcoord"], 2 * sizes):
         surface.uv = face.columns["texcoord"].reshape(-1, 2)[triangles]
@@ -107,7 +118,8 @@ def _is_uniform(colors: np.ndarray) -> bool:
     return bool((colors == colors[0]).all())
 
 
-def _read_header(file: str, start: bytes) -> Header:
+def read_header(bundle: Bundle, file: str) -> Header:
+    start = bundle.read(file, MAX_HEADER)
     end = re.search(rb"end_header[ \t]*(\r\n|\n|\r)", start)
     if not plain_lines(file, start[:64]).lstrip().lower().startswith(b"ply"):
         raise FormatError(file, 'it is not a PLY file: it does not start with "ply".')
@@ -131,13 +143,11 @@ def _read_header(file: str, start: bytes) -> Header:
                     raise ValueError
         except (KeyError, IndexError, ValueError, OverflowError) as error:
             raise FormatError(file, f'its header line "{line[:80]}" is not valid PLY.') from error
-    counts = {element.name: element.count for element in header.elements}
-    check_size(file, counts.get("face", 0), counts.get("vertex", 0))
     return header
 
 
-def _read_tables(file: str, header: Header, body: memoryview) -> dict[str, Table]:
-    order = header.byte_order
+def read_tables(bundle: Bundle, file: str, header: Header) -> dict[str, Table]:
+    order, body = header.byte_order, memoryview(bundle.read(file))[header.length :]
     # Text becomes an array of doubles, which then reads as binary does.
     data = np.frombuffer(body if order else parse_numbers(file, bytes(body)), np.uint8)
     tables: dict[str, Table] = {}
@@ -227,16 +237,21 @@ def _list_sizes(
 
 
 def write_ply(
-    stream: IO[bytes], vertex: dict[str, np.ndarray], faces: np.ndarray, face: dict[str, np.ndarray]
+    stream: IO[bytes],
+    vertex: dict[str, np.ndarray],
+    faces: np.ndarray | None = None,
+    face: Mapping[str, np.ndarray] = {},
 ) -> None:
     """Binary little-endian. Each column keeps its NumPy type."""
     names = {np.dtype(code): name for name, code in reversed(TYPES.items())}
     lines = ["ply", "format binary_little_endian 1.0", f"element vertex {len(vertex['x'])}"]
     lines += [f"property {names[column.dtype]} {name}" for name, column in vertex.items()]
-    lines += [f"element face {len(faces)}", "property list uchar int vertex_indices"]
-    lines += [f"property {names[column.dtype]} {name}" for name, column in face.items()]
+    tables = [list(vertex.values())]
+    if faces is not None:
+        lines += [f"element face {len(faces)}", "property list uchar int vertex_indices"]
+        lines += [f"property {names[column.dtype]} {name}" for name, column in face.items()]
+        tables.append([np.full(len(faces), 3, np.uint8), *faces.astype(np.int32).T, *face.values()])
     stream.write("\n".join([*lines, "end_header\n"]).encode())
-    corners = [np.full(len(faces), 3, np.uint8), *faces.astype(np.int32).T]
-    for columns in (list(vertex.values()), [*corners, *face.values()]):
+    for columns in tables:
         formats = [column.dtype.newbyteorder("<") for column in columns]
-        stream.write(np.rec.fromarrays(columns, formats=formats).tobytes())
+        stream.write(np.rec.fromarrays(columns, formats=formats).data)

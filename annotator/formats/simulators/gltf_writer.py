@@ -9,6 +9,7 @@ import numpy as np
 from annotator.geometry import Joint
 
 from ..meshes.gltf_materials import to_linear
+from ..meshes.gltf_nodes import GENERATOR, SHEET
 from ..meshes.textures import Texture
 from ..surface import Material, Surface
 from .rig import MADE_UP, Link, Rig
@@ -22,10 +23,16 @@ TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4"}
 VERTICES, INDICES = 34962, 34963
 
 
-def write_glb(name: str, rigs: list[Rig], rest: Surface | None, offset: np.ndarray | None = None) -> bytes:
+def write_glb(
+    name: str,
+    rigs: list[Rig],
+    rest: Surface | None,
+    offset: np.ndarray | None = None,
+    sheet: Json | None = None,
+) -> bytes:
     """`rest` is what has no label. The root node adds `offset`, since JSON's numbers keep every digit."""
     file = _Glb()
-    root: Json = {"name": name, "rotation": Y_UP}
+    root: Json = {"name": name, "rotation": Y_UP} | ({"extras": {SHEET: sheet}} if sheet else {})
     if offset is not None and offset.any():
         root["translation"] = (offset[[0, 2, 1]] * (1, 1, -1)).tolist()
     file.add("nodes", root)
@@ -58,7 +65,7 @@ def _described(joint: Joint) -> Json:
 
 class _Glb:
     def __init__(self) -> None:
-        self.document: Json = {"asset": {"version": "2.0", "generator": "Joinery"}}
+        self.document: Json = {"asset": {"version": "2.0", "generator": GENERATOR}}
         self.document |= {"scene": 0, "scenes": [{"nodes": [0]}]}
         self.binary = bytearray()
         self.textures: dict[Texture, int] = {}

@@ -15,6 +15,7 @@ from .rig import MOVABLE, Link, Rig, add_insides, rigs
 
 UNLABELLED, GROUND = "unlabelled", "ground"  # no label's name can be either, since each ends in a number
 STEP_SECONDS = 0.005
+OFFSET_FILE = "offset.json"  # says by how much a georeferenced scan was shifted
 
 
 @dataclass

@@ -15,6 +15,7 @@ import scipy
 from annotator.geometry.physics.oriented_boxes import Boxes
 
 from ..meshes.gltf_materials import to_linear
+from ..meshes.gltf_nodes import SHEET
 from ..meshes.textures import Texture
 from ..surface import Material
 from ..text import format_rows
@@ -29,15 +30,17 @@ HEADER = """#usda 1.0
   upAxis = "Z"
   metersPerUnit = 1
   kilogramsPerUnit = 1
+  customLayerData = {{ string {} = {} }}
 )"""
 MARK = "custom bool joinery:madeUp = 1"
 Lines = Iterator[str]
 
 
-def write_usd(scene: Scene) -> Iterator[tuple[str, bytes]]:
+def write_usd(scene: Scene, sheet: dict[str, Any] | None = None) -> Iterator[tuple[str, bytes]]:
     writer = _Writer(scene)
     for texture, file in writer.textures.items():
         yield file, texture.data
+    yield FILE, f"{HEADER.format(SHEET, json.dumps(json.dumps(sheet)))}\n".encode()
     for line in writer.lines():
         yield FILE, f"{line}\n".encode()
 
@@ -59,7 +62,6 @@ class _Writer:
         return f"/World/{rig.identifier}" + f"/{link.identifier}" * rig.is_articulated
 
     def lines(self) -> Lines:
-        yield HEADER
         yield 'def Xform "World" (kind = "assembly")\n{'
         gravity = ["vector3f physics:gravityDirection = (0, 0, -1)", "float physics:gravityMagnitude = 9.81"]
         yield _prim("PhysicsScene", "physics", gravity)

@@ -16,7 +16,7 @@ from ..mesh.triangles import Mesh, unit
 
 CANDIDATES, PROBES = 300, 48  # of viewpoints, and of the rays that test each
 VIEWPOINTS, RAYS = 60, 1200
-ENCLOSED = 0.8  # of the best candidate's share of rays that hit something
+ENCLOSED = 0.8  # of the usual candidate's share of rays that hit something
 CONSISTENT = 0.9  # the share of faces whose three normals must be on one side
 CLEAR_VOTE = 3.0
 FLAT = 0.94  # the cosine above which two faces are always wound alike
@@ -48,9 +48,11 @@ def _votes_of_rays(mesh: Mesh, is_room: bool) -> np.ndarray:
     if is_room:
         # Between two samples of the surface lies, mostly, the space that they enclose.
         places = (points[:CANDIDATES] + points[CANDIDATES : 2 * CANDIDATES]) / 2
-        shares, _ = first_hits(mesh, everything, places[:, None], size * unit(random.normal(size=(PROBES, 3))))
+        shares, _ = first_hits(
+            mesh, everything, places[:, None], size * unit(random.normal(size=(PROBES, 3)))
+        )
         enclosure, clearance = np.isfinite(shares).mean(axis=1), np.quantile(shares.clip(max=1), 0.1, axis=1)
-        is_inside = enclosure >= ENCLOSED * np.quantile(enclosure, 0.9)
+        is_inside = enclosure >= ENCLOSED * np.median(enclosure)
         eyes = places[np.argsort(np.where(is_inside, -clearance, 0))[:VIEWPOINTS]]
     else:
         eyes = (low + high) / 2 + size * unit(random.normal(size=(VIEWPOINTS, 3)))
@@ -91,7 +93,7 @@ def _flips(faces: np.ndarray, pairs: np.ndarray, flatness: np.ndarray, votes: np
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _root(parents: np.ndarray, against: np.ndarray, face: int) -> tuple[int, bool]:
+def _root(parents: np.ndarray, against: np.ndarray, face: int) -> tuple[np.int64, bool]:
     root, is_against = np.int64(face), False
     while parents[root] != root:
         root, is_against = parents[root], is_against != against[root]

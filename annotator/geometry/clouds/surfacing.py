@@ -49,8 +49,10 @@ def surface_of(
         raise NoSurface
     values = samples.values[used]
     mesh = Mesh(samples.points[used], faces.reshape(-1, 3), None if colors is None else values[:, :3] + 0.5)
-    is_room = np.sort(extents)[1] * metres > 1.5 * SMALLEST_ROOM and extents.min() * metres > SMALLEST_ROOM / 2
-    mesh = oriented(mesh, None if normals is None else (values[:, -3:] - 127.5) / 127, is_room)
+    is_room = (
+        np.sort(extents)[1] * metres > 1.5 * SMALLEST_ROOM and extents.min() * metres > SMALLEST_ROOM / 2
+    )
+    mesh = oriented(mesh, None if normals is None else (values[:, -3:] - 127.5) / 127, bool(is_room))
     return Mesh(mesh.vertices + centre, mesh.faces, mesh.colors)
 
 
@@ -68,3 +70,12 @@ def nearest_faces(mesh: Mesh, points: np.ndarray) -> tuple[np.ndarray, np.ndarra
         distances, faces[rows] = tree.query(points[rows], workers=-1)
         is_near[rows] = distances <= reaches[faces[rows]]
     return faces, is_near
+
+
+def nearest_points(points: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """For each place, a point that is near it. Of a dense cloud only some are tried."""
+    from scipy.spatial import KDTree
+
+    rows = np.arange(0, len(points), 1 + len(points) // (8 * len(places)))
+    rows = rows[(np.abs(points[rows]) < 1e15).all(axis=1)]
+    return rows[KDTree(points[rows], balanced_tree=False).query(places, workers=-1)[1]]

@@ -29,7 +29,7 @@ class Samples:
 
 
 def thinned(points: np.ndarray, values: np.ndarray, centre: np.ndarray, spacing: float, most: int) -> Samples:
-    """About `centre`. `values` has a row of bytes for each point. Points that are not finite are passed over."""
+    """About `centre`. `values` has a row of bytes for each point. A point of NaN is passed over."""
     from scipy.spatial import KDTree
 
     growths = 0
@@ -42,7 +42,9 @@ def thinned(points: np.ndarray, values: np.ndarray, centre: np.ndarray, spacing:
         means = means[np.argsort(_block_keys(means[:, :3], 12 * spacing), kind="stable")]
         cells = np.ascontiguousarray(means[:, :3])
         tree, count = KDTree(cells, balanced_tree=False), min(NEIGHBOURS, len(cells))
-        if growths == MOST_GROWTHS or not _is_fog(cells, tree.query(cells[:: 1 + len(cells) // 3000], [*range(1, count + 1)])[1], spacing):
+        if growths == MOST_GROWTHS or not _is_fog(
+            cells, tree.query(cells[:: 1 + len(cells) // 3000], [*range(1, count + 1)])[1], spacing
+        ):
             break
         spacing, growths = spacing * GROWTH, growths + 1
     neighbours = tree.query(cells, [*range(1, count + 1)], workers=-1)[1].astype(np.int32)
@@ -79,7 +81,7 @@ def _cell_sums(
         key = 0
         for k in range(3):
             cell = (points[i, k] - centre[k]) / side + half
-            key = key << CELL_BITS | np.int64(cell) if 0 <= cell < 2 * half and key >= 0 else -1
+            key = key << CELL_BITS | int(cell) if 0 <= cell < 2 * half and key >= 0 else -1
         if key < 0:
             continue
         slot = np.int64(np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - bits))

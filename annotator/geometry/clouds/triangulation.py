@@ -87,7 +87,7 @@ def _without_overlaps(
 ) -> np.ndarray:
     # Each face covers a sector around each of its samples, from one neighbour to another.
     sectors = np.empty((len(points), MOST_FACES, 2), np.float32)  # where each starts, and its width
-    ends = np.empty((len(points), MOST_FACES, 2), np.int32)
+    ends = np.empty((len(points), MOST_FACES, 2), np.int64)
     counts = np.zeros(len(points), np.int32)
     faces, total = np.empty((3 * len(points), 3), np.int32), 0
     scratch = np.empty((3, 4))
@@ -103,7 +103,7 @@ def _without_overlaps(
                     ahead = 0.0 if ends[a, t, 0] == ends[a, s, 1] else (sectors[a, t, 0] - end) % (2 * np.pi)
                     if ahead < gap:
                         gap, following = ahead, t
-                b, c = np.int64(ends[a, s, 1]), np.int64(ends[a, following, 0])
+                b, c = ends[a, s, 1], ends[a, following, 0]
                 is_ear = 0 < gap < widest and total < len(faces)
                 if is_ear and _add(points, tangents, reaches, sectors, ends, counts, scratch, a, b, c):
                     faces[total, 0], faces[total, 1], faces[total, 2] = a, b, c

@@ -41,13 +41,13 @@ def local_origin(mesh: Mesh) -> np.ndarray:
     return middle if np.abs(middle).max() > FAR else np.zeros(3)
 
 
-def guess_frame(mesh: Mesh, declared_up: Up | None = None) -> tuple[Up, float]:
+def guess_frame(mesh: Mesh, declared_up: Up | None = None, in_metres: bool = False) -> tuple[Up, float]:
     """The up axis and the metres per unit. A file format's declared axis yields only to strong evidence."""
     marks = np.linspace(0, mesh.areas.sum(), SAMPLES + 2)[1:-1]
     faces = np.searchsorted(np.cumsum(mesh.areas), marks)
     points, normals = mesh.centroids[faces], mesh.normals[faces]
     extents = np.ptp(np.quantile(mesh.vertices[mesh.faces[faces].ravel()], [0.005, 0.995], axis=0), axis=0)
-    scale = guess_unit(extents, declared_up is not None)
+    scale = 1.0 if in_metres else guess_unit(extents, declared_up is not None)
 
     clutter = np.abs(normals).max(axis=1) < 0.9  # samples that face along no axis
     is_room = extents.min() * scale > SMALLEST_ROOM

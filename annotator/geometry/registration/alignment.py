@@ -29,7 +29,9 @@ PLAN_CELL = 0.2  # metres; the step of the floor plan that says where a scan loo
 LEAST_PAIR_SPREAD = 0.02  # metres that picked points must stray from a line
 FINALISTS = 4  # the starting poses that are refined to the end
 SAME_SURFACE = 0.025  # metres between surfaces that count as one
-SAME_ROOM = 0.4  # the share of the furnishings that must agree, where both scans looked
+# The share of the furnishings that must agree, where both scans looked. Real rooms that differ reach 0.17,
+# and two laser scans of one room only 0.35, since each has its own shadows.
+SAME_ROOM = 0.28
 
 
 class SampledScan:

@@ -18,6 +18,7 @@ from annotator.projects.storage import write_file
 
 from ..models import Scan, live_scans
 from . import one_scan, two_scans
+from .from_file import from_file
 from .identities import Identities
 from .parts import parts
 from .predicted import predicted
@@ -58,6 +59,10 @@ class TakePredictions(Task, tag="predictions"):
     """What a model has predicted for this scan."""
 
 
+class TakeFileLabels(Task, tag="file"):
+    """What the scan's own file suggests: its named nodes and their animations, its groups, or its ids."""
+
+
 class Comparison(Task, kw_only=True):
     source: Annotated[int, msgspec.Meta(ge=0, lt=2**62, description="Another scan of the scene.")]
     pairs: Annotated[list[tuple[Vector, Vector]], msgspec.Meta(max_length=20, description=PAIRS)] = []
@@ -73,7 +78,9 @@ class FitJoint(Comparison, tag="joint"):
     label: UUID
 
 
-AnyTask = FindStructure | Tidy | FindRepeats | FindParts | TakePredictions | CarryOver | FitJoint
+AnyTask = (
+    FindStructure | Tidy | FindRepeats | FindParts | TakePredictions | TakeFileLabels | CarryOver | FitJoint
+)
 
 
 def start(scan: Scan, author: User, task: AnyTask) -> Job:
@@ -148,6 +155,8 @@ def _work_out(snapshot: ScanSnapshot, author: User, task: AnyTask, report: jobs.
     identities = identities_in(snapshot, author, partial(report, 0.6))
     if isinstance(task, TakePredictions):
         return predicted(snapshot, identities)
+    if isinstance(task, TakeFileLabels):
+        return from_file(snapshot, identities)
     if isinstance(task, FindParts):
         return parts(snapshot, identities, task.label, task.locked, report)
     if isinstance(task, FindRepeats):

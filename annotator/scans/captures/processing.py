@@ -30,7 +30,7 @@ class _Reconstructed(Candidate):
     capture: Capture
     report: jobs.Report
 
-    def read(self, bundle: Bundle) -> ScanData:
+    def read(self, bundle: Bundle, report: jobs.Report = lambda share, doing: None) -> ScanData:
         with open_frames(self.capture) as frames:
             name = self.capture.name
             return app_scan(frames, name) or Reconstruction(frames, self.report, self._show).scan(name)

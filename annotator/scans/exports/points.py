@@ -1,4 +1,7 @@
-"""MultiScan's three tasks, on a scan's vertices: object instances, part instances and mobility."""
+"""MultiScan's three tasks, on a scan's points: object instances, part instances and mobility.
+
+The points are a mesh's vertices, or those of the cloud that the scan was made from.
+"""
 
 import io
 import json
@@ -7,8 +10,10 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import scipy
 
 from annotator.documents.runs import places_of
+from annotator.formats.annotation import Annotation
 from annotator.formats.datasets.multiscan import in_id_order, kept_vertices, write_splits
 from annotator.formats.datasets.predictions import Instance, PredictedJoint, ScanPrediction
 from annotator.geometry import Box, Mesh
@@ -20,7 +25,9 @@ from annotator.projects.exports import Export, Files, Format
 from annotator.projects.models import Project
 
 from .. import lineage
+from ..clouds import ScanCloud
 from .classes import STATIC, Classes
+from .clouds import cloud_arrays, labelled_cloud
 from .multiscan import Finished, finished_scans
 
 LEAST_VOLUME = 0.008  # m³, of an object's box
@@ -67,7 +74,7 @@ class Benchmark:
     def __init__(self, project: Project) -> None:
         self.objects, self.parts = Classes.of_objects(project), Classes.of_parts(project)
 
-    def tasks(self, finished: Finished, export: Export) -> tuple[Task, Task]:
+    def tasks(self, finished: Finished, source: ScanCloud | None, export: Export) -> tuple[Task, Task]:
         """Of objects, and of the parts of those objects that have a moving one. The rest is reported."""
         annotation = finished.annotation
         labels, targets = annotation.labels, []
@@ -81,8 +88,10 @@ class Benchmark:
                 targets.append(Target(label.name, self.objects.of_category[label.category], label.box, owner))
         of_object = np.full(len(labels) + 1, -1, np.int32)
         of_object[[each.owner for each in targets]] = np.arange(len(targets))
-        objects = Task.of(targets, of_object[annotation.face_objects()], of_object[_vertex_objects(finished)])
-        parts = self._parts(finished, objects.targets)
+        objects = Task.of(
+            targets, of_object[annotation.face_objects()], of_object[_point_objects(finished, source)]
+        )
+        parts = self._parts(finished, source, objects.targets)
 
         found = {*classless, *(each.owner for each in objects.targets)}
         found_parts = {each.part for each in parts.targets}
@@ -96,7 +105,7 @@ class Benchmark:
         finished.report(export, "these joints are left out, as their parts are no part instances", unmoved)
         return objects, parts
 
-    def _parts(self, finished: Finished, objects: list[Target]) -> Task:
+    def _parts(self, finished: Finished, source: ScanCloud | None, objects: list[Target]) -> Task:
         mesh, annotation = finished.surface.mesh, finished.annotation
         labels, bases, painted = annotation.labels, annotation.bases(), annotation.face_counts() > 0
         targets, of_label = list[Target](), np.full(len(labels) + 1, -1, np.int32)
@@ -119,12 +128,14 @@ class Benchmark:
                 )
         of_face, of_point = of_label[annotation.face_labels], np.full(len(mesh.vertices), -1, np.int32)
         of_point[mesh.faces[of_face >= 0]] = of_face[of_face >= 0, None]  # the last face's target stays
-        return Task.of(targets, of_face, of_point)
+        return Task.of(targets, of_face, source.per_point(of_face) if source else of_point)
 
 
-def _vertex_objects(finished: Finished) -> np.ndarray:
-    """Each vertex's object, or -1. On a border the higher id wins, as in MultiScan's scripts."""
+def _point_objects(finished: Finished, source: ScanCloud | None) -> np.ndarray:
+    """Each point's object, or -1. At a vertex on a border the higher id wins, as in MultiScan's scripts."""
     mesh, annotation = finished.surface.mesh, finished.annotation
+    if source:
+        return source.per_point(annotation.face_objects().astype(np.int32))
     objects = in_id_order(annotation, annotation.painted_objects())
     ranks = np.full(len(annotation.labels) + 1, -1, np.int32)
     ranks[objects] = np.arange(len(objects))
@@ -134,7 +145,11 @@ def _vertex_objects(finished: Finished) -> np.ndarray:
 
 
 def _scan_cloud(
-    finished: Finished, cloud: dict[str, np.ndarray], objects: Task, classes: Classes
+    finished: Finished,
+    source: ScanCloud | None,
+    cloud: dict[str, np.ndarray],
+    objects: Task,
+    classes: Classes,
 ) -> dict[str, Any]:
     """Architecture and small things have a class, though they are no instances."""
     annotation = finished.annotation
@@ -144,10 +159,19 @@ def _scan_cloud(
         **_labels(objects.targets, objects.of_point, classes),
         "points": cloud["points"] - finished.offset,
         "offset": finished.offset,
-        "classes": np.array([*ids, -1], np.int32)[_vertex_objects(finished)],
-        "debris": ~kept_vertices(annotation, finished.surface.mesh),
-        **_source_faces(finished),
+        "classes": np.array([*ids, -1], np.int32)[_point_objects(finished, source)],
+        "debris": ~kept_points(annotation, finished.surface.mesh, source),
+        **({} if source else _source_faces(finished)),
     }
+
+
+def kept_points(annotation: Annotation, mesh: Mesh, source: ScanCloud | None) -> np.ndarray:
+    """Those that are no debris."""
+    if source is None:
+        return kept_vertices(annotation, mesh)
+    return ~source.per_point(
+        annotation.faces_of([i for i in annotation.painted() if annotation.is_debris(i)]), False
+    )
 
 
 def _source_faces(finished: Finished) -> dict[str, np.ndarray]:
@@ -164,10 +188,15 @@ def points(export: Export) -> Files:
     benchmark, splits, listing = Benchmark(export.project), {}, []
     for finished in finished_scans(export):
         name, surface, annotation = finished.scan.export_id, finished.surface, finished.annotation
-        (objects, parts), mesh = benchmark.tasks(finished, export), surface.mesh
-        normals = mesh.vertex_normals() if surface.normals is None else surface.normals
-        cloud = {"points": mesh.vertices, "normals": normals, "colors": surface.vertex_rgba()[:, :3]}
-        yield f"objects/{name}.npz", _npz(_scan_cloud(finished, cloud, objects, benchmark.objects))
+        source, mesh = ScanCloud.of(finished.scan), surface.mesh
+        objects, parts = benchmark.tasks(finished, source, export)
+        if source:
+            yield from labelled_cloud(export, finished, source)
+            cloud = cloud_arrays(export, finished, source)
+        else:
+            normals = mesh.vertex_normals() if surface.normals is None else surface.normals
+            cloud = {"points": mesh.vertices, "normals": normals, "colors": surface.vertex_rgba()[:, :3]}
+        yield f"objects/{name}.npz", _npz(_scan_cloud(finished, source, cloud, objects, benchmark.objects))
         finished.report_offset(export, f"`offset` in objects/{name}.npz")
 
         splits[name] = export.split_of(finished.scan)
@@ -195,15 +224,14 @@ def _object_cloud(
     vertices, faces = (
         np.flatnonzero((each >= own[0]) & (each <= own[-1])) for each in (parts.of_point, parts.of_face)
     )
-    places, normals, numbers = mesh.vertices[vertices], cloud["normals"][vertices], parts.of_point[vertices]
+    places, normals, numbers = cloud["points"][vertices], cloud["normals"][vertices], parts.of_point[vertices]
     if len(vertices) < LEAST_POINTS:
         more, on = sample_faces(mesh, LEAST_POINTS - len(vertices), faces)
-        corners = mesh.faces[on]
-        # Each stands for its face's nearest corner, if possible one of the same part.
-        gaps = np.linalg.norm(mesh.vertices[corners] - more[:, None], axis=2) + 1e6 * (
-            parts.of_point[corners] != parts.of_face[on, None]
+        # Each stands for the nearest point of the same part, so the part is a fourth coordinate.
+        given = scipy.spatial.KDTree(np.column_stack([places, 1e6 * numbers]))
+        vertices = np.append(
+            vertices, vertices[given.query(np.column_stack([more, 1e6 * parts.of_face[on]]))[1]]
         )
-        vertices = np.append(vertices, corners[np.arange(len(on)), gaps.argmin(axis=1)])
         places, normals, numbers = (
             np.concatenate(pair)
             for pair in ((places, more), (normals, mesh.normals[on]), (numbers, parts.of_face[on]))

@@ -7,9 +7,9 @@ import numpy as np
 
 from annotator.documents.reading import read_state
 from annotator.formats.annotation import Annotation
-from annotator.formats.datasets.multiscan import kept_vertices
 from annotator.formats.datasets.predictions import Instance, Predictions, ScanPrediction
-from annotator.geometry import Mesh
+from annotator.geometry.clouds.surfacing import nearest_points
+from annotator.geometry.mesh.triangles import transform_points
 from annotator.geometry.metrics.instances import (
     AP_THRESHOLDS,
     FOUND,
@@ -25,11 +25,12 @@ from annotator.projects.models import Project
 from annotator.projects.predictions import Scoring, Table, listed
 
 from .. import lineage, store
-from ..annotations import annotation_in
+from ..annotations import annotation_in, frame_in
+from ..clouds import ScanCloud
 from ..models import Scan, live_scans
 from .classes import STATIC, Classes
 from .multiscan import finished_scans
-from .points import Benchmark, Task
+from .points import Benchmark, Task, kept_points
 
 
 def score(scoring: Scoring) -> list[Table]:
@@ -38,24 +39,33 @@ def score(scoring: Scoring) -> list[Table]:
     tally = _Tally(Benchmark(export.project))
     for finished in finished_scans(export, scans, "Scoring"):
         name, mesh = finished.scan.export_id, finished.surface.mesh
-        given = ScanPrediction()
+        given, source = ScanPrediction(), ScanCloud.of(finished.scan)
         if name in predictions.scans:
-            given = lineage.prediction_for(
-                finished.scan, predictions, len(mesh.vertices), [kept_vertices(finished.annotation, mesh)]
-            )
+            kept = [kept_points(finished.annotation, mesh, source)]
+            given = _given(finished.scan, predictions, source, kept)
         # A model that saw a coarser mesh is scored on the vertices that it saw.
-        seen = slice(lineage.vertices_seen(given, finished.scan.folder))
-        objects, parts = (
-            _scored(each, finished.annotation, seen) for each in tally.benchmark.tasks(finished, export)
-        )
+        seen = slice(None if source else lineage.vertices_seen(given, finished.scan.folder))
+        tasks = tally.benchmark.tasks(finished, source, export)
+        objects, parts = (_scored(each, finished.annotation, seen) for each in tasks)
         tally.add_objects(finished.scan, objects, given.objects)
-        tally.add_parts(mesh, parts, given.parts)
+        frame = frame_in(export.state_of(finished.scan)).matrix()
+        tally.add_parts(
+            transform_points(frame, source.cloud.points) if source else mesh.vertices, parts, given.parts
+        )
         export.exported.append(name)
     if tally.unknown:
         export.notices.append(
             f"These are not classes of the benchmark, and are ignored: {listed(sorted(tally.unknown))}."
         )
     return list(tally.tables())
+
+
+def _given(
+    scan: Scan, predictions: Predictions, source: ScanCloud | None, kept: list[np.ndarray]
+) -> ScanPrediction:
+    if source:
+        return predictions.of_scan(scan.export_id, len(kept[0]), kept)
+    return lineage.prediction_for(scan, predictions, len(kept[0]), kept)
 
 
 def _scored(task: Task, annotation: Annotation, seen: slice) -> Task:
@@ -73,9 +83,14 @@ def checked(project: Project, predictions: Predictions) -> Iterator[tuple[Scan, 
             states = (
                 read_state(document, each) for each in dict.fromkeys([document.approved_revision, None])
             )
-            kept = [kept_vertices(annotation_in(state), mesh) for state in states]
-            given = lineage.prediction_for(scan, predictions, len(mesh.vertices), kept)
-            yield scan, lineage.on_all_vertices(given, scan.folder)
+            source = ScanCloud.of(scan)
+            given = _given(
+                scan, predictions, source, [kept_points(annotation_in(each), mesh, source) for each in states]
+            )
+            if source:
+                yield scan, lineage.following(given, nearest_points(source.cloud.points, mesh.vertices))
+            else:
+                yield scan, lineage.on_all_vertices(given, scan.folder)
 
 
 class _Tally:
@@ -93,7 +108,7 @@ class _Tally:
         found = {column for _, column in pair_up(met.ious, FOUND)}
         self.scenes[scan.scene_id].append({each.name: i in found for i, each in enumerate(task.targets)})
 
-    def add_parts(self, mesh: Mesh, task: Task, given: list[Instance] | None) -> None:
+    def add_parts(self, places: np.ndarray, task: Task, given: list[Instance] | None) -> None:
         if given == [] or any(each.kind is not None for each in given or []):
             self.attempted.add(self.parts)
         met = self._detect(self.parts, self.benchmark.parts, task, given or [])
@@ -104,7 +119,7 @@ class _Tally:
         unknown = [each.kind != STATIC and not each.joint for each in task.targets]
         rows = [row for row in joints if max(met.void[row], met.ious[row, unknown].max(initial=0)) <= FOUND]
         truth = {
-            column: MovingPart(each.joint, mesh.vertices[points], float(np.linalg.norm(each.box.lengths)))
+            column: MovingPart(each.joint, places[points], float(np.linalg.norm(each.box.lengths)))
             for column, (each, points) in enumerate(zip(task.targets, task.points(), strict=True))
             if each.joint
         }

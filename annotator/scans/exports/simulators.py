@@ -7,12 +7,13 @@ from functools import partial
 import numpy as np
 
 from annotator.core.errors import Refused
+from annotator.formats.models import label_sheet
 from annotator.formats.simulators import trial
-from annotator.formats.simulators.gltf_writer import write_glb
+from annotator.formats.simulators.gltf_writer import Json, write_glb
 from annotator.formats.simulators.looks import with_baked_colors
 from annotator.formats.simulators.mjcf import write_mjcf
-from annotator.formats.simulators.rig import add_insides, rigs
-from annotator.formats.simulators.scene import Scene, build_models, build_scene
+from annotator.formats.simulators.rig import Rig, add_insides, rigs
+from annotator.formats.simulators.scene import OFFSET_FILE, Scene, build_models, build_scene
 from annotator.formats.simulators.urdf import write_urdfs
 from annotator.formats.simulators.usd import write_usd
 from annotator.projects.exports import Export, Files, Format
@@ -21,10 +22,8 @@ from annotator.projects.vocabulary import substances_of
 from .multiscan import Finished, finished_scans
 from .scannet import scannet
 
-OFFSET_FILE = "offset.json"
 
-
-def rooms(write: Callable[[Scene], Files], export: Export) -> Files:
+def rooms(write: Callable[[Scene, Json], Files], export: Export) -> Files:
     substances = substances_of(export.project.categories.order_by("id"))
     for done, each in enumerate(finished_scans(export)):
         name, near = each.scan.export_id, each.near_origin()
@@ -37,7 +36,7 @@ def rooms(write: Callable[[Scene], Files], export: Export) -> Files:
         surface = with_baked_colors(near.surface)
         scene = build_scene(name, surface, near.annotation, substances, partial(step, "Shaping", 0.1, 0.5))
         step("Writing", 0.6, 0, 0)
-        yield from _in_folder(export, each, write(scene))
+        yield from _in_folder(export, each, write(scene, _sheet(near, scene.rigs)))
         attached = (link.index for link in scene.attached if link.index is not None)
         each.report(export, "these start attached, as what hangs or leans does", attached)
         if trial.has_mujoco():
@@ -57,7 +56,8 @@ def urdf(export: Export) -> Files:
         if not articulated:
             still.append(each.scan.export_id)
             continue
-        yield from _in_folder(export, each, write_urdfs(articulated, near.surface.shown_materials()))
+        files = write_urdfs(articulated, near.surface.shown_materials())
+        yield from _in_folder(export, each, _with_sheet(files, _sheet(near, articulated)))
         annotation = each.annotation
         moving = {annotation.owner(i) for i in annotation.painted() if annotation.labels[i].joint}
         rigid = [i for i in annotation.painted_objects() if i not in moving]
@@ -66,6 +66,17 @@ def urdf(export: Export) -> Files:
         unapproved = " among the approved scans" if export.left_out else ""
         raise Refused(f"No part has a joint{unapproved}. Add joints in a scan's Motion tab.")
     export.notices += [f"{name} has no joint, so it gives no model." for name in still]
+
+
+def _sheet(near: Finished, models: list[Rig]) -> Json:
+    return label_sheet.sheet_json(
+        near.annotation, {link.index: link.name for rig in models for link in rig.links}
+    )
+
+
+def _with_sheet(files: Files, sheet: Json) -> Files:
+    yield from files
+    yield label_sheet.FILE, json.dumps(sheet, indent=1).encode()
 
 
 def _in_folder(export: Export, finished: Finished, files: Files) -> Files:
@@ -86,7 +97,7 @@ def gltf(export: Export) -> Files:
         for rig in objects:
             add_insides(rig, near.surface.mesh, near.annotation)
         rest = near.surface.subset(unlabelled) if len(unlabelled) else None
-        yield f"{name}.glb", write_glb(name, objects, rest, each.offset)
+        yield f"{name}.glb", write_glb(name, objects, rest, each.offset, _sheet(near, []))
         each.report_offset(export, "its root node, whose translation adds that again")
         export.exported.append(name)
 
@@ -100,7 +111,7 @@ FORMATS = {
     "mjcf": Format(
         "MJCF",
         "Each whole room for MuJoCo, and a model for each object that has a joint.",
-        partial(rooms, write_mjcf),
+        partial(rooms, lambda scene, sheet: _with_sheet(write_mjcf(scene), sheet)),
     ),
     "usd": Format(
         "USD", "Each whole room with UsdPhysics, which Isaac Sim reads.", partial(rooms, write_usd)

@@ -15,17 +15,17 @@ from annotator.formats.bundle import TOO_LARGE, Bundle
 from annotator.formats.datasets.splits import read_split
 from annotator.formats.discovery import Candidate
 from annotator.formats.errors import MAX_BYTES, FormatError
-from annotator.formats.meshes.readers import suffix
-from annotator.geometry.mesh.frames import Up, guess_frame
+from annotator.geometry.mesh.frames import guess_frame
 from annotator.projects.imports import AlreadyImported, as_format_error, content_digest, imported_before
 from annotator.projects.jobs import Report
 from annotator.projects.models import Project, User, lock_project
 from annotator.projects.storage import delete_folder
 
-from .. import store
+from .. import clouds, store
 from ..filing import dataset_numbers, file_scan
 from ..models import Scan, Scene, live_scans
 from ..records import FrameRecord
+from . import offered_labels
 
 DETAILS = ("room_type", "source", "licence", "notes")
 
@@ -50,9 +50,7 @@ class Importer:
                 yield done
                 continue
             try:
-                steps = self._steps(bundle, candidate, folder)
-                for share, doing in steps:
-                    self.report((number + share) / len(candidates), f"{doing} {candidate.file}")
+                self._import(bundle, candidate, folder, partial(self._report_step, candidates, number))
             except BaseException as error:
                 if not Scan.objects.filter(home=folder).exists():
                     delete_folder(folder)
@@ -67,10 +65,13 @@ class Importer:
         if not Scan.objects.filter(home__startswith=f"{self.folder}/").exists():
             delete_folder(self.folder)
 
-    def _steps(self, bundle: Bundle, candidate: Candidate, folder: str) -> Iterator[tuple[float, str]]:
-        yield 0, "Reading"
+    def _report_step(self, candidates: list[Candidate], number: int, share: float, doing: str) -> None:
+        self.report((number + share) / len(candidates), f"{doing} {candidates[number].file}")
+
+    def _import(self, bundle: Bundle, candidate: Candidate, folder: str, report: Report) -> None:
+        report(0, "Reading")
         bundle.used.clear()
-        data = candidate.read(bundle)
+        data = candidate.read(bundle, lambda share, doing: report(0.05 + 0.25 * share, doing))
         files = sorted(bundle.used)
         if sum(bundle.members[name].size for name in files) > MAX_BYTES:
             raise FormatError(candidate.file, TOO_LARGE)
@@ -78,20 +79,25 @@ class Importer:
         digest = _digest([bundle.members[name].open for name in files], data.name)
         self._scene_for(digest)  # pass over a known file now, before the long work
         surface, mesh = data.surface, data.surface.mesh
-        declared: Up | None = "+y" if suffix(candidate.file) in (".glb", ".gltf") else None
-        frame = FrameRecord("+z", 1.0) if data.upright_metres else FrameRecord(*guess_frame(mesh, declared))
+        frame = FrameRecord("+z", 1.0)
+        if not data.upright_metres:
+            frame = FrameRecord(*data.frame or guess_frame(mesh, surface.declared_up, surface.in_metres))
 
-        yield 0.3, "Segmenting"
+        report(0.3, "Segmenting")
         colors = surface.face_colors()
         delete_folder(folder)
         store.save_segments(folder, surface, colors, frame.metres_per_unit)
 
-        yield 0.7, "Storing"
+        report(0.7, "Storing")
         store.save_surface(folder, surface)
         store.thumbnail(folder, frame.up, (mesh, colors))
         for number, name in enumerate(files):
             with bundle.members[name].open() as stream:
                 default_storage.save(f"{folder}/source-{number}", File(stream))
+        if data.is_cloud:
+            clouds.mark(folder, files.index(candidate.file))
+        if data.offered:
+            offered_labels.save(folder, data.offered)
         scan = Scan(
             name=data.name[:200],
             home=folder,

@@ -6,6 +6,7 @@ import {
   Check,
   CopyPlus,
   DoorOpen,
+  FileBox,
   Frame,
   LayoutPanelLeft,
   ScanSearch,
@@ -166,17 +167,22 @@ function proposingCommands({ scan, display }: Workspace, review: Review, fronts:
     icon: BrainCircuit,
     run: () => review.ask("A model's predictions", { task: "predictions" }),
   };
-  if (context.scan.hasPredictions && !scan.document.shownRevision) {
-    toast("A model has made predictions for this scan.", {
-      action: {
-        name: "Show",
-        run: () => {
-          location.hash = "#labels";
-          predictions.run();
-        },
-      },
-    });
-  }
+  const fileLabels: Command = {
+    name: "Propose the labels in the scan's file",
+    keys: ["Shift+L"],
+    icon: FileBox,
+    run: () => review.ask("The file's labels", { task: "file" }),
+  };
+  const offer = (text: string, command: Command) => {
+    const run = () => {
+      location.hash = "#labels";
+      command.run();
+    };
+    if (!scan.document.shownRevision) toast(text, { action: { name: "Show", run } });
+  };
+  if (context.scan.hasPredictions) offer("A model has made predictions for this scan.", predictions);
+  if (context.scan.hasFileLabels && !scan.labelledShare)
+    offer("This scan's file suggests labels.", fileLabels);
   return [
     {
       name: "Propose the floor, ceiling and walls",
@@ -198,6 +204,7 @@ function proposingCommands({ scan, display }: Workspace, review: Review, fronts:
       run: () => review.ask("Tidying", { task: "tidy", locked: display.lockedIds }),
     },
     ...(context.scan.hasPredictions ? [predictions] : []),
+    ...(context.scan.hasFileLabels ? [fileLabels] : []),
     {
       name: "Find the selected object's doors and drawers",
       keys: ["7"],

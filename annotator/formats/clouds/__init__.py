@@ -1,0 +1,1 @@
+"""Point clouds: reading them, and writing them again with labels."""

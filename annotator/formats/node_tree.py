@@ -1,0 +1,32 @@
+"""The named nodes, links or prims of a file, and how they move."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from annotator.geometry.articulation.joints import Joint
+
+
+@dataclass
+class Node:
+    name: str
+    parent: int | None = None
+    joint: Joint | None = None  # in the surface's frame
+    is_object: bool = False  # the format says so; otherwise the tree's shape decides
+
+
+@dataclass
+class NodeTree:
+    nodes: list[Node]
+    of_face: np.ndarray  # an index into the nodes
+    is_model: bool = False  # its parts and joints are meant as such, and are not merely how it was drawn
+    sheet: Any = None  # the label sheet of an export, as JSON
+    sheet_frame: np.ndarray = field(default_factory=lambda: np.eye(4))  # from that sheet's to the surface's
+
+    def ancestors(self, node: int) -> list[int]:
+        """The nearest first. A parent that would close a loop is passed over."""
+        seen = {node: None}
+        while (parent := self.nodes[node].parent) is not None and parent not in seen:
+            seen[node := parent] = None
+        return list(seen)[1:]
