@@ -5,6 +5,7 @@ import { show, ThemeButton } from "../ui/app";
 import { Empty, IconButton } from "../ui/controls";
 import { ExportPage } from "./datasets/export";
 import { ModelsPage } from "./datasets/models";
+import { FieldsPage } from "./fields/fields";
 import { AccountPage } from "./home/account";
 import { ProjectsPage } from "./home/projects";
 import { CapturesPage } from "./imports/captures";
@@ -26,6 +27,7 @@ const PAGES = {
   dashboard: DashboardPage,
   people: PeoplePage,
   vocabulary: VocabularyPage,
+  fields: FieldsPage,
   settings: SettingsPage,
   export: ExportPage,
   models: ModelsPage,
@@ -38,11 +40,12 @@ const TABS = {
   dashboard: ["Dashboard", "dashboard/"],
   people: ["People", "people/"],
   vocabulary: ["Vocabulary", "vocabulary/"],
+  fields: ["Fields", "fields/"],
   export: ["Export", "export/"],
   models: ["Models", "models/"],
   settings: ["Settings", "settings/"],
 };
-const FOR_ADMINS = ["dashboard", "export", "models", "settings"];
+const FOR_ADMINS = ["dashboard", "fields", "export", "models", "settings"];
 
 const { project, user, page } = context;
 const Content = PAGES[page as keyof typeof PAGES];

@@ -27,6 +27,8 @@ export class Display {
   readonly hidden: Signal<string[]>;
   readonly locked: Signal<string[]>;
   readonly isolated = signal<string | null>(null);
+  /** The ids of labels that show as selected, besides the one that is. */
+  readonly highlighted = signal<string[]>([]);
   readonly navigation: Navigation;
   private readonly expected = signal(0);
   private readonly colors = computed(() => {
@@ -191,7 +193,7 @@ export class Display {
     const findsGaps = this.coloring.value === "unlabelled";
     palette.set(0, MISSING, this.isolatedLabel ? Look.hidden : findsGaps ? Look.active : Look.bare);
     for (const label of this.scan.labels.value.all) {
-      const isActive = active && family(active).includes(label);
+      const isActive = (active && family(active).includes(label)) || isListed(this.highlighted.value, label);
       const shown = this.isLocked(label) ? Look.locked : isActive ? Look.active : Look.tinted;
       const color = findsGaps && !isActive ? DONE : this.colorOf(label);
       palette.set(this.scan.slotOf(label), color, this.isHidden(label) ? Look.hidden : shown);

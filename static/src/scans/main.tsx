@@ -11,6 +11,7 @@ import { assisted } from "./assist/assisted";
 import { rescanTab } from "./assist/rescan-tab";
 import { boxesTab } from "./boxes/tab";
 import { commandsOf, POINTER } from "./commands";
+import { detailsTab } from "./details/tab";
 import { labelsTab } from "./labels-tab";
 import { motionTab } from "./motion/tab";
 import { FrameDialog, StatusBar, TopBar } from "./panels/bars";
@@ -18,8 +19,6 @@ import { Stage } from "./panels/stage";
 import { reviewing } from "./reviewing";
 import type { TabbedPanel } from "./tab";
 import { Workspace } from "./workspace";
-
-const TABS = [assisted(labelsTab), boxesTab, motionTab, rescanTab];
 
 function commandGroups({ commands, tabs, team }: TabbedPanel) {
   return {
@@ -50,7 +49,14 @@ function Dialogs(panel: TabbedPanel) {
 await opening(context.scan.name, async () => {
   const workspace = await Workspace.open();
   const commands = commandsOf(workspace);
-  const tabs = new Tabs(TABS.map((make) => make({ workspace, commands })));
+  const makers = [
+    assisted(labelsTab),
+    ...(workspace.details.isInUse ? [detailsTab] : []),
+    boxesTab,
+    motionTab,
+    rescanTab,
+  ];
+  const tabs = new Tabs(makers.map((make) => make({ workspace, commands })));
   const panel = { workspace, commands, tabs, team: new TeamState(reviewing(workspace, tabs)) };
   listenForShortcuts(() => Object.values(commandGroups(panel)).flat());
   show(

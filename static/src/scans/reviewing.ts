@@ -19,9 +19,9 @@ export function reviewing({ scan, display }: Workspace, tabs: Tabs<Tab>): Review
   return {
     document: scan.document,
     selection: () => scan.active?.fullName ?? "",
-    goTo({ target, face, phase }) {
+    goTo({ target, face, phase, key }) {
       const label = scan.labels.value.get(target);
-      showTab(phase);
+      showTab(key?.startsWith("details") ? "details" : phase);
       if (label) scan.select(label.id);
       if (isFace(face)) {
         const size = new Vector3().setScalar(AROUND_A_FACE);

@@ -10,6 +10,7 @@ import { type SegmentData, Segments } from "../viewport/segments";
 import { Surface } from "../viewport/surface";
 import type { MeshData } from "../viewport/triangles";
 import { Viewport } from "../viewport/viewport";
+import { Details } from "./details/details";
 import { Display } from "./display";
 import { fetchArrays, loadTextures } from "./files";
 import { create } from "./label-edits";
@@ -36,10 +37,11 @@ export class Workspace {
 
   static async open(): Promise<Workspace> {
     const segments = fetchArrays<SegmentData>(context.scan, "segments");
-    const [[data, surface], document, vocabulary] = await Promise.all([
+    const [[data, surface], document, vocabulary, definitions] = await Promise.all([
       fetchArrays<MeshData>(context.scan, "mesh").then((data) => [data, new Surface(data)] as const),
       openDocument(context.scan.document),
       api("GET", `projects/${context.project.id}/vocabulary/`),
+      api("GET", `projects/${context.project.id}/definitions/`),
     ]);
     const scan = new Scan(context.scan.id, document, surface);
     const viewport = new Viewport(surface);
@@ -47,6 +49,7 @@ export class Workspace {
       scan,
       new Display(scan, viewport, data.origin, context.scan.document),
       vocabulary,
+      new Details(scan, definitions),
     );
     workspace.painter.segments.value = new Segments(await segments);
     document.sync.onNotice = toast;
@@ -58,6 +61,7 @@ export class Workspace {
     readonly scan: Scan,
     readonly display: Display,
     readonly vocabulary: Category[],
+    readonly details: Details,
   ) {
     this.painter = new Painter(scan, display);
     this.input = new Input(display.viewport, display.navigation);

@@ -18,8 +18,8 @@ export interface Reviewable {
   document: OpenDocument;
   /** The name of what is selected, for colleagues to see. */
   selection(): string;
-  /** Selects a record and brings it into view; with a phase, in that phase's tab. */
-  goTo(target: { target?: string | null; face?: number | null; phase?: string }): void;
+  /** Selects a record and brings it into view; with a phase, in that phase's tab. `key` is a finding's. */
+  goTo(target: { target?: string | null; face?: number | null; phase?: string; key?: string }): void;
   /** Shows an object or piece as a verifier should see it, joints playing. */
   present(id: string): void;
   spotAt(point: Point): Spot | undefined;

@@ -24,7 +24,7 @@ export function FieldRow({
 }
 
 /** Reads "12.5", "12,5" and "12.5 cm". NaN for anything else. */
-function parseNumber(text: string, unit = ""): number {
+export function parseNumber(text: string, unit = ""): number {
   const bare = text.trim().replace(unit, "").trim().replace("−", "-").replace(",", ".");
   return /^[-+]?(\d{1,7}\.?\d*|\.\d+)$/.test(bare) ? Number(bare) : Number.NaN;
 }

@@ -116,7 +116,9 @@ export function SaveBanners({
 function describe(leftovers: Leftover[], noun: string): string {
   const ops = leftovers.flatMap((each) => each.ops);
   const elements = ops.reduce((sum, op) => sum + (op.op === "paint" ? countRuns(op.runs) : 0), 0);
-  const kinds = new Set(ops.flatMap((op) => ("kind" in op ? [`a ${op.kind}`] : [])));
+  const kinds = new Set(
+    ops.flatMap((op) => ("kind" in op ? [op.kind === "attributes" ? "a field" : `a ${op.kind}`] : [])),
+  );
   return [...(elements ? [counted(elements, noun)] : []), ...kinds].join(" and ");
 }
 

@@ -6,7 +6,8 @@ export interface Command {
   /** Such as "B", "Shift+H" or "Ctrl+Z". The first is the one shown. */
   keys: string[];
   icon?: LucideIcon;
-  run(): void;
+  /** From the keyboard, it is told which of its keys was pressed. */
+  run(key?: string): void;
   /** For toggles and choices. */
   isOn?(): boolean;
   isEnabled?(): boolean;
@@ -60,6 +61,6 @@ export function listenForShortcuts(commands: () => Command[]): void {
     if (!command) return;
     event.preventDefault();
     if (isRepeat(event) && !command.repeats) return;
-    if (command.isEnabled?.() ?? true) command.run();
+    if (command.isEnabled?.() ?? true) command.run(pressed);
   });
 }

@@ -1,16 +1,19 @@
 import { extendRuns, type Op, type Runs } from "../../document/patch";
+import { repointed } from "../details/references";
 import { FACES, family, type Label } from "../labels";
 import type { Scan } from "../scan";
 
-/** In this scan, two labels trade their faces, boxes and joints. Their parts are paired by name. */
+/** In this scan, two labels trade their faces and all that is said of them. Their parts are paired by name. */
 export function exchange(scan: Scan, a: Label, b: Label): Op[] {
   const ops: Op[] = [];
+  const heirs = new Map<string, string>();
   for (const [from, to] of [
     [a, b],
     [b, a],
   ]) {
     for (const each of family(from)) {
       const namesake = each === from ? to : to.parts.find(({ name }) => name === each.name);
+      heirs.set(each.id, (namesake ?? to).id);
       const [slot, runs] = [scan.slotOf(each), [] as Runs];
       scan.faceSlots.forEach((has, face) => void (has === slot && extendRuns(runs, face)));
       if (runs.length) ops.push({ op: "paint", array: FACES, label: (namesake ?? to).id, runs });
@@ -21,5 +24,5 @@ export function exchange(scan: Scan, a: Label, b: Label): Op[] {
       }
     }
   }
-  return ops;
+  return [...ops, ...repointed(scan.document.replica.state, heirs)];
 }

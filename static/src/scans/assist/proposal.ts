@@ -3,6 +3,7 @@
 import type { ProposedItem } from "../../api-types";
 import { eachInRuns, extendRuns, type Op, type Runs } from "../../document/patch";
 import type { DocumentState } from "../../document/state";
+import { labelsOf } from "../details/references";
 import { FACES } from "../labels";
 
 export type Standing = ProposedItem["standing"];
@@ -19,11 +20,17 @@ export function opsOf(item: ProposedItem, state: DocumentState, isLocked: (label
     return runs.length ? [{ op: "paint", array: FACES, label, runs }] : [];
   });
   if (item.paints.length && !paints.length) return [];
-  const records = item.records.filter(({ kind, id, fields }) => {
+  const records = item.records.flatMap((record) => {
+    const { kind, id, fields } = record;
     const now = state.records(kind).get(id);
-    if (kind !== "alignment" && (!exists(id) || isLocked(id))) return false;
+    const about = kind === "alignment" ? [] : (labelsOf(kind, fields) ?? [id]);
+    if (about.some((label) => !exists(label) || isLocked(label))) return [];
+    if (kind === "attributes") {
+      const lacking = Object.entries(fields).filter(([key]) => now?.[key] === undefined);
+      return lacking.length ? { ...record, fields: Object.fromEntries(lacking) } : [];
+    }
     const differs = (name: string) => JSON.stringify(now?.[name] ?? null) !== JSON.stringify(fields[name]);
-    return !now || (item.replaces && Object.keys(fields).some(differs));
+    return !now || (item.replaces && Object.keys(fields).some(differs)) ? record : [];
   });
   return [...records, ...paints];
 }

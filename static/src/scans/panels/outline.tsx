@@ -19,7 +19,7 @@ export function Swatch({ label, display }: { label: Label; display: Display }) {
   return <i class="swatch" style={{ background: css(display.colorOf(label)) }} />;
 }
 
-function bare(text: string): string {
+export function bare(text: string): string {
   return text.toLowerCase().replace(/[\s._]+/g, "");
 }
 

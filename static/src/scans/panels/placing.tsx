@@ -7,6 +7,7 @@ import { arrowOf, pathOf } from "../../viewport/drawing";
 import type { Handle } from "../../viewport/handles";
 import type { Viewport } from "../../viewport/viewport";
 import type { Commands } from "../commands";
+import { DetailSummary } from "../details/summary";
 import type { Label } from "../labels";
 import type { Workspace } from "../workspace";
 import { Outline, RowNote, Swatch } from "./outline";
@@ -47,6 +48,7 @@ export function PlacingSidebar({ workspace, name, note, progress, children }: Si
             <Swatch label={active} display={workspace.display} />
             <span class="clip">{active.fullName}</span>
           </h2>
+          <DetailSummary details={workspace.details} label={active} />
           {workspace.scan.isPainted(active) ? (
             children
           ) : (

@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import { CommandButtons, Dialog, keepFocus, withFields } from "../../ui/controls";
 import { counted } from "../../ui/format";
 import type { Panel } from "../commands";
+import { DetailSummary } from "../details/summary";
 import { family, type Label, REMOVE } from "../labels";
 import type { Suggestion } from "../naming";
 import type { Workspace } from "../workspace";
@@ -53,6 +54,7 @@ function Properties({ workspace, commands, label }: Panel & { label: Label }) {
         {scan.isUsedElsewhere(label) && " · also in other scans"}
         {label.category === REMOVE && " · debris, which readers discard"}
       </p>
+      <DetailSummary details={workspace.details} label={label} />
       <div class="button-row">
         <CommandButtons commands={[flyTo, isolate, part, rename, merge, move, remove]} />
       </div>
