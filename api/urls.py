@@ -10,7 +10,7 @@ from .manuals import assist as manual_assist
 from .manuals import manuals
 from .manuals import tools as manual_tools
 from .projects import accounts, definitions, jobs, people, predictions, projects, vocabulary
-from .scans import assist, captures, scans, simulation
+from .scans import assist, captures, photos, scans, simulation
 from .scans import motion as scan_motion
 from .scans import tools as scan_tools
 from .team import bin, review, work
@@ -39,6 +39,7 @@ router.register("scans", scans.ScanViewSet, "api-scan")
 router.register("scans", scan_tools.ScanToolViewSet, "scan-tool")
 router.register("scans", scan_motion.ScanMotionViewSet, "scan-motion")
 router.register("scans", simulation.SimulationViewSet, "simulation")
+router.register("scans", photos.PhotoViewSet, "photo")
 router.register("captures", captures.CaptureViewSet)
 router.register("projects", captures.ProjectAddressViewSet, "project-address")
 router.register("upload-addresses", captures.UploadAddressViewSet)

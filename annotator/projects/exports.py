@@ -37,6 +37,7 @@ class Export:
     notices: list[str] = field(default_factory=list)
     taken: dict[str, tuple[Any, int]] = field(default_factory=dict)  # each scan or manual, and its revision
     archive: Archive | None = None  # where it goes, unless that is a folder
+    every: int | None = None  # of a capture's frames, every so many are taken
 
     def choose[R: Any](self, rows: Iterable[R]) -> list[R]:
         """Of some scans or manuals, those that belong in the export."""
@@ -98,15 +99,24 @@ class Format:
 FORMATS: dict[str, Format] = {}  # each workbench adds its own
 
 
-def start_export(project: Project, author: User, format: str, include_unapproved: bool) -> Job:
+def start_export(
+    project: Project, author: User, format: str, include_unapproved: bool, every: int | None = None
+) -> Job:
     title = format + include_unapproved * ", with unapproved work"
-    arguments = {"format": format, "include_unapproved": include_unapproved}
+    arguments = {"format": format, "include_unapproved": include_unapproved, "every": every}
     return jobs.start(Job(project=project, author=author, kind="export", title=title, arguments=arguments))
 
 
 def export_for(job: Job, report: Report, archive: Archive) -> Export:
     given = job.arguments
-    return Export(job.project, given["format"], given["include_unapproved"], report, archive=archive)
+    return Export(
+        job.project,
+        given["format"],
+        given["include_unapproved"],
+        report,
+        archive=archive,
+        every=given.get("every"),
+    )
 
 
 def _run(job: Job, report: Report) -> str:

@@ -6,6 +6,7 @@ from annotator.projects.views import app_page
 
 from .imports import offered_labels
 from .models import live_scans
+from .photos.source import capture_of, may_see_photos
 from .schema import ScanSchema
 
 
@@ -15,4 +16,5 @@ def workspace(request: HttpRequest, pk: int) -> HttpResponse:
     about |= {"notices": scan.notices, "hasPredictions": has_kept(scan), "face_count": scan.face_count}
     about["hasFileLabels"] = offered_labels.exist(scan)
     about["kindsFollowingLabels"] = [name for name, kind in ScanSchema.kinds.items() if kind.follows_label]
+    about["hasPhotos"] = may_see_photos(request.user, scan) and capture_of(scan) is not None
     return app_page(request, "scan.html", scan.name, scan.scene.project, scan=about)

@@ -12,6 +12,8 @@ from .captures import processing
 from .categories import rename
 from .exports import multiscan, points, scoring, simulators
 from .imports import uploads
+from .photos import album
+from .photos import export as frames
 from .review.procedure import ScanProcedure
 from .schema import ScanSchema
 from .tools import simulation
@@ -22,10 +24,15 @@ WORKBENCH = Workbench(
     procedure=ScanProcedure(),
     importing=ImportHooks(uploads.import_scans, uploads.clean_up),
     predicting=PredictionHooks(scoring.score, scoring.checked),
-    formats=multiscan.FORMATS | capture_exports.FORMATS | simulators.FORMATS | points.FORMATS,
+    formats=multiscan.FORMATS
+    | capture_exports.FORMATS
+    | simulators.FORMATS
+    | points.FORMATS
+    | frames.FORMATS,
     job_kinds={
         "renaming": JobKind(rename, can_stop_halfway=False),
         refining.KIND: refining.JOB,
+        album.KIND: album.JOB,
         tasks.KIND: JobKind(tasks.run, is_interactive=True),
         simulation.KIND: JobKind(simulation.run_trial, is_interactive=True),
         processing.KIND: JobKind(processing.run_job, processing.clean_up),

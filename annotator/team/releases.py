@@ -20,13 +20,15 @@ from .models import Release
 from .procedure import PROCEDURES
 
 
-def start_release(project: Project, author: User, name: str, format: str, include_unapproved: bool) -> Job:
+def start_release(
+    project: Project, author: User, name: str, format: str, include_unapproved: bool, every: int | None = None
+) -> Job:
     with transaction.atomic():
         lock_project(project)
         project.releases.filter(name=name, job__status=Job.Status.FAILED).delete()
         if project.releases.filter(name=name).exists():
             raise Refused(f'There is a release "{name}" already, and a release never changes.')
-        arguments = {"name": name, "format": format, "include_unapproved": include_unapproved}
+        arguments = {"name": name, "format": format, "include_unapproved": include_unapproved, "every": every}
         job = Job.objects.create(
             project=project, author=author, kind="release", title=name, arguments=arguments
         )

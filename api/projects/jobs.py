@@ -14,6 +14,7 @@ from rest_framework.response import Response
 
 from annotator.core.access import Role
 from annotator.core.errors import Refused
+from annotator.formats.captures.frames import MAX_FRAMES
 from annotator.projects import archives, exports, jobs
 from annotator.projects.imports import start_import
 from annotator.projects.models import Archive, Job, Project
@@ -118,6 +119,9 @@ class ImportSerializer(UploadSerializer, serializers.ModelSerializer):
 class ExportSerializer(serializers.Serializer):
     format = serializers.ChoiceField(sorted(exports.FORMATS))
     include_unapproved = serializers.BooleanField(default=False)
+    every = serializers.IntegerField(
+        required=False, min_value=1, max_value=MAX_FRAMES, help_text="For `frames`: takes every Nth frame."
+    )
 
 
 class FormatSerializer(serializers.Serializer):

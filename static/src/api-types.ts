@@ -477,6 +477,22 @@ export interface Endpoints {
     body: MoveRequest;
     answer: Scan;
   };
+  "GET scans/{}/photos/": {
+    body: undefined;
+    answer: BestPhotos;
+  };
+  "POST scans/{}/photos/": {
+    body: undefined;
+    answer: Job;
+  };
+  "GET scans/{}/photos/{}/": {
+    body: undefined;
+    answer: undefined;
+  };
+  "GET scans/{}/photos/{}/faces/": {
+    body: undefined;
+    answer: undefined;
+  };
   "POST scans/{}/proposals/": {
     body: ProposalQuestion;
     answer: Job;
@@ -1490,6 +1506,7 @@ export interface EmptyingRequest {
 export interface ExportRequest {
   /**
    * * `coco` - coco
+   * * `frames` - frames
    * * `gltf` - gltf
    * * `ikea-manual` - ikea-manual
    * * `mjcf` - mjcf
@@ -1502,6 +1519,7 @@ export interface ExportRequest {
    */
   format:
     | "coco"
+    | "frames"
     | "gltf"
     | "ikea-manual"
     | "mjcf"
@@ -1513,6 +1531,10 @@ export interface ExportRequest {
     | "usd";
   /*   */
   include_unapproved?: boolean;
+  /**
+   * For `frames`: takes every Nth frame.
+   */
+  every?: number;
 }
 export interface FieldRequest {
   name: string;
@@ -1624,6 +1646,7 @@ export interface RelationKindRequest {
 export interface ReleaseRequest {
   /**
    * * `coco` - coco
+   * * `frames` - frames
    * * `gltf` - gltf
    * * `ikea-manual` - ikea-manual
    * * `mjcf` - mjcf
@@ -1636,6 +1659,7 @@ export interface ReleaseRequest {
    */
   format:
     | "coco"
+    | "frames"
     | "gltf"
     | "ikea-manual"
     | "mjcf"
@@ -1647,6 +1671,10 @@ export interface ReleaseRequest {
     | "usd";
   /*   */
   include_unapproved?: boolean;
+  /**
+   * For `frames`: takes every Nth frame.
+   */
+  every?: number;
   name: string;
 }
 export interface Usage {
@@ -2094,6 +2122,24 @@ export interface MoveRequest {
    * Of a new scene.
    */
   name?: string;
+}
+export interface BestPhotos {
+  is_prepared: boolean;
+  /*   */
+  photos: Photo[];
+  /*   */
+  quarter_turns: number;
+}
+/**
+ * `pose` is camera to scan, by rows, in metres with Z up and with OpenCV's axes.
+ */
+export interface Photo {
+  frame: number;
+  /*   */
+  size: [number, number];
+  pose: number[];
+  intrinsic: number[];
+  bounds: number[];
 }
 export interface ProposalQuestion {
   wanted:

@@ -24,6 +24,8 @@ interface Context {
     notices: string[];
     hasPredictions: boolean;
     hasFileLabels: boolean;
+    /** It was made from a capture, and this person may see its frames. */
+    hasPhotos: boolean;
     face_count: number;
     /** The kinds of record that have a label's id, and go where its faces go. */
     kindsFollowingLabels: string[];

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,18 @@ class Command(JoineryCommand):
         parser.add_argument(
             "--include-unapproved", action="store_true", help="export the latest state of everything"
         )
+        parser.add_argument(
+            "--every", type=int, metavar="N", help="for frames: take every Nth; by default up to 300 a scan"
+        )
 
-    def handle(self, *, project: str, format: str, out: Path, include_unapproved: bool, **_: Any) -> None:
+    def handle(
+        self, *, project: str, format: str, out: Path, include_unapproved: bool, every: int | None, **_: Any
+    ) -> None:
+        if every is not None and (every < 1 or format != "frames"):
+            raise CommandError("--every takes a number from 1, and is for the format frames.")
+        say = lru_cache(maxsize=1)(self.stdout.write)  # not the same line twice running
         export = Export(
-            project_named(project), format, include_unapproved, lambda _, message: self.stdout.write(message)
+            project_named(project), format, include_unapproved, lambda _, message: say(message), every=every
         )
         try:
             removed = write_folder(export.files(), out)

@@ -1,43 +1,67 @@
-"""The one export that holds raw frames."""
+"""The export that holds whole captures."""
 
-from contextlib import suppress
 from itertools import chain
 
+import numpy as np
+
+from annotator.formats.captures.frames import Frames
+from annotator.formats.datasets.frames import frame_files, lens_files
 from annotator.formats.errors import FormatError
-from annotator.geometry.reconstruction.conventions import Disagreement
 from annotator.projects.exports import Export, Files, Format
 
+from .. import store
+from ..annotations import alignment_in
 from ..exports.multiscan import multiscan
+from ..models import Scan
+from ..photos.export import FrameWriter
+from ..photos.source import capture_of, reconciled_frames, usable_frames
 from ..privacy import private_faces
-from .store import open_frames
 
 
 def with_captures(export: Export) -> Files:
     yield from multiscan(export)
-    captures = {each.scan_folder: each for each in export.project.captures.filter(is_done=True)}
     for done, (name, (scan, _)) in enumerate(export.taken.items()):
-        if scan.home not in captures:
+        if (capture := capture_of(scan)) is None:
             export.notices.append(f"{name} has no stored capture.")
-        elif private_faces(scan, export.state_of(scan)).any():
-            export.notices.append(f"{name} has private faces, so its capture is left out.")
-        else:
-            export.report(done / len(export.taken), f"Writing the capture of {name}")
-            with open_frames(captures[scan.home]) as frames:
-                with suppress(Disagreement):  # an earlier version accepted it, and it goes out as it came
-                    frames.reconcile()
-                files = frames.anonymous_files(name)
-                try:
-                    first = next(files)
-                except FormatError as error:
-                    export.notices.append(f"The capture of {name} is left out: {error.cause}")
-                else:
-                    yield from ((f"{name}/{path}", data) for path, data in chain([first], files))
+            continue
+        export.report(done / len(export.taken), f"Writing the capture of {name}")
+        private = private_faces(scan, export.state_of(scan))
+        with reconciled_frames(capture) as frames:
+            files = (
+                _blanked_files(export, scan, frames, private)
+                if private.any()
+                else frames.anonymous_files(name)
+            )
+            try:
+                first = next(files)
+            except FormatError as error:
+                export.notices.append(f"The capture of {name} is left out: {error.cause}")
+            else:
+                yield from ((f"{name}/{path}", data) for path, data in chain([first], files))
+
+
+def _blanked_files(export: Export, scan: Scan, frames: Frames, private: np.ndarray) -> Files:
+    """In the folder layout, even of a video. A frame with no pose cannot be blanked, so it is left out."""
+    state, numbers = export.state_of(scan), usable_frames(frames).tolist()
+    if not numbers:
+        raise FormatError(scan.export_id, "none of its frames has both a photo and a pose.")
+    mesh = store.load_surface(scan.folder, with_textures=False).mesh.transformed(
+        alignment_in(state).to_capture
+    )
+    # The poses stay in the capture's world, as in any other capture of this format.
+    writer = FrameWriter(frames, numbers, mesh, private, np.eye(4))
+    for count, (each, files) in enumerate(writer.each(frame_files)):
+        yield from lens_files(each) if count == 0 else ()
+        yield from files
+    export.notices.append(
+        f"{scan.export_id} has private faces, so its capture is written as blanked pictures."
+    )
 
 
 FORMATS = {
     "multiscan-raw": Format(
         "MultiScan with raw video",
-        "Adds each capture's video, depth and cameras. The video shows all that was filmed.",
+        "Adds each capture's video, depth and cameras. Private faces are blanked; all else that was filmed shows.",
         with_captures,
     )
 }

@@ -16,15 +16,18 @@ import { labelsTab } from "./labels-tab";
 import { motionTab } from "./motion/tab";
 import { FrameDialog, StatusBar, TopBar } from "./panels/bars";
 import { Stage } from "./panels/stage";
+import { photoCommands } from "./photos/panel";
+import { Photos } from "./photos/photos";
 import { reviewing } from "./reviewing";
 import type { TabbedPanel } from "./tab";
 import { Workspace } from "./workspace";
 
-function commandGroups({ commands, tabs, team }: TabbedPanel) {
+function commandGroups({ commands, tabs, team, viewer }: TabbedPanel) {
   return {
     ...tabs.current.groups,
     Tabs: tabs.commands,
     ...commands.shared,
+    ...(viewer && { Photos: Object.values(viewer.commands) }),
     Review: Object.values(team.commands),
   };
 }
@@ -57,7 +60,9 @@ await opening(context.scan.name, async () => {
     rescanTab,
   ];
   const tabs = new Tabs(makers.map((make) => make({ workspace, commands })));
-  const panel = { workspace, commands, tabs, team: new TeamState(reviewing(workspace, tabs)) };
+  const photos = context.scan.hasPhotos ? new Photos(workspace) : undefined;
+  const viewer = photos && { photos, commands: photoCommands(photos) };
+  const panel = { workspace, commands, tabs, viewer, team: new TeamState(reviewing(workspace, tabs)) };
   listenForShortcuts(() => Object.values(commandGroups(panel)).flat());
   show(
     <div class="workspace">

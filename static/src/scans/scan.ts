@@ -15,6 +15,7 @@ export class Scan {
   readonly faceSlots: Uint16Array;
   readonly extents: Extents;
   private readonly activeId = signal<string | null>(null);
+  private privateSum = 0;
   private readonly areas = new Float64Array(65536);
   private readonly counts = new Uint32Array(65536);
 
@@ -45,7 +46,10 @@ export class Scan {
     });
     const secret = state.array(PRIVATE);
     for (let face = 0; face < secret.length; face++) if (secret[face]) surface.states.setHatched(face, true);
-    state.paintListeners.set(PRIVATE, (face, _, to) => surface.states.setHatched(face, to > 0));
+    state.paintListeners.set(PRIVATE, (face, _, to) => {
+      surface.states.setHatched(face, to > 0);
+      this.privateSum = (this.privateSum + (to ? 1 : -1) * (face + 1)) | 0;
+    });
     const names = document.replica.watch<LabelRecord>("label");
     const frames = document.replica.watch<FrameRecord>("frame");
     this.labels = computed(() => new Labels(names.value));
@@ -100,6 +104,12 @@ export class Scan {
   get labelledShare(): number {
     void this.document.replica.version.value;
     return this.counts[0] ? 1 - this.areas[0] / this.surface.triangles.totalArea : 1;
+  }
+
+  /** A number that changes when other faces are private. */
+  get privateStamp(): number {
+    void this.document.replica.version.value;
+    return this.privateSum;
   }
 
   markPrivate(runs: Runs, isPrivate: boolean): void {

@@ -5,6 +5,7 @@ import type { Command } from "../ui/shortcuts";
 import type { Phase, Tabs } from "../ui/tabs";
 import type { Panel } from "./commands";
 import type { Label } from "./labels";
+import type { PhotoViewer } from "./photos/panel";
 
 /**
  * One phase of the work on a scan. Its `open` gives the pointer to one of its tools. The camera, the
@@ -28,4 +29,4 @@ export interface Tab extends Phase {
   present?(object: Label): void;
 }
 
-export type TabbedPanel = Panel & { tabs: Tabs<Tab>; team: TeamState };
+export type TabbedPanel = Panel & { tabs: Tabs<Tab>; team: TeamState; viewer?: PhotoViewer };

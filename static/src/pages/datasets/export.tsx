@@ -18,7 +18,7 @@ export function ExportPage() {
   const [all] = useLoaded(`work/?project=${id}&page_size=1`);
   const [approved] = useLoaded(`work/?project=${id}&page_size=1&status=approved`);
   const chosen = useSignal("multiscan");
-  const start = withFields(({ format, unapproved, name }) => {
+  const start = withFields(({ format, unapproved, name, every }) => {
     const [kind, reload] = name.trim()
       ? (["releases", reloadReleases] as const)
       : (["exports", reloadExports] as const);
@@ -26,6 +26,7 @@ export function ExportPage() {
       name,
       format: format as ExportRequest["format"],
       include_unapproved: Boolean(unapproved),
+      every: every ? Number(every) : undefined,
     }).then(reload, toastError);
   });
   return (
@@ -49,6 +50,12 @@ export function ExportPage() {
             {formats?.find((each) => each.id === chosen.value)?.about}
           </p>
         </div>
+        {chosen.value === "frames" && (
+          <label class="field">
+            <span>Take every Nth frame</span>
+            <input name="every" type="number" min={1} placeholder="Empty: up to 300 frames of each scan" />
+          </label>
+        )}
         <label class="choice">
           <input type="checkbox" name="unapproved" />
           <span>

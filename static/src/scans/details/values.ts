@@ -43,7 +43,5 @@ export function textOf(field: Field, value: Value | undefined): string {
 
 /** Pasted text may hold control characters, which the server refuses. */
 export function plainText(typed: string): string {
-  return typed
-    .replace(/[\p{Cc}\p{Cs}]+/gu, " ")
-    .trim();
+  return typed.replace(/[\p{Cc}\p{Cs}]+/gu, " ").trim();
 }

@@ -8,11 +8,12 @@ import { SaveBanners } from "../../ui/saving";
 import { pointsOf } from "../../viewport/drawing";
 import { CreaseSlider, LevelSlider, SizeSlider } from "../../viewport/tools/settings";
 import { COLORINGS, type Panel, SHADINGS } from "../commands";
+import { PhotoPanel } from "../photos/panel";
 import type { TabbedPanel } from "../tab";
 import { TOOLS } from "../toolbox";
 import type { Workspace } from "../workspace";
 
-export function Stage({ workspace, commands, tabs }: TabbedPanel) {
+export function Stage({ workspace, commands, tabs, viewer }: TabbedPanel) {
   const { Options, Overlay } = tabs.current;
   const holder = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
@@ -26,9 +27,10 @@ export function Stage({ workspace, commands, tabs }: TabbedPanel) {
       <div class="canvas-area">
         <div class="canvas-holder" ref={holder} />
         <Overlay workspace={workspace} commands={commands} />
+        {viewer && <PhotoPanel {...viewer} />}
         <Banners workspace={workspace} commands={commands} />
       </div>
-      <ViewOptions workspace={workspace} commands={commands} />
+      <ViewOptions workspace={workspace} commands={commands} viewer={viewer} />
     </main>
   );
 }
@@ -76,7 +78,11 @@ export function ToolOptions({ workspace, commands }: Panel) {
   );
 }
 
-function ViewOptions({ workspace: { display }, commands: { view } }: Panel) {
+function ViewOptions({
+  workspace: { display },
+  commands: { view },
+  viewer,
+}: Panel & Pick<TabbedPanel, "viewer">) {
   const { shading, coloring, opacity, cut } = display;
   return (
     <div class="options bottom" role="toolbar" aria-label="View">
@@ -115,6 +121,7 @@ function ViewOptions({ workspace: { display }, commands: { view } }: Panel) {
         onInput={(value) => (cut.value = value)}
       />
       <div class="button-row push">
+        {viewer && <CommandButton command={viewer.commands.open} text="Photos" />}
         <CommandButtons commands={[view.seeIn, view.walk, view.overview]} />
       </div>
     </div>

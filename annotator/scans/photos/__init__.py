@@ -1,0 +1,1 @@
+"""The photos of a scan that was made from a capture."""
