@@ -9,6 +9,10 @@ from annotator.formats.meshes.ply import read_ply, write_ply
 from annotator.geometry import ClickSelector, Mesh, segment, suggest_box, suggest_joints
 from annotator.geometry.mesh.appearance import vertex_colors_at
 from annotator.geometry.mesh.raster import dollhouse
+from annotator.geometry.photos.ranking import best_photos
+from annotator.geometry.photos.rendering import render
+from annotator.geometry.reconstruction.cameras import Camera
+from annotator.geometry.registration.icp import shift_by
 from annotator.geometry.segmentation.flood_fill import crease_angles, flood
 
 
@@ -30,3 +34,6 @@ def warm_tools() -> None:
     suggest_box(mesh, np.ones(4, bool))
     suggest_joints(mesh, np.arange(4) < 2, np.arange(4) >= 2)
     ClickSelector(mesh, np.arange(4), parts=True).select([0], [1, 2, 3], np.ones(4, bool))
+    camera = Camera(np.eye(4), np.eye(3), (4, 4))
+    render(mesh, camera)
+    best_photos(mesh.transformed(shift_by(np.ones(3))), np.arange(4), [camera], np.ones(1), 1)

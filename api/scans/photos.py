@@ -62,7 +62,7 @@ class PhotoViewSet(MemberViewSet):
         """Starts the job that takes the steady frames out of the capture. It is needed once."""
         return Response(JobSerializer(album.start(self._captured()[1], self.user)).data, 202)
 
-    @extend_schema(parameters=[PhotoSize], responses=BINARY)
+    @extend_schema(operation_id="scans_photo_retrieve", parameters=[PhotoSize], responses=BINARY)
     @action(detail=True, url_path=r"photos/(?P<frame>[0-9]{1,6})")
     def photo(self, request: Request, pk: str, frame: str) -> HttpResponse:
         """A JPEG, with private faces blanked."""

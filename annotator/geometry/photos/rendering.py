@@ -27,7 +27,17 @@ class View(NamedTuple):
 def render(mesh: Mesh, camera: Camera) -> View:
     to_corner = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
     matrix = to_corner @ camera.intrinsic @ np.linalg.inv(camera.pose)[:3]
-    return View(*_render(mesh.vertices, mesh.faces, matrix, *map(int, camera.size)))
+    width, height = map(int, camera.size)
+    points, whole, crossing = _projected(mesh.vertices, mesh.faces, matrix, width, height)
+    faces = mesh.faces.take(whole, axis=0)
+    if len(crossing):
+        corners, fans = _clipped(mesh.vertices, mesh.faces[crossing], matrix)
+        points, faces = np.concatenate([points, corners]), np.concatenate([faces, fans + len(points)])
+    nearest, drawn = np.zeros((height, width)), np.full((height, width), -1, np.int32)
+    draw_over(points, faces, nearest, drawn, np.zeros((height, 2), np.int32))
+    numbers = np.concatenate([whole, crossing.repeat(2), [-1]], dtype=np.int32)
+    with np.errstate(divide="ignore"):
+        return View(numbers.take(drawn), 1 / np.abs(nearest, dtype=np.float32))
 
 
 def visible_faces(mesh: Mesh, camera: Camera, depth: np.ndarray, depth_camera: Camera) -> np.ndarray:
@@ -50,9 +60,10 @@ def reprojected(picture: np.ndarray, source: Camera, target: Camera, outside: fl
 
 
 @njit(cache=True, nogil=True)
-def _render(
+def _projected(
     vertices: np.ndarray, faces: np.ndarray, matrix: np.ndarray, width: int, height: int
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each vertex's pixel and -1/z; the faces in view; and apart, those that cross the near plane."""
     points, codes = np.empty((len(vertices), 3)), np.empty(len(vertices), np.uint8)
     for v in range(len(vertices)):
         x, y, z = _homogeneous(matrix, vertices, v)
@@ -71,21 +82,7 @@ def _render(
         else:
             whole[wholes] = f
             wholes += 1
-
-    nearest, picture = np.zeros((height, width)), np.full((height, width), -1, np.int32)
-    spans = np.zeros((height, 2), np.int32)
-    corners, fans = _clipped(vertices, faces[crossing[:crossings]], matrix)
-    draw_over(corners, fans, nearest, picture, spans)
-    before = nearest.copy() if crossings else nearest  # tells which of the two calls drew a pixel
-    draw_over(points, faces[whole[:wholes]], nearest, picture, spans)
-    depth = np.full((height, width), np.inf, np.float32)
-    for row in range(height):
-        for column in range(width):
-            if (drawn := picture[row, column]) >= 0:
-                is_clipped = crossings and nearest[row, column] == before[row, column]
-                picture[row, column] = crossing[drawn // 2] if is_clipped else whole[drawn]
-                depth[row, column] = -1 / nearest[row, column]
-    return picture, depth
+    return points, whole[:wholes], crossing[:crossings]
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -108,11 +105,14 @@ def _clipped(vertices: np.ndarray, faces: np.ndarray, matrix: np.ndarray) -> tup
             x, y, z = _homogeneous(matrix, vertices, faces[f, k])
             u, v, w = _homogeneous(matrix, vertices, faces[f, (k + 1) % 3])
             if z >= NEAR:
-                corners[end] = x / z, y / z, -1 / z
+                corners[end, 0], corners[end, 1], corners[end, 2] = x / z, y / z, -1 / z
                 end += 1
             if (z >= NEAR) != (w >= NEAR):
                 share = (NEAR - z) / (w - z)
-                corners[end] = (x + share * (u - x)) / NEAR, (y + share * (v - y)) / NEAR, -1 / NEAR
+                corners[end, 0], corners[end, 1] = (x + share * (u - x)) / NEAR, (y + share * (v - y)) / NEAR
+                corners[end, 2] = -1 / NEAR
                 end += 1
-        fans[2 * f], fans[2 * f + 1] = (first, first + 1, first + 2), (first, first + 2, end - 1)
+        for k in range(2):
+            fan = fans[2 * f + k]
+            fan[0], fan[1], fan[2] = first, first + 1 + k, min(first + 2 + k, end - 1)
     return corners, fans

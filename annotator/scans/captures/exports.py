@@ -61,7 +61,8 @@ def _blanked_files(export: Export, scan: Scan, frames: Frames, private: np.ndarr
 FORMATS = {
     "multiscan-raw": Format(
         "MultiScan with raw video",
-        "Adds each capture's video, depth and cameras. Private faces are blanked; all else that was filmed shows.",
+        "Adds each capture's video, depth and cameras. "
+        "Private faces are blanked; all else that was filmed shows.",
         with_captures,
     )
 }

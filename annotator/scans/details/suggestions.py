@@ -6,7 +6,8 @@ import msgspec
 import numpy as np
 
 from annotator.documents.reading import read_state
-from annotator.geometry.support import find_supports
+from annotator.formats.annotation import Annotation
+from annotator.geometry.support import Support, find_supports
 from annotator.projects.definitions import Definitions
 
 from ..annotations import annotation_in
@@ -42,9 +43,14 @@ def suggest_relations(scan: Scan) -> SuggestedRelations:
     is_debris = annotation.faces_of([i for i in annotation.painted() if annotation.is_debris(i)])
     supports = find_supports(upright_mesh(scan), annotation.face_objects(), np.flatnonzero(~is_debris), asked)
     relations = [
-        SuggestedRelation(HANGS_ON if each.hangs else STANDS_ON, ids[each.thing], ids[each.holder])
+        SuggestedRelation(_kind_of(each, annotation), ids[each.thing], ids[each.holder])
         for each in supports
     ]
     return SuggestedRelations(
         [each for each in relations if each.kind in kinds and not kinds[each.kind].is_retired]
     )
+
+
+def _kind_of(support: Support, annotation: Annotation) -> str:
+    """Scanning leaves a ledge on the wall below a picture, which does not stand on that."""
+    return HANGS_ON if support.hangs or annotation.labels[support.holder].category in SHELL[1:] else STANDS_ON

@@ -1,10 +1,9 @@
 """The format `frames`: photos, depth and cameras, with the labels as masks."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
+from tempfile import TemporaryFile
 
 import numpy as np
 from django.conf import settings
@@ -79,8 +78,8 @@ def write_frames(export: Export) -> Files:
         raise Refused("No scan of this project has stored frames. Import a capture, not only its mesh.")
     if bare := [scan.export_id for scan, capture in captures.items() if not capture]:
         export.notices.append(f"These have no stored frames: {', '.join(bare)}.")
-    scratch = partial(tempfile.TemporaryFile, dir=settings.FILE_UPLOAD_TEMP_DIR)
-    with scratch() as images, scratch() as annotations:
+    scratch = settings.FILE_UPLOAD_TEMP_DIR
+    with TemporaryFile(dir=scratch) as images, TemporaryFile(dir=scratch) as annotations:
         index = layout.CocoIndex(images, annotations, _vocabulary(export))
         for done, finished in enumerate(
             finished_scans(export, [scan for scan in captures if captures[scan]])

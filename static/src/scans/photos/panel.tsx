@@ -44,7 +44,7 @@ export function PhotoPanel({ photos, commands }: PhotoViewer) {
           icon={icons.X}
           name="Close the photos"
           keys={commands.open.keys[0]}
-          onClick={commands.open.run}
+          onClick={() => commands.open.run()}
         />
       </header>
       <div class="photo-holder">
@@ -86,5 +86,6 @@ export function PhotoPanel({ photos, commands }: PhotoViewer) {
 function Hovered({ photos, face }: { photos: Photos; face: Signal<number> }) {
   const { scan } = photos.workspace;
   if (face.value < 0) return null;
+  void scan.document.replica.version.value;
   return <p class="photo-name clip">{scan.labelAt(face.value)?.fullName ?? "unlabelled"}</p>;
 }
