@@ -13,7 +13,6 @@ from annotator.geometry.mesh.triangles import unit
 from annotator.geometry.photos.ranking import best_photos
 from annotator.geometry.photos.rendering import visible_faces
 from annotator.geometry.reconstruction.cameras import Camera
-from annotator.scans.photos.album import MOST_PHOTOS
 from tests.harness.data import DATA
 from tests.harness.exports import MultiScan, unzipped
 from tests.harness.frames import ExportedFrames, mesh_of, painting
@@ -28,7 +27,7 @@ CAPTURES = {"tum_fr3_cabinet": 0.04, "3d_scanner_app": 0.008}
 LEAST_THING = 0.003  # m²
 ON_MESH = 0.05  # metres; a depth pixel that is farther from the mesh has no label to compare with
 LENS, SIZE = np.array([[500, 0, 319.5], [0, 500, 239.5], [0, 0, 1]]), (640, 480)
-TIMED_FRAMES = 20
+TIMED_FRAMES, MOST_PHOTOS = 20, 400
 
 
 def scene_of(mesh: Mesh) -> open3d.t.geometry.RaycastingScene:
