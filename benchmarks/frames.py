@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+import cv2
 import numpy as np
 import open3d
 
@@ -22,10 +23,18 @@ from tests.harness.server import Client, Server
 
 from .figures import Figure, seconds
 
-# How far above its floor a face must be to belong to a thing, in metres.
-CAPTURES = {"tum_fr3_cabinet": 0.04, "3d_scanner_app": 0.008}
-LEAST_THING = 0.003  # m²
-ON_MESH = 0.05  # metres; a depth pixel that is farther from the mesh has no label to compare with
+# The corners of each board in the first photo. Model-labelled.
+BOARDS = [
+    [547, 268, 1359, 298, 1403, 867, 525, 859],
+    [228, 253, 452, 257, 452, 455, 213, 448],
+    [136, 496, 452, 500, 437, 801, 103, 790],
+    [1429, 316, 1708, 323, 1730, 569, 1447, 580],
+    [1436, 613, 1723, 610, 1767, 893, 1473, 911],
+    [540, 915, 764, 911, 768, 1142, 536, 1153],
+    [819, 922, 1017, 918, 1025, 1142, 815, 1146],
+    [1069, 911, 1271, 911, 1275, 1131, 1069, 1135],
+]
+ON_MESH = 0.1  # metres; a depth pixel that is farther from the mesh has no label to compare with
 LENS, SIZE = np.array([[500, 0, 319.5], [0, 500, 239.5], [0, 0, 1]]), (640, 480)
 TIMED_FRAMES, MOST_PHOTOS = 20, 400
 
@@ -36,16 +45,25 @@ def scene_of(mesh: Mesh) -> open3d.t.geometry.RaycastingScene:
     return scene
 
 
-def things_on_floor(mesh: Mesh, height: float) -> np.ndarray:
-    """0 for the floor, and a number for each connected piece that stands above it. Labelled by this rule."""
-    plane, on_floor = np.column_stack([mesh.centroids[:, :2], np.ones(len(mesh.faces))]), mesh.areas > 0
-    for _ in range(8):
-        above = mesh.centroids[:, 2] - plane @ np.linalg.lstsq(plane[on_floor], mesh.centroids[on_floor, 2])[0]
-        on_floor = above < np.quantile(above, 0.6)
-    is_raised = above > height
+def cabinet(mesh: Mesh, frames: ExportedFrames) -> np.ndarray:
+    """1 for the tall piece among those that rise 4 cm above the floor, and 0 for the rest."""
+    is_raised = mesh.centroids[:, 2] > np.median(mesh.centroids[:, 2]) + 0.04
     pieces = components(mesh.pairs[is_raised[mesh.pairs].all(axis=1)], len(mesh.faces))
-    is_thing = is_raised & (np.bincount(pieces, mesh.areas)[pieces] > LEAST_THING)
-    return np.unique(np.where(is_thing, pieces + 1, 0), return_inverse=True)[1]
+    return (pieces == np.bincount(pieces[mesh.centroids[:, 2] > 0.3]).argmax()).astype(int)
+
+
+def boards(mesh: Mesh, frames: ExportedFrames) -> np.ndarray:
+    """A number for each board, and 0 for the floor."""
+    height, width = frames.picture("part", 0).shape
+    drawn = np.zeros((height, width), np.uint8)
+    for number, corners in enumerate(BOARDS, 1):
+        cv2.fillConvexPoly(drawn, np.reshape(corners, (4, 2)), (number,))
+    camera = Camera(frames.matrix("pose/0"), frames.matrix("intrinsic/intrinsic_color")[:3, :3], (width, height))
+    columns, rows = camera.project(mesh.centroids)[:, :2].clip(0, (width - 1, height - 1)).astype(int).T
+    return drawn[rows, columns].astype(int)
+
+
+CAPTURES = {"tum_fr3_cabinet": cabinet, "3d_scanner_app": boards}
 
 
 def exported(admin: Client, project: dict, format_: str) -> dict[str, bytes]:
@@ -72,11 +90,11 @@ def real_capture(server: Server, admin: Client, name: str) -> Iterator[Figure]:
     project = admin.new_project()
     server.run("import", DATA / "rgbd" / name, "--project", project["name"])
     (scan,) = admin.get(f"scans/?project={project['id']}")["results"]
-    things = things_on_floor(mesh_of(admin.http.get(f"/api/scans/{scan['id']}/mesh/").content), CAPTURES[name])
+    mesh = mesh_of(admin.http.get(f"/api/scans/{scan['id']}/mesh/").content)
+    things = CAPTURES[name](mesh, ExportedFrames(exported(admin, project, "frames"), scan["export_id"]))
     keys = [str(each) for each in range(things.max() + 1)]
     admin.edit(scan, *chain(*(painting(things == int(key), key, category="thing", number=int(key)) for key in keys)))
     truth = MultiScan(exported(admin, project, "multiscan"), scan["export_id"])
-    exported(admin, project, "frames")
     began = time.perf_counter()
     frames = ExportedFrames(exported(admin, project, "frames"), scan["export_id"])
     rate, ious = len(frames.numbers) / (time.perf_counter() - began), mask_ious(frames, truth)
