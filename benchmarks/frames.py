@@ -58,7 +58,9 @@ def boards(mesh: Mesh, frames: ExportedFrames) -> np.ndarray:
     drawn = np.zeros((height, width), np.uint8)
     for number, corners in enumerate(BOARDS, 1):
         cv2.fillConvexPoly(drawn, np.reshape(corners, (4, 2)), (number,))
-    camera = Camera(frames.matrix("pose/0"), frames.matrix("intrinsic/intrinsic_color")[:3, :3], (width, height))
+    camera = Camera(
+        frames.matrix("pose/0"), frames.matrix("intrinsic/intrinsic_color")[:3, :3], (width, height)
+    )
     columns, rows = camera.project(mesh.centroids)[:, :2].clip(0, (width - 1, height - 1)).astype(int).T
     return drawn[rows, columns].astype(int)
 
@@ -93,7 +95,9 @@ def real_capture(server: Server, admin: Client, name: str) -> Iterator[Figure]:
     mesh = mesh_of(admin.http.get(f"/api/scans/{scan['id']}/mesh/").content)
     things = CAPTURES[name](mesh, ExportedFrames(exported(admin, project, "frames"), scan["export_id"]))
     keys = [str(each) for each in range(things.max() + 1)]
-    admin.edit(scan, *chain(*(painting(things == int(key), key, category="thing", number=int(key)) for key in keys)))
+    admin.edit(
+        scan, *chain(*(painting(things == int(key), key, category="thing", number=int(key)) for key in keys))
+    )
     truth = MultiScan(exported(admin, project, "multiscan"), scan["export_id"])
     began = time.perf_counter()
     frames = ExportedFrames(exported(admin, project, "frames"), scan["export_id"])
@@ -108,7 +112,9 @@ def real_capture(server: Server, admin: Client, name: str) -> Iterator[Figure]:
         began = time.perf_counter()
         admin.get(f"{path}?{query}")
         times.append(time.perf_counter() - began)
-    yield Figure("  the best photos of a selection, p95", 1000 * float(np.quantile(times[1:], 0.95)), "ms", at_most=300)
+    yield Figure(
+        "  the best photos of a selection, p95", 1000 * float(np.quantile(times[1:], 0.95)), "ms", at_most=300
+    )
 
 
 def cameras_in(mesh: Mesh, count: int) -> list[Camera]:
@@ -140,7 +146,9 @@ def generated_cameras() -> Iterator[Figure]:
     timed = cameras[:TIMED_FRAMES]
     ours, theirs = (TIMED_FRAMES / seconds(lambda way=way: [*map(way, timed)], 3) for way in (own, cast))
     same = np.mean([own(camera) == cast(camera) for camera in timed])
-    yield Figure("The room, generated cameras: masks of 640x480, one thread", ours, "frames/s", theirs, at_least=20)
+    yield Figure(
+        "The room, generated cameras: masks of 640x480, one thread", ours, "frames/s", theirs, at_least=20
+    )
     yield Figure("  against Open3D's RaycastingScene on all cores", ours / theirs, "times", at_least=2)
     yield Figure("  pixels on which the two agree", 100 * float(same), "%")
     times = []

@@ -29,6 +29,7 @@ def test_no_request_makes_the_server_fail(lab, shard, caplog):
     ids = {"projects": lab.project.pk, "scans": scan["id"], "manuals": manual["id"], "jobs": job["id"]}
     ids |= {"scenes": scan["scene"], "documents": scan["document"]}
     ids["memberships"] = lab.colleague.user.memberships.get().pk
+    ids["fields"] = lab.project.fields.create(key="note", name="note", type="text").pk
     known = {
         is_manual: cycle(sorted({op["id"] for op in lab.admin.snapshot(owner)["ops"] if "id" in op}))
         for is_manual, owner in enumerate((scan, manual))

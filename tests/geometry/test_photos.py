@@ -24,7 +24,9 @@ def test_depth_is_that_of_rays_even_where_faces_reach_behind_the_camera():
     rows, columns = np.indices(SIZE[::-1])
     rays = np.dstack([columns, rows, np.ones_like(rows)]) @ (camera.pose[:3, :3] @ np.linalg.inv(LENS)).T
     view = render(mesh, camera)
-    assert view.depth == pytest.approx(10 * cast(mesh, mesh.areas > 0, camera.pose[:3, 3], 10 * rays), rel=1e-4)
+    assert view.depth == pytest.approx(
+        10 * cast(mesh, mesh.areas > 0, camera.pose[:3, 3], 10 * rays), rel=1e-4
+    )
     from_face = camera.pose[:3, 3] + rays * view.depth[..., None] - mesh.centroids[view.faces]
     assert np.abs((from_face * mesh.normals[view.faces]).sum(axis=2)).max() < 1e-4
 
@@ -57,7 +59,11 @@ def test_what_lies_behind_a_wall_blanks_nothing():
 def test_near_sharp_photos_come_first_and_those_that_miss_the_thing_never():
     noise = np.random.default_rng(0).integers(0, 255, (30, 40, 3), np.uint8).repeat(4, 0).repeat(4, 1)
     sharp, shaken = sharpness(noise), sharpness(cv2.blur(noise, (9, 1)))
-    mesh = join(sheet((0, 0, 1.99), (0, 0.1, 0), (0.1, 0, 0), (1, 1)), WALL, sheet((0.3, -1, 1.5), (0, 2, 0), (1, 0, 0)))
+    mesh = join(
+        sheet((0, 0, 1.99), (0, 0.1, 0), (0.1, 0, 0), (1, 1)),
+        WALL,
+        sheet((0.3, -1, 1.5), (0, 2, 0), (1, 0, 0)),
+    )
     far, near, hidden = camera_at(0, 0, 0.5), camera_at(0, 0, 1), camera_at(0.8, 0, 1, turn=-0.6)
     cameras = [far, camera_at(0, 0, 1, turn=3), near, hidden, near]
     found = best_photos(mesh, np.arange(2), cameras, np.array([sharp] * 4 + [shaken]), 6)

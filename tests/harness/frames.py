@@ -50,8 +50,14 @@ class ExportedFrames:
         rows, columns = np.nonzero(depth)
         color, lens = (self.matrix(f"intrinsic/intrinsic_{kind}")[:3, :3] for kind in ("color", "depth"))
         rays = np.column_stack([step * columns, step * rows, np.ones(len(rows))]) @ np.linalg.inv(lens).T
-        pixels = np.rint(rays @ color.T)[:, 1::-1].astype(int).clip(0, np.subtract(self.picture("part", number).shape, 1))
-        return transform_points(self.matrix(f"pose/{number}"), rays * depth[rows, columns, None]), tuple(pixels.T)
+        pixels = (
+            np.rint(rays @ color.T)[:, 1::-1]
+            .astype(int)
+            .clip(0, np.subtract(self.picture("part", number).shape, 1))
+        )
+        return transform_points(self.matrix(f"pose/{number}"), rays * depth[rows, columns, None]), tuple(
+            pixels.T
+        )
 
     def coco(self, folder):
         (folder / "annotations.json").write_bytes(self.files["annotations.json"])

@@ -100,9 +100,8 @@ def test_an_import_keeps_values_that_do_not_fit_the_projects_own_field(lab, room
     assert findings(lab.outsider, again) == ["lamp.1 has a value that no longer fits: weight (KG)."]
 
 
-@pytest.mark.parametrize(
-    ("op", "refusal"),
-    [
+def test_what_is_not_defined_is_refused(lab, room, material):
+    cases = [
         (fill("lamp", colour="red"), 'no field with the key "colour"'),
         (fill("lamp", material="Wood"), "takes one of: wood, cast_iron"),
         (fill("lamp", weight_kg=True), "takes a number"),
@@ -113,10 +112,9 @@ def test_an_import_keeps_values_that_do_not_fit_the_projects_own_field(lab, room
         (relation("lamp", "stands_on", "nothing"), "There is no label"),
         (description(" ", "lamp"), "needs some words"),
         (description("It points at nothing"), "cannot be saved"),
-    ],
-)
-def test_what_is_not_defined_is_refused(lab, room, material, op, refusal):
-    assert refusal in lab.annotator.send(room, op).json()["detail"]
+    ]
+    for op, refusal in cases:
+        assert refusal in lab.annotator.send(room, op).json()["detail"]
 
 
 def test_two_people_conflict_only_on_the_same_field_and_undo_only_their_own(lab, room, material):
@@ -176,17 +174,15 @@ def test_changing_a_definition_loses_no_value_and_says_what_it_touches(lab, room
     assert (details(lab.admin, room)["attributes"], findings(lab.admin, room)) == (kept, [])
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
+def test_a_faulty_definition_is_refused(lab, material):
+    cases = [
         {"name": " material ", "type": "text"},
         {"name": "a\x1b", "type": "text"},
         {"name": "a", "type": "choice"},
         {"name": "a", "type": "choice", "choices": [{"name": "x"}, {"name": "X"}]},
-    ],
-)
-def test_a_faulty_definition_is_refused(lab, material, body):
-    assert lab.admin.post(f"/api/projects/{lab.project.pk}/fields/", body).status_code == 400
+    ]
+    for body in cases:
+        assert lab.admin.post(f"/api/projects/{lab.project.pk}/fields/", body).status_code == 400, body
 
 
 def test_required_fields_are_checked_where_they_apply_and_follow_a_renamed_category(lab, room):

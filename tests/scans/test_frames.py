@@ -28,7 +28,12 @@ def labelled(lab, files):
     centres = transform_points(np.reshape(alignment["to_capture"], (4, 4)), mesh.centroids)
     kinds = {name: (true_colors(centres) == color).all(axis=1) for name, color in COLORS.items()}
     ops = *painting(kinds["floor"], "floor"), *painting(kinds["box"], "chest")
-    lab.annotator.edit(scan, *ops, *painting(kinds["mark"], "lid", parent="chest"), change("lid", "joint") | {"fields": SLIDE})
+    lab.annotator.edit(
+        scan,
+        *ops,
+        *painting(kinds["mark"], "lid", parent="chest"),
+        change("lid", "joint") | {"fields": SLIDE},
+    )
     return SimpleNamespace(scan=scan, name=scan["export_id"], path=f"scans/{scan['id']}/photos/", **kinds)
 
 
@@ -54,7 +59,9 @@ def test_masks_lie_on_the_things_in_the_photos_and_pycocotools_reads_them(lab, t
         assert iou(objects == ids["objectId"], is_red(photo) | (photo[..., 0] < 70)) > 0.9
         assert iou(parts == ids["partIds"][1], is_red(photo)) > 0.8
         points, pixels = frames.depth_points(number)
-        on_chest = transform_points(to_capture(dataset, room.name), points[objects[pixels] == ids["objectId"]])
+        on_chest = transform_points(
+            to_capture(dataset, room.name), points[objects[pixels] == ids["objectId"]]
+        )
         assert ((on_chest > BOX[0] - 0.03) & (on_chest < BOX[1] + 0.03)).all(axis=1).mean() > 0.95
 
         found = {each["label"]: each for each in coco.imgToAnns[image["id"]]}
@@ -79,10 +86,16 @@ def test_private_faces_are_blanked_wherever_photos_go_and_the_rest_stays(lab):
     faces = unpack_arrays(gzip.decompress(lab.annotator.get(f"{address}faces/").content))[1]["faces"]
     assert iou(room.mark[faces] & (faces >= 0), is_red(photo)) > 0.8
 
-    hand_out_copy(original := Document.objects.get(pk=room.scan["document"]), lab.admin.user, lab.colleague.user)
+    hand_out_copy(
+        original := Document.objects.get(pk=room.scan["document"]), lab.admin.user, lab.colleague.user
+    )
     lab.annotator.edit(room.scan, *mark_private(*to_runs(np.flatnonzero(room.mark))))
     theirs = address.replace(f"scans/{room.scan['id']}", f"scans/{original.copies.get().scan.pk}")
-    shown = [lab.annotator.get(address), lab.annotator.get(address, {"small": True}), lab.colleague.get(theirs)]
+    shown = [
+        lab.annotator.get(address),
+        lab.annotator.get(address, {"small": True}),
+        lab.colleague.get(theirs),
+    ]
     assert {each["Cache-Control"] for each in shown} == {"private, no-store"}
     photos = [picture(each.content) for each in shown]
     for format_ in ("frames", "multiscan-raw"):
@@ -95,7 +108,11 @@ def test_private_faces_are_blanked_wherever_photos_go_and_the_rest_stays(lab):
     assert all(0.6 < (each.max(axis=2) > 30).mean() < 0.98 for each in photos)
 
     lab.admin.ok("patch", f"projects/{lab.project.pk}/", {"photo_role": "verifier"})
-    assert [each.get(address).status_code for each in (lab.annotator, lab.verifier, lab.outsider)] == [403, 200, 404]
+    assert [each.get(address).status_code for each in (lab.annotator, lab.verifier, lab.outsider)] == [
+        403,
+        200,
+        404,
+    ]
     lab.admin.ok("delete", f"captures/{lab.project.captures.get().pk}/")
     assert (lab.admin.get(address).status_code, list(lab.files.rglob("photo*"))) == (404, [])
 

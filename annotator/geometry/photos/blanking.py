@@ -53,7 +53,9 @@ class Blanker:
                 if (band := (private >= near) & (private < far)).any():
                     side = 2 * _margin(near) + 1
                     is_seen = band & (private < cv2.dilate(scene, np.ones((side, side), np.uint8)) + COVER)
-                    distances = cv2.distanceTransform((~is_seen).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+                    distances = cv2.distanceTransform(
+                        (~is_seen).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE
+                    )
                     covered |= distances <= _margin(near)
         return small, covered
 

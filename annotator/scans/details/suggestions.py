@@ -43,8 +43,7 @@ def suggest_relations(scan: Scan) -> SuggestedRelations:
     is_debris = annotation.faces_of([i for i in annotation.painted() if annotation.is_debris(i)])
     supports = find_supports(upright_mesh(scan), annotation.face_objects(), np.flatnonzero(~is_debris), asked)
     relations = [
-        SuggestedRelation(_kind_of(each, annotation), ids[each.thing], ids[each.holder])
-        for each in supports
+        SuggestedRelation(_kind_of(each, annotation), ids[each.thing], ids[each.holder]) for each in supports
     ]
     return SuggestedRelations(
         [each for each in relations if each.kind in kinds and not kinds[each.kind].is_retired]

@@ -17,7 +17,11 @@ const LEAST_PIXELS = 480;
 /** On what was asked for, with some of its surroundings. */
 export function framingOf({ bounds: [left, top, right, bottom], size }: Photo): Framing {
   const share = Math.max((right - left) / size[0], (bottom - top) / size[1]);
-  return { x: (left + right) / 2, y: (top + bottom) / 2, zoom: Math.max(Math.min(0.6 / share, size[0] / LEAST_PIXELS), 1) };
+  return {
+    x: (left + right) / 2,
+    y: (top + bottom) / 2,
+    zoom: Math.max(Math.min(0.6 / share, size[0] / LEAST_PIXELS), 1),
+  };
 }
 
 function scaleOf({ size }: Photo, turns: number, canvas: HTMLCanvasElement, zoom: number) {
