@@ -74,9 +74,9 @@ def exported(admin: Client, project: dict, format_: str) -> dict[str, bytes]:
     return unzipped(admin.http.get(f"/api/jobs/{job['id']}/download/").content)
 
 
-def mask_ious(frames: ExportedFrames, truth: MultiScan) -> np.ndarray:
+def mask_ious(frames: ExportedFrames, mesh: Mesh, truth: MultiScan) -> np.ndarray:
     """Of each object over all frames, against the label of the face that is nearest to each depth pixel."""
-    scene, ids = scene_of(Mesh(truth.mesh.vertices, truth.mesh.faces)), truth.faces["objectId"].astype(int)
+    scene, ids = scene_of(mesh), truth.faces["objectId"].astype(int)
     confusion = np.zeros((ids.max() + 1,) * 2)
     for number in frames.numbers:
         points, pixels = frames.depth_points(number, step=2)
@@ -101,7 +101,7 @@ def real_capture(server: Server, admin: Client, name: str) -> Iterator[Figure]:
     truth = MultiScan(exported(admin, project, "multiscan"), scan["export_id"])
     began = time.perf_counter()
     frames = ExportedFrames(exported(admin, project, "frames"), scan["export_id"])
-    rate, ious = len(frames.numbers) / (time.perf_counter() - began), mask_ious(frames, truth)
+    rate, ious = len(frames.numbers) / (time.perf_counter() - began), mask_ious(frames, mesh, truth)
     yield Figure(f"{name}: mean IoU of the masks of {len(ious)} objects", float(ious.mean()), at_least=0.93)
     yield Figure("  the whole export, until downloaded", rate, "frames/s")
 
@@ -144,7 +144,8 @@ def generated_cameras() -> Iterator[Figure]:
         return ids[scene.cast_rays(rays)["primitive_ids"].numpy().clip(max=len(labels))]
 
     timed = cameras[:TIMED_FRAMES]
-    ours, theirs = (TIMED_FRAMES / seconds(lambda way=way: [*map(way, timed)], 3) for way in (own, cast))
+    ours = TIMED_FRAMES / seconds(lambda: [*map(own, timed)], 3)
+    theirs = TIMED_FRAMES / seconds(lambda: [*map(cast, timed)], 3)
     same = np.mean([own(camera) == cast(camera) for camera in timed])
     yield Figure(
         "The room, generated cameras: masks of 640x480, one thread", ours, "frames/s", theirs, at_least=20
