@@ -2,7 +2,9 @@ import httpx
 from playwright.sync_api import expect
 
 from tests.harness.browser import Workspace
+from tests.harness.capture_layouts import scanner_app
 from tests.harness.captures import Y_UP, drawn_shots, phone_files, send_as_ios
+from tests.harness.simulators import save
 
 
 def captures_page(open_page, admin, project):
@@ -46,3 +48,16 @@ def test_a_picked_capture_that_is_cut_off_says_so_and_can_be_erased(open_page, a
     listed.get_by_role("button", name="Erase the raw files").click()
     page.get_by_role("button", name="Erase", exact=True).click()
     expect(page.get_by_text("Drop captures here")).to_be_visible()
+
+
+def test_an_app_s_folder_of_a_thousand_files_is_dropped_as_it_is(open_page, admin, project, tmp_path):
+    files = scanner_app(drawn_shots().in_world(Y_UP)) | {f"thumb_{i}.jpg": b"" for i in range(1000)}
+    save((files | {"export.obj": b"v -1 0 -.8\nv -1 0 1\nv .9 0 1\nf 1 2 3\n"}).items(), tmp_path / "hall")
+    page = open_page(admin)
+    page.goto(f"{admin.url}/projects/{project['id']}/")
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="folder").first.click()
+    chooser.value.set_files(tmp_path / "hall")
+    expect(page.get_by_text("Imported 1 scan.")).to_be_visible()
+    [scan] = admin.get(f"scans/?project={project['id']}")["results"]
+    assert (scan["name"], scan["face_count"]) == ("hall", 1)

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+import trimesh
 
 from annotator.demo.cabinets import phone_kitchen, random_cabinet
 from annotator.geometry import Mesh, suggest_joints
 from annotator.geometry.parts.finding import PartFinder, find_parts
 from tests.harness.articulated import is_right
 from tests.harness.data import needs_data
+from tests.harness.furniture import Furniture
 from tests.harness.joint_cases import real_cases
 from tests.harness.meshes import cuboid
 from tests.harness.panel_cases import f1, furniture_cases, generated_cases, room_cases
@@ -70,3 +72,15 @@ def test_real_parts_get_their_joints_first():
         for case in real_cases()
     ]
     assert np.mean(right) >= 0.85
+
+
+def test_a_door_that_stands_open_has_its_handle():
+    made = Furniture(0.5)
+    made.door((0, 0.5), (0, 0.9), "left", 1.2)
+    mesh, annotation = made.build()
+    finer = trimesh.remesh.subdivide_to_size(mesh.vertices, mesh.faces, 0.03, return_index=True)
+    mesh, labels = Mesh(*finer[:2]), annotation.face_labels[finer[2]]
+    door = next(PartFinder(mesh, labels >= 0).open_parts())
+    assert np.isin(np.flatnonzero(labels == 2), door.handle).mean() > 0.8
+    assert np.isin(np.flatnonzero(labels == 1), door.faces).mean() > 0.9
+    assert mesh.areas[door.handle].sum() < 2 * mesh.areas[labels == 2].sum()

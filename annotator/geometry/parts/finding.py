@@ -18,12 +18,15 @@ from ..articulation.openings import floor_height
 from ..boxes.fitting import Z, suggest_box
 from ..mesh.appearance import ColorsAt, vertex_colors_at
 from ..mesh.triangles import Mesh
-from .front_view import FrontView, squared_view
-from .fronts import FoundPart, Outline, guess_openings, is_recessed, parts_within
+from .front_view import FrontView, axes_facing, draw_view, squared_view
+from .fronts import BEFORE, FoundPart, Outline, guess_openings, handle_among, is_recessed, parts_within
 from .leaves import Leaf, find_leaves
 from .panel_model import areas, choose, score_rectangles, shared_areas
 
 SMALLEST_SIDE = 0.03  # m² that must face a direction, for it to be looked at
+INSET = 0.01  # metres from a leaf's edges, within which its handle lies
+# An open leaf is ragged, so its handle must be clear, and this share of the way from the hinge.
+SURE_HANDLE, NEAR_TIP = 0.7, 0.64
 TRUST_IN_BOX = 2  # the factor in favour of the side that `suggest_box` takes for the front
 LEAST_SEEN = 0.4  # of a rectangle, for it to be a part
 CLEAR_LEAD = 1.0  # in log odds, of one way of opening over the next
@@ -68,10 +71,14 @@ class PartFinder:
         return find_leaves(body) if "rotation" in self.kinds and body.areas.sum() > SMALLEST_SIDE else []
 
     @cached_property
-    def closed_faces(self) -> np.ndarray:
+    def _without_leaves(self) -> np.ndarray:
         return self.faces[
             ~np.any([np.zeros(len(self.faces), bool), *(each.faces for each in self.leaves)], axis=0)
         ]
+
+    @cached_property
+    def closed_faces(self) -> np.ndarray:
+        return np.setdiff1d(self._without_leaves, np.concatenate([self.faces[:0], *self._open_handles]))
 
     @cached_property
     def directions(self) -> np.ndarray:
@@ -138,11 +145,30 @@ class PartFinder:
             yield Outline(side.bounds[i], opens), float(side.scores[i]), lead > CLEAR_LEAD
 
     def open_parts(self) -> Iterator[FoundPart]:
+        for leaf, handle in zip(self.leaves, self._open_handles, strict=True):
+            faces, is_lid = np.setdiff1d(self.faces[leaf.faces], handle), bool(leaf.front[2] > 0.7)
+            yield FoundPart(faces, handle, leaf.joint, is_lid, certainty=1 - 0.8 * leaf.misfit)
+
+    @cached_property
+    def _open_handles(self) -> list[np.ndarray]:
+        """Each leaf is drawn from the side that is outside once it is closed, as a closed front would be."""
+        handles, body = [], self._without_leaves
         for leaf in self.leaves:
-            faces = self.faces[leaf.faces]
-            yield FoundPart(
-                faces, faces[:0], leaf.joint, bool(leaf.front[2] > 0.7), certainty=1 - 0.8 * leaf.misfit
-            )
+            faces, to_open = self.faces[leaf.faces], leaf.joint.motion(leaf.joint.closed)[:3, :3].T
+            axes = axes_facing(leaf.front, np.cross(leaf.front, leaf.joint.axis)) @ to_open.T
+            own, others = (self.mesh.centroids[each] @ axes.T for each in (faces, body))
+            low, high = np.quantile(own, (0.01, 0.99), axis=0)
+            # A handle may stand out of the slab that was taken for the leaf.
+            is_before = ((others > low + INSET) & (others < high - INSET))[:, :2].all(axis=1)
+            is_before &= (others[:, 2] > np.median(own[:, 2])) & (others[:, 2] < high[2] + BEFORE)
+            faces = np.union1d(faces, body[is_before])
+            view = draw_view(self.mesh, faces, axes, self.colors_at)
+            is_handle = handle_among(self.mesh, faces, view, np.append(low[:2], high[:2]), SURE_HANDLE)
+            arms = leaf.joint.arms(self.mesh.centroids[faces])
+            is_near_tip = is_handle.any() and arms[is_handle].mean() > NEAR_TIP * arms.max()
+            handles.append(faces[is_handle & is_near_tip])
+            body = np.setdiff1d(body, handles[-1], assume_unique=True)
+        return handles
 
     def closed_parts(self) -> Iterator[FoundPart]:
         faces = self.closed_faces

@@ -143,16 +143,8 @@ def parts_within(
             continue
         free &= ~own
         handle = np.zeros(len(faces), bool)
-        if outline.opens != "fixed" and (found := find_handles(view, outline.bounds)):
-            for bounds in found.bounds + HANDLE_MARGIN * np.array([-1, -1, 1, 1]):
-                covered = (
-                    own
-                    & ((places[:, :2] > bounds[:2]) & (places[:, :2] < bounds[2:])).all(axis=1)
-                    & (heights > -0.015)
-                )
-                flat_area = mesh.areas[faces[covered]] @ np.abs(mesh.normals[faces[covered]] @ view.axes[2])
-                handle |= covered & (np.prod(bounds[2:] - bounds[:2]) > MOST_OF_HANDLE * flat_area)
-        handle &= (own & ~handle).any()
+        if outline.opens != "fixed":
+            handle[own] = handle_among(mesh, faces[own], view, outline.bounds)
         panel = Panel(view.axes, np.append(low, depth), np.append(high, depth), None)
         joint = None
         if outline.opens == "drawer":
@@ -163,6 +155,20 @@ def parts_within(
             joint = panel.hinge(HINGES[outline.opens])
         parts[i] = FoundPart(faces[own & ~handle], faces[handle], joint, panel.is_level, outline.opens)
     return parts
+
+
+def handle_among(
+    mesh: Mesh, faces: np.ndarray, view: FrontView, front: np.ndarray, least_certainty: float = 0
+) -> np.ndarray:
+    """Which of the listed faces of a front, whose bounds are given, are its handle's. Never all of them."""
+    places, handle = mesh.centroids[faces] @ view.axes.T, np.zeros(len(faces), bool)
+    if (found := find_handles(view, front)) and found.certainty >= least_certainty:
+        is_in_front = places[:, 2] - _face_depth(view, front) > -0.015
+        for bounds in found.bounds + HANDLE_MARGIN * np.array([-1, -1, 1, 1]):
+            covered = is_in_front & ((places[:, :2] > bounds[:2]) & (places[:, :2] < bounds[2:])).all(axis=1)
+            flat_area = mesh.areas[faces[covered]] @ np.abs(mesh.normals[faces[covered]] @ view.axes[2])
+            handle |= covered & (np.prod(bounds[2:] - bounds[:2]) > MOST_OF_HANDLE * flat_area)
+    return handle & ~handle.all()
 
 
 def outline_of(view: FrontView, faces: np.ndarray, joint: Joint | None) -> Outline | None:

@@ -38,8 +38,8 @@ export function CapturesPage() {
         {captures?.count === 0 && (
           <Empty icon={Smartphone} title="Drop captures here, or send them from a phone">
             <p>
-              The five files of a MultiScan capture, or a folder or zip archive with <code>color/</code>,{" "}
-              <code>depth/</code>, <code>pose/</code> and <code>intrinsic/</code>. Each becomes a scan.
+              What 3D Scanner App, Record3D, Stray Scanner or MultiScan's app exports, or a folder in the
+              layout of ScanNet, nerfstudio, TUM or 7-Scenes. Each becomes a scan.
             </p>
             {!isAdmin() && <p>An admin can give you an address for your phone.</p>}
           </Empty>

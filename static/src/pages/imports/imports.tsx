@@ -10,7 +10,7 @@ import { IconButton, Select } from "../../ui/controls";
 import { stored } from "../../ui/stored";
 import { toastError } from "../../ui/toasts";
 import { JobRow, useJobs } from "../common/job-list";
-import { fromDrop, fromPicker, needlessCaptures, type Picked, upload } from "./upload";
+import { fromDrop, fromPicker, needlessCaptures, type Picked, packed, upload } from "./upload";
 
 const sending = signal<ShownJob[]>([]);
 const sentCount = signal(0);
@@ -65,7 +65,7 @@ export async function send(picked: Picked[], fields: Record<string, string> = {}
     const needed = picked.filter((each) => !needless.includes(each));
     const job = await upload(
       context.project.id,
-      needed,
+      await packed(needed),
       longestEdge.value ? { edge: longestEdge.value, ...fields } : fields,
       show,
     );

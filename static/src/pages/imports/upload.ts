@@ -35,13 +35,30 @@ async function filesIn(entry: FileSystemEntry): Promise<Picked[]> {
   }
 }
 
+function checkSize(picked: Picked[]): void {
+  if (picked.reduce((sum, { file }) => sum + file.size, 0) > MAX_BYTES) {
+    throw new Error("An upload can hold 2 GB. Send these in smaller groups.");
+  }
+}
+
+/** An app's capture has thousands of files, more than a request can hold, so they go as one archive. */
+export async function packed(picked: Picked[]): Promise<Picked[]> {
+  if (picked.length <= MAX_FILES) return picked;
+  checkSize(picked);
+  const { archives = [], loose = [] } = Object.groupBy(picked, ({ path }) =>
+    /\.zip$/i.test(path) ? "archives" : "loose",
+  );
+  const { downloadZip } = await import("client-zip");
+  const zip = await downloadZip(loose.map(({ file, path }) => ({ input: file, name: path }))).blob();
+  const path = `${loose[0]?.path.match(/^([^/]+)\//)?.[1] ?? "files"}.zip`;
+  return [{ file: new File([zip], path), path }, ...archives];
+}
+
 /** Adds the files to the form, or throws if they are too much for one upload. */
 export function formOf(picked: Picked[], body = new FormData()): FormData {
   if (picked.length > MAX_FILES)
     throw new Error(`An upload can hold ${MAX_FILES} files. Zip these, or send fewer.`);
-  if (picked.reduce((sum, { file }) => sum + file.size, 0) > MAX_BYTES) {
-    throw new Error("An upload can hold 2 GB. Send these in smaller groups.");
-  }
+  checkSize(picked);
   for (const { file, path } of picked) {
     body.append("files", file);
     body.append("paths", path);

@@ -60,7 +60,10 @@ export function ScansPage() {
       )}
       {scans?.count === 0 && !query && (
         <Empty icon={Upload} title="Drop scans here">
-          <p>PLY, OBJ with its textures, glTF, GLB or STL; zip archives of them; or MultiScan folders.</p>
+          <p>
+            Meshes, point clouds, a scanning app's folder, URDF, MJCF or USD models, or MultiScan folders;
+            loose or zipped.
+          </p>
           <p>
             Phones send their frames to <a href="captures/">Captures</a>, and assembly manuals are under{" "}
             <a href="manuals/">Manuals</a>.
