@@ -173,16 +173,17 @@ function proposingCommands({ scan, display }: Workspace, review: Review, fronts:
     icon: FileBox,
     run: () => review.ask("The file's labels", { task: "file" }),
   };
-  const offer = (text: string, command: Command) => {
-    const run = () => {
-      location.hash = "#labels";
-      command.run();
-    };
-    if (!scan.document.shownRevision) toast(text, { action: { name: "Show", run } });
-  };
-  if (context.scan.hasPredictions) offer("A model has made predictions for this scan.", predictions);
-  if (context.scan.hasFileLabels && !scan.labelledShare)
-    offer("This scan's file suggests labels.", fileLabels);
+  if (context.scan.hasPredictions && !scan.document.shownRevision) {
+    toast("A model has made predictions for this scan.", {
+      action: {
+        name: "Show",
+        run: () => {
+          location.hash = "#labels";
+          predictions.run();
+        },
+      },
+    });
+  }
   return [
     {
       name: "Propose the floor, ceiling and walls",
