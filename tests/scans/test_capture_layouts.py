@@ -7,6 +7,7 @@ import pytest
 
 from annotator.formats.captures.discovery import find_captures, folder_frames
 from annotator.formats.errors import FormatError
+from annotator.geometry.mesh.triangles import transform_points
 from annotator.scans.captures.store import open_frames
 from annotator.scans.models import Capture
 from tests.harness.capture_layouts import LAYOUTS, nerfstudio, r3d, scanner_app, stray_scanner, tum
@@ -120,10 +121,19 @@ def test_an_app_s_mesh_is_used_unless_it_has_been_moved_and_other_scans_may_come
 def test_the_real_app_folder_is_one_upright_scan_and_its_position_stays_behind(lab):
     files = files_in(DATA / "rgbd/3d_scanner_app")
     job = lab.admin.upload(inside("boards", files))
-    assert (job["message"], job["result"]["notices"]) == ("Imported 1 scan.", [])
+    assert job["message"] == "Imported 1 scan."
+    assert "lay 4 cm from its depth" in job["result"]["notices"][0]
     exported = export(lab.admin, "multiscan-raw")
     mesh = MultiScan(exported, "scene_00000_00").mesh
     assert (len(mesh.faces), mesh.extents.argmin()) == (7857, 2)
+    with open_frames(Capture.objects.get()) as frames:
+        [(depth, camera)] = frames.depths([45])
+    align = json.loads(exported["scene_00000_00/scene_00000_00.align.json"])
+    seen = camera.project(
+        transform_points(np.reshape(align["coordinate_transform"], (4, 4)).T, mesh.vertices)
+    )
+    seen = seen[((seen[:, :2] > 0) & (seen[:, :2] < camera.size)).all(axis=1)]
+    assert np.median(np.abs(depth[seen[:, 1].astype(int), seen[:, 0].astype(int)] - seen[:, 2])) < 0.01
     assert sum("/color/" in name for name in exported) == 31
     latitude = str(json.loads(files["info.json"])["gpsLatitude"]).encode()
     assert not any(latitude in data or b"gps" in data[:2000].lower() for data in exported.values())

@@ -33,7 +33,9 @@ class _Reconstructed(Candidate):
     def read(self, bundle: Bundle, report: jobs.Report = lambda share, doing: None) -> ScanData:
         with open_frames(self.capture) as frames:
             name = self.capture.name
-            return app_scan(frames, name) or Reconstruction(frames, self.report, self._show).scan(name)
+            return app_scan(frames, name, self.report) or Reconstruction(
+                frames, self.report, self._show
+            ).scan(name)
 
     def _show(self, preview: bytes) -> None:
         write_file(preview_name(self.capture), preview)
