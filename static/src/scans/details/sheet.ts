@@ -1,4 +1,5 @@
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
+import { Vector3 } from "three";
 import type { Field } from "../../api-types";
 import { stored } from "../../ui/stored";
 import { toast } from "../../ui/toasts";
@@ -77,8 +78,7 @@ export class Sheet {
     const [to, from] = [rows.indexOf(label), rows.findIndex(({ id }) => id === this.anchor)];
     this.choose(from < 0 ? [label] : rows.slice(Math.min(from, to), Math.max(from, to) + 1), label);
     clearTimeout(this.flight);
-    if (this.follows.value)
-      this.flight = setTimeout(() => this.workspace.display.visit(label, undefined, 1.6), FOLLOW_MS);
+    if (this.follows.value) this.flight = setTimeout(() => this.visit(label), FOLLOW_MS);
   }
 
   toggleRow(label: Label): void {
@@ -162,6 +162,17 @@ export class Sheet {
 
   clear(): void {
     if (this.field) this.workspace.details.set(this.chosen, this.field, () => undefined);
+  }
+
+  /** From its object's front, if someone has set that. */
+  private visit(label: Label): void {
+    const { scan, display } = this.workspace;
+    const front = scan.record("box", label.owner ?? label)?.front as number[] | undefined;
+    display.visit(
+      label,
+      front && new Vector3().fromArray(front).transformDirection(scan.surface.matrix),
+      1.6,
+    );
   }
 
   private forgetSeveral(): void {

@@ -55,7 +55,7 @@ export function Table({ sheet, onRow, onEdit }: TableProps) {
   };
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must be able to reach it
-    <div class="label-table" ref={holder} tabIndex={0}>
+    <div class="label-table" ref={holder} tabIndex={0} onPointerUp={() => holder.current?.blur()}>
       <table aria-label="Labels and their fields">
         <thead>
           <tr>

@@ -47,7 +47,7 @@ export function PhotoPanel({ photos, commands }: PhotoViewer) {
           onClick={() => commands.open.run()}
         />
       </header>
-      <div class="photo-holder">
+      <div class={`photo-holder ${turns % 2 ? "portrait" : ""}`}>
         {photo && (
           <Picture key={keyOf(photo)} photos={photos} photo={photo} turns={turns} hovered={hovered} />
         )}
