@@ -23,11 +23,16 @@ class Row:
 
 
 def read_table(
-    file: str, data: bytes, columns: Mapping[str, Sequence[str]], needed: Sequence[str]
+    file: str,
+    data: bytes,
+    columns: Mapping[str, Sequence[str]],
+    needed: Sequence[str],
+    most_bytes: int = MAX_BYTES,
+    most_rows: int = MAX_ROWS,
 ) -> list[Row]:
     """The rows under the first line that has one of the `needed` columns. `columns` gives their spellings."""
-    if len(data) > MAX_BYTES:
-        raise FormatError(file, f"it is larger than the limit of {MAX_BYTES >> 20} MB.")
+    if len(data) > most_bytes:
+        raise FormatError(file, f"it is larger than the limit of {most_bytes >> 20} MB.")
     if "\0" in (text := decode_text(data)):
         raise FormatError(file, "it is not a CSV file. In the spreadsheet, save it as CSV UTF-8.")
     text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
@@ -56,8 +61,8 @@ def read_table(
         if not is_blank and [known.get(_key(cell)) for cell in cells] != names:
             values = (re.sub(rf"^'(?={FORMULA})", "", cell) for cell in [*cells, *[""] * len(names)])
             rows.append(Row(line, {name: value for name, value in zip(names, values, strict=False) if name}))
-    if len(rows) > MAX_ROWS:
-        raise FormatError(file, f"it has more than the limit of {MAX_ROWS:,} rows.")
+    if len(rows) > most_rows:
+        raise FormatError(file, f"it has more than the limit of {most_rows:,} rows.")
     return rows
 
 

@@ -78,6 +78,11 @@ def test_a_lens_s_distortion_is_taken_out():
     [
         (tum, lambda files: files.pop("groundtruth.txt"), "groundtruth.txt: it is missing"),
         (stray_scanner, lambda files: files.pop("rgb.mp4"), "rgb.mp4: it is missing"),
+        (
+            stray_scanner,
+            lambda files: files.update({"odometry.csv": files["odometry.csv"].replace(b"000003", b"000004")}),
+            "line 5 should be that of frame 3",
+        ),
         (nerfstudio, lambda files: files.pop("depths/frame_3.npy"), "depths/frame_3.npy is missing"),
         (
             nerfstudio,

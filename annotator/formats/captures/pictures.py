@@ -11,13 +11,12 @@ from annotator.geometry.reconstruction.cameras import Camera
 from annotator.geometry.reconstruction.lenses import Distortion, resampled
 
 from ..bundle import Bundle
+from ..datasets.frames import Frame, frame_files, lens_files
 from ..errors import FormatError
-from ..text import format_rows
 from .frames import MAX_DEPTH_SIDE, MAX_PHOTO_SIDE, Frames, check_count, check_size, fits, pixels
 from .video import Video
 
 MAX_PICTURE_BYTES = 256 << 20
-LOST_POSE = b"-inf -inf -inf -inf\n" * 4  # as ScanNet writes it
 SURE = 2  # the highest of ARKit's three levels of confidence
 SATURATED = 2**16 - 1  # some sensors mark unknown depth so
 
@@ -108,23 +107,23 @@ class PictureFrames(Frames):
         those that were taken at another focus are resampled.
         """
         usual = Camera(np.eye(4), self._usual_intrinsic, self._lens_size)
-        lenses = {"color": usual.resized(self._photo_size), "depth": self._for_depth(usual)}
-        for kind, lens in lenses.items():
-            padded = np.eye(4)
-            padded[:3, :3] = lens.intrinsic
-            yield f"intrinsic/intrinsic_{kind}.txt", format_rows(b"", padded)
-        chosen = self.photographed.tolist()
+        lens, depth_lens, chosen = (
+            usual.resized(self._photo_size),
+            self._for_depth(usual),
+            self.photographed.tolist(),
+        )
         for index, photo, (depth, camera) in zip(
             chosen, self.photos(chosen), self.depths(chosen), strict=True
         ):
-            number, pose = self._listing.numbers[index] if self._listing.numbers else index, self.poses[index]
-            yield f"pose/{number}.txt", format_rows(b"", pose) if np.isfinite(pose).all() else LOST_POSE
-            photo = resampled(photo, self.photo_camera(index).intrinsic, lenses["color"].intrinsic)
-            steps = np.rint(1000 * resampled(depth, camera.intrinsic, lenses["depth"].intrinsic))
-            steps = np.where(steps < SATURATED, steps, 0).astype(np.uint16)
-            for path, plain, format_ in (("color/{}.jpg", photo, "JPEG"), ("depth/{}.png", steps, "PNG")):
-                Image.fromarray(plain).save(file := io.BytesIO(), format_, quality=95, compress_level=1)
-                yield path.format(number), file.getvalue()
+            frame = Frame(
+                self._listing.numbers[index] if self._listing.numbers else index,
+                resampled(photo, self.photo_camera(index).intrinsic, lens.intrinsic),
+                replace(lens, pose=self.poses[index]),
+                resampled(depth, camera.intrinsic, depth_lens.intrinsic),
+                depth_lens,
+            )
+            yield from lens_files(frame) if index == chosen[0] else ()
+            yield from frame_files(frame)
 
     def _needed(self, path: str) -> str:
         if self._root + path not in self._bundle.members:

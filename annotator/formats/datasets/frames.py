@@ -16,6 +16,7 @@ from ..text import format_rows
 
 INDEX = "annotations.json"
 JPEG_QUALITY = 95
+LOST_POSE = b"-inf -inf -inf -inf\n" * 4  # as ScanNet writes it
 Json = dict[str, Any]
 File = tuple[str, bytes]
 
@@ -47,12 +48,12 @@ def lens_files(frame: Frame) -> Iterator[File]:
 
 
 def frame_files(frame: Frame) -> list[File]:
-    millimetres = np.rint(frame.depth * 1000)
+    millimetres, pose = np.rint(frame.depth * 1000), frame.camera.pose
     depth = np.where(millimetres < 2**16 - 1, millimetres, 0).astype(np.uint16)
     return [
         (f"color/{frame.number}.jpg", encode_picture(frame.photo)),
         (f"depth/{frame.number}.png", encode_picture(depth)),
-        (f"pose/{frame.number}.txt", format_rows(b"", frame.camera.pose)),
+        (f"pose/{frame.number}.txt", format_rows(b"", pose) if np.isfinite(pose).all() else LOST_POSE),
     ]
 
 
