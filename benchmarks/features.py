@@ -12,7 +12,7 @@ from tests.harness.server import Server
 
 from .figures import Figure
 from .tours.manuals import manuals
-from .tours.scans import captures, scans
+from .tours.scans import captures, clouds, scans
 from .tours.team import team
 from .tours.tour import Tour
 
@@ -35,5 +35,5 @@ def figures(route: Route) -> Iterator[Figure]:
 
 
 def measure() -> Iterator[Figure]:
-    for route in (scans, captures, manuals, team):
+    for route in (scans, captures, clouds, manuals, team):
         yield from figures(route)

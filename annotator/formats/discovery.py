@@ -137,7 +137,13 @@ def find_scans(
         except FormatError as error:
             errors.append(error)
     has_scans = candidates or with_captures
-    if stray := stray_frames(files, only_with_depth=bool(has_scans)):
+    # A dataset's scan may come with the frames that it was made from.
+    meshed = tuple(
+        each.file[: each.file.rfind("/") + 1] for each in candidates if isinstance(each, _DatasetScan)
+    )
+    if stray := stray_frames(
+        [each for each in files if not each.startswith(meshed)], only_with_depth=bool(has_scans)
+    ):
         folder, cause = stray
         strangers = {file: why for file, why in strangers.items() if not file.startswith(folder)}
         errors.append((Skipped if has_scans else FormatError)(folder.rstrip("/") or "The folder", cause))

@@ -7,6 +7,8 @@ import numpy as np
 
 from annotator.geometry.articulation.joints import Joint
 
+DEEPEST = 256  # the ancestors that are looked at
+
 
 @dataclass
 class Node:
@@ -25,8 +27,8 @@ class NodeTree:
     sheet_frame: np.ndarray = field(default_factory=lambda: np.eye(4))  # from that sheet's to the surface's
 
     def ancestors(self, node: int) -> list[int]:
-        """The nearest first. A parent that would close a loop is passed over."""
+        """The nearest first. It stops at a parent that would close a loop."""
         seen = {node: None}
-        while (parent := self.nodes[node].parent) is not None and parent not in seen:
+        while (parent := self.nodes[node].parent) is not None and parent not in seen and len(seen) <= DEEPEST:
             seen[node := parent] = None
         return list(seen)[1:]

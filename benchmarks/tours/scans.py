@@ -7,6 +7,7 @@ from annotator.documents.runs import to_runs
 from annotator.formats.annotation import Alignment
 from annotator.formats.datasets.multiscan import write_untextured
 from annotator.formats.surface import Surface
+from tests.harness.clouds import las
 from tests.harness.meshes import ply_bytes
 from tests.harness.ops import label, paint
 from tests.harness.rescans import rescan
@@ -27,8 +28,10 @@ def scans(tour: Tour, browser: Browser) -> None:
     tour.get("a scan, checks again after an edit", f"documents/{scan['document']}/checks/")
     _page(tour, browser, scan)
     tour.admin.post(f"documents/{scan['document']}/review/", {"action": "approve"})
-    for format in ("multiscan", "scannet", "gltf", "urdf", "mjcf"):
-        tour.export(format)
+    for format in ("multiscan", "scannet", "gltf", "urdf", "mjcf", "usd"):
+        out = tour.export(format)
+        if format not in ("multiscan", "scannet"):
+            tour.command(f"import that {format}", "import", out, project=f"{tour.name} {format}")
     answers = tour.export("points") / "answers"
     predictions = {path.name: path.read_bytes() for path in answers.iterdir()}
     for action in ("score", "propose"):
@@ -69,6 +72,7 @@ def _tools(tour: Tour, scan: Json, face_labels: np.ndarray) -> None:
         "erase a label", scan, ops=[{"op": "relabel", "array": "faces", "source": bed, "target": None}]
     )
     tour.get("unlabelled patches", f"{path}/unlabelled/")
+    tour.job("find doors and drawers", f"{path}/proposals/", {"wanted": {"task": "parts"}})
     tour.job("tidy", f"{path}/proposals/", {"wanted": {"task": "tidy"}})
     tour.job("find repeats", f"{path}/proposals/", {"wanted": {"task": "repeats", "label": ids["pillow.4"]}})
     tour.patch("undo that", scan, undoes=erased["id"])
@@ -95,3 +99,15 @@ def _page(tour: Tour, browser: Browser, scan: Json) -> None:
 def captures(tour: Tour, browser: Browser) -> None:
     tour.command("import a capture", "import", write(capture_files(tour.times), tour.scratch))
     tour.export("multiscan-raw")
+    tour.export("frames")
+
+
+def clouds(tour: Tour, browser: Browser) -> None:
+    mesh, _ = flats(tour.times)
+    assert mesh.colors is not None
+    files = {"cloud.laz": las(mesh.vertices, mesh.colors, compress=True)}
+    tour.command("import a cloud", "import", write(files, tour.scratch / "cloud"), project=f"{tour.name} 2")
+    tour.upload("import a cloud", files)
+    tour.job(
+        "export a cloud's points", f"{tour.path}/exports/", {"format": "points", "include_unapproved": True}
+    )

@@ -35,7 +35,7 @@ from tests.harness.captures import (
 from tests.harness.data import needs_data
 from tests.harness.exports import export
 from tests.harness.furniture import turn
-from tests.harness.meshes import bundle_of, ply_bytes, sheet
+from tests.harness.meshes import bundle_of, ply_bytes, sheet, zipped
 from tests.harness.simulators import save
 
 TILTED = turn(2.0, np.array([0.6, 0, 0.8]), (3000, 2000, 0))
@@ -55,14 +55,6 @@ def surface_and_frame(lab, scan, layout):
     return store.load_surface(Scan.objects.get(pk=scan["id"]).folder), np.linalg.inv(
         WORLDS[layout]
     ) @ to_capture
-
-
-def zipped(files):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return file.getvalue()
 
 
 @pytest.mark.parametrize("layout", WORLDS)

@@ -11,9 +11,9 @@ from tests.harness.exports import export, export_job
 from tests.harness.furniture import multiscan_files, sideboard
 from tests.harness.ops import change, description, label, merge, paint, relation, uid
 from tests.harness.predictions import scores
+from tests.harness.proposals import accept, propose
 from tests.harness.rooms import study
 from tests.harness.server import label_names
-from tests.scans.test_proposals import accept, propose
 
 AWKWARD = '=1+1 <b>&"柜"\n\\u0041'
 
@@ -62,7 +62,8 @@ def test_a_project_that_defines_nothing_exports_nothing_more(lab, room):
     assert details(lab.admin, room) is None
 
 
-def test_details_are_exported_by_name_and_import_into_a_project_that_lacks_them(lab, room, material):
+@pytest.mark.parametrize("format_", ["multiscan", "gltf", "usd"])
+def test_details_are_exported_by_name_and_import_into_a_project_that_lacks_them(lab, room, material, format_):
     define(lab, AWKWARD.replace("\n", ""), "text", applies_to="parts", categories=["Drawer"])
     define(lab, "uses", "choices", "pull", "plug in", is_carried=False)
     define(lab, "broken", "flag")
@@ -82,7 +83,7 @@ def test_details_are_exported_by_name_and_import_into_a_project_that_lacks_them(
     assert written["relations"] == [{"kind": "stands on", "source": "lamp.1", "target": "desk.1"}]
     assert written["descriptions"] == [{"text": AWKWARD, "labels": ["desk.1:drawer.1", "desk.1"]}]
 
-    again = lab.outsider.import_scan(export(lab.admin))
+    again = lab.outsider.import_scan(export(lab.admin, format_))
     assert 'The project gained the field "Material".' in again["notices"]
     assert details(lab.outsider, again) == written
     assert lab.outsider.ok("get", f"projects/{again['project']}/definitions/")["has_descriptions"]

@@ -29,7 +29,7 @@ from tests.harness.simulators import save
 from tests.harness.textured import RED, photo
 
 CUBE = trimesh.creation.box((0.2, 0.1, 0.4))
-URDF = """<robot name="Locker">
+URDF = """<?xml version="1.0"?><robot name="physics">
   <material name="blue"><color rgba="0 0 1 1"/></material>
   <link name="base_link"><visual><geometry><box size="1 .5 2"/></geometry>
     <material name="blue"/></visual></link>
@@ -163,7 +163,9 @@ def test_a_ros_package_moves_as_another_reader_has_it(tmp_path):
         "locker/meshes/leaf.stl": stl,
         "locker/meshes/hull.stl": stl,
     }
-    scan = read_scan(files)
+    scan = read_scan(
+        files | {"locker/urdf/locker.urdf": URDF.replace('"1.0"', '"0.0"')}
+    )  # as PyBullet's have it
     mesh, annotation = scan.surface.mesh, scan.annotation
     assert sorted(by_name(annotation)) == ["locker.1", "locker.1:door.1", "locker.1:drawer.1"]
     assert scan.surface.face_colors()[0].tolist() == [0, 0, 255]

@@ -82,6 +82,8 @@ def _write(bundle: Bundle, file: str, marks: Marks, path: Path) -> None:
 
     with _opened(bundle, file) as reader:
         header, done = deepcopy(reader.header), 0
+        header.evlrs = None
+        header.vlrs = _without_copc(header.vlrs)
         header.remove_extra_dims(
             [name for name in header.point_format.extra_dimension_names if name in marks.ids]
         )
@@ -95,8 +97,15 @@ def _write(bundle: Bundle, file: str, marks: Marks, path: Path) -> None:
                 for name, ids in marks.ids.items():
                     labelled.array[name] = ids[rows]
                 writer.write_points(labelled)
-            if reader.header.evlrs:
-                writer.write_evlrs(reader.header.evlrs)
+            if extended := _without_copc(reader.header.evlrs or []):
+                writer.write_evlrs(extended)
+
+
+def _without_copc(records: list[Any]) -> Any:
+    """Its index holds places in the old file, so the copy is plain LAZ."""
+    from laspy.vlrs.vlrlist import VLRList
+
+    return VLRList(each for each in records if each.user_id != "copc")
 
 
 LAS = Container(_read, _write)

@@ -22,7 +22,7 @@ from .file_labels import add_file_labels
 from .markup import MAX_XML_BYTES
 from .mjcf import read_mjcf
 from .shapes import find_asset
-from .urdf import read_urdfs
+from .urdf import GENERIC_NAMES, read_urdfs
 from .usd import read_usd
 from .usd_stage import SUFFIXES, layer_references
 
@@ -55,7 +55,7 @@ class Model:
             )
         else:
             surface = (read_mjcf if self.kind == "mjcf" else read_usd)(bundle, file)
-        is_generic = is_export or stem.lower() in ("scene", "model", "mobility")
+        is_generic = is_export or stem.lower() in GENERIC_NAMES
         scan = ScanData(
             posixpath.basename(folder).removesuffix(".zip") if is_generic and folder else stem, surface
         )
@@ -97,8 +97,16 @@ def find_models(bundle: Bundle, files: Collection[str]) -> tuple[list[Model], se
 def _is_export(bundle: Bundle, file: str) -> bool:
     sheet = posixpath.join(posixpath.dirname(file), label_sheet.FILE)
     return bool(EXPORT_FOLDER.fullmatch(file)) or (
-        sheet in bundle.members and b'"partId"' in bundle.read(sheet, 4096)
+        sheet in bundle.members and b'"partId"' in _start(bundle, sheet, 4096)
     )
+
+
+def _start(bundle: Bundle, file: str, size: int) -> bytes:
+    """Nothing of a file that cannot be read. That is reported when it is imported, and the others go on."""
+    try:
+        return bundle.read(file, size)
+    except FormatError:
+        return b""
 
 
 def _kind(bundle: Bundle, file: str) -> Kind | None:
@@ -106,7 +114,7 @@ def _kind(bundle: Bundle, file: str) -> Kind | None:
         return "usd"
     if suffix(file) not in (".urdf", ".xml", ".mjcf"):
         return None
-    start = re.sub(rb"(?s)<!--.*?(-->|\Z)", b"", bundle.read(file, 1 << 16))
+    start = re.sub(rb"(?s)<!--.*?(-->|\Z)", b"", _start(bundle, file, 1 << 16))
     root = re.search(rb"<(\w+)", start)
     return ROOTS.get(root[1] if root else b"", "urdf" if suffix(file) == ".urdf" else None)
 
@@ -116,7 +124,7 @@ def _references(bundle: Bundle, file: str, kind: Kind) -> set[str]:
         return set() if suffix(file) == ".usdz" else layer_references(bundle, file)
     found, pending = {file}, [file]
     for each in pending:  # it grows by the files that are included
-        text = bundle.read(each, MAX_XML_BYTES).decode(errors="replace")
+        text = _start(bundle, each, MAX_XML_BYTES).decode(errors="replace")
         for path in set(re.findall(r"""\bfile(?:name)?\s*=\s*["']([^"']{1,1000})""", text)):
             if (name := find_asset(bundle, path, file)) and name not in found:
                 found.add(name)

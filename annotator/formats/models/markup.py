@@ -15,7 +15,10 @@ def read_xml(bundle: Bundle, file: str) -> ElementTree.Element:
     if bundle.members[file].size > MAX_XML_BYTES:
         raise FormatError(file, f"it is larger than the limit of {MAX_XML_BYTES >> 20} MB.")
     try:
-        return ElementTree.fromstring(bundle.read(file).lstrip())
+        # Many of PyBullet's models declare version 0.0, which no XML has.
+        return ElementTree.fromstring(
+            bundle.read(file).lstrip().replace(b'<?xml version="0.0"', b'<?xml version="1.0"', 1)
+        )
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise FormatError(file, f"it is cut short, or is not valid XML ({error}).") from error
 

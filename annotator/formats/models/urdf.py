@@ -1,8 +1,10 @@
 """Reads URDF. A joint stands as near to 0 as its limits allow, unless a label sheet says where."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import PurePosixPath
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -20,6 +22,7 @@ from ..surface import Material, Surface, to_bytes
 from .markup import MeshFiles, check_links, read_xml
 from .shapes import needed_asset, primitive
 
+GENERIC_NAMES = ("scene", "model", "mobility", "robot")  # of files
 MOVING = ("revolute", "continuous", "prismatic")
 
 
@@ -44,7 +47,10 @@ class _Reader:
 
     def add_robot(self, file: str) -> None:
         robot = read_xml(self.bundle, file)
-        if any("xacro" in each.tag or "${" in "".join(each.attrib.values()) for each in robot.iter()):
+        if any(
+            "xacro" in each.tag or re.search(r"\$[{(]", "".join(each.attrib.values()))
+            for each in robot.iter()
+        ):
             raise FormatError(file, "it uses xacro. Run xacro on it, and import the URDF that this gives.")
         links = {each.attrib["name"]: each for each in robot.findall("link")}
         check_links(file, len(self.nodes) + len(links))
@@ -63,7 +69,8 @@ class _Reader:
         while pending and len(set(children)) == len(children):
             name, node, matrix = pending.pop()
             if node.is_object and len(roots) == 1 and not name.endswith("anchor"):
-                node.name = robot.get("name") or name  # says more than base_link does
+                stem = PurePosixPath(file).stem  # says more than base_link does
+                node.name = robot.get("name", name) if stem.lower() in GENERIC_NAMES else stem
             for shape in _shown(links[name]):
                 for piece in self._pieces(file, shape, colors):
                     self.assembly.add(piece.placed(matrix @ _origin(shape)), len(self.nodes))
