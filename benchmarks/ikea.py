@@ -13,6 +13,7 @@ import numpy as np
 from annotator.formats.bundle import Bundle
 from annotator.formats.datasets import ikea
 from annotator.formats.meshes.readers import read_mesh
+from annotator.formats.pages.pdf import Pdf
 from annotator.geometry import Mesh
 from tests.harness.data import DATA
 from tests.harness.manuals import records_in
@@ -25,6 +26,21 @@ DENSEST = DATA / "hard-manuals/19343_paths_on_page_6.pdf"
 def entries() -> list[ikea.Entry]:
     found = ikea.read_index(ikea.INDEX, (FOLDER / ikea.INDEX).read_bytes())
     return [entry for entry in found if isinstance(entry, ikea.Entry)]
+
+
+def tuning_entries() -> list[ikea.Entry]:
+    """Every other object. Whole steps' proposals were tuned and fitted on these."""
+    return entries()[::2]
+
+
+def held_out_entries() -> list[ikea.Entry]:
+    return entries()[1::2]
+
+
+def page_of(entry: ikea.Entry, step: ikea.Step) -> np.ndarray:
+    """In grey."""
+    name = f"pdfs/{entry.category}/{entry.name}/0.pdf"
+    return Pdf(name, (FOLDER / name).read_bytes()).grey(step.page_id - 1)
 
 
 def parts_of(entry: ikea.Entry) -> list[Mesh]:
@@ -49,7 +65,8 @@ def served(*paths: Path) -> Iterator[tuple[Client, list[dict[str, Any]]]]:
     """A server that has imported the paths: its admin, and its manuals."""
     with tempfile.TemporaryDirectory() as data, Server(data, "--no-demo") as server:
         admin = server.first_admin()
-        server.run("import", *paths, "--project", "Manuals")
+        if paths:
+            server.run("import", *paths, "--project", "Manuals")
         yield admin, admin.get("manuals/?page_size=1000")["results"]
 
 

@@ -6,7 +6,7 @@ tightest cluster aside, and repeats on the rest.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -107,3 +107,15 @@ def _silhouette_coefficient(distances: np.ndarray, groups: np.ndarray) -> float:
     within = totals[members] / np.maximum(others, 1)
     between = np.where(members, np.inf, totals / sizes).min(axis=1)
     return float(np.mean((others > 0) * (between - within) / np.maximum(np.maximum(between, within), 1e-300)))
+
+
+def groups_of[T](items: Iterable[T], pairs: Iterable[tuple[T, T]]) -> list[list[T]]:
+    """The items, gathered where pairs link them, in their order."""
+    leaders = {item: item for item in items}
+    for a, b in pairs:
+        if (old := leaders[b]) != (new := leaders[a]):
+            leaders = {item: new if leader == old else leader for item, leader in leaders.items()}
+    groups: dict[T, list[T]] = {}
+    for item, leader in leaders.items():
+        groups.setdefault(leader, []).append(item)
+    return list(groups.values())

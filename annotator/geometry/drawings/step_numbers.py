@@ -21,35 +21,55 @@ GLYPH = 16, 24  # pixels; the width and height at which glyphs are compared
 FOOTER = 0.93  # of the page's height; below it are page numbers
 MARGIN = 10  # pixels around a step's drawings
 MIN_HEIGHT_SHARE = 0.85  # of the page's tallest number; smaller ones number something else
+SIDE_MARGIN = 0.25  # of the page's width; a page of steps has a number within it, on one side or the other
+LARGE = 0.15  # of the page's width; a longer drawing may be furniture
+DOUBLE_SHEET, GUTTER = 1.3, 4  # its least width in heights, and the blank pixels on each side of its fold
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 
 def step_boxes(drawing: np.ndarray) -> list[Box]:
-    """In reading order. A step's drawings are those that lie between its number and the next ones."""
+    """In reading order. A sheet that holds two pages side by side is read as two."""
+    height, width = drawing.shape
+    middle = width // 2
+    if width < DOUBLE_SHEET * height or (drawing[:, middle - GUTTER : middle + GUTTER] < 200).mean() > 0.001:
+        return _page_boxes(drawing)
+    second = [(a + middle, b, c + middle, d) for a, b, c, d in _page_boxes(drawing[:, middle:])]
+    return _page_boxes(drawing[:, :middle]) + second
+
+
+def _page_boxes(drawing: np.ndarray) -> list[Box]:
+    """A step's drawings are those that lie between its number and the next ones."""
     import cv2
 
-    numbers = _numbers(drawing)
-    if not len(numbers):
+    numbers, (height, width) = _numbers(drawing), drawing.shape
+    if (
+        not (numbers[:, 0] < SIDE_MARGIN * width).any()
+        and not (numbers[:, 2] > (1 - SIDE_MARGIN) * width).any()
+    ):
         return []
-    height, width = drawing.shape
     components = cv2.connectedComponentsWithStats((drawing < 200).view(np.uint8))[2][1:]
     lows, highs = components[:, :2], components[:, :2] + components[:, 2:4]
-    is_rule = (components[:, 2:4].min(axis=1) < 5) & (components[:, 2:4].max(axis=1) > width / 2)
+    sides = np.sort(components[:, 2:4])
+    is_rule = (sides[:, 0] < 5) & (sides[:, 1] > width / 2)
     kept = (lows[:, 1] < FOOTER * height) & ~is_rule
-    lows, highs = lows[kept], highs[kept]
+    lows, highs, is_large = lows[kept], highs[kept], sides[kept, 1] > LARGE * width
     x, y = (lows + highs).T / 2
     slack = np.median(numbers[:, 3] - numbers[:, 1])
     rows = np.cumsum(np.diff(numbers[:, 1], prepend=0) > 2 * slack)
     numbers = numbers[np.lexsort((numbers[:, 0], rows))]
     owners = np.full(len(x), -1)
-    for i, (left, top, _, _) in enumerate(numbers):
-        is_leftmost = not (numbers[rows == rows[i], 0] < left).any() and left < width / 3
-        owners[(y > top - slack / 2) & (is_leftmost | (x > left - slack / 2))] = i
+    for i, (left, top, right, _) in enumerate(numbers):
+        is_first = not (numbers[rows == rows[i], 0] < left).any()
+        spans_the_page = is_first and (left < width / 3 or right > (1 - SIDE_MARGIN) * width)
+        owners[(y > top - slack / 2) & (spans_the_page | (x > left - slack / 2))] = i
     boxes = []
-    for own in (owners == i for i in range(len(numbers))):
+    for i, own in enumerate(owners == i for i in range(len(numbers))):
         if own.any():
             low, high = lows[own].min(axis=0) - MARGIN, highs[own].max(axis=0) + MARGIN
+            # A tool that reaches into the next row is cut off there. Furniture is not.
+            next_row = numbers[rows > rows[i], 1].min(initial=height + MARGIN) - MARGIN
+            high[1] = min(high[1], max(next_row, highs[own & is_large, 1].max(initial=0) + MARGIN))
             if (high - low).min() > 3 * slack:
                 left, top, right, bottom = np.clip([*low, *high], 0, (width, height) * 2).tolist()
                 boxes.append((left, top, right, bottom))

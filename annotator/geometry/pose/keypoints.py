@@ -79,6 +79,18 @@ def to_pose(
     return Pose(intrinsic, extrinsic, rms)
 
 
+def to_camera(
+    pose: Pose, middle: np.ndarray, centre: np.ndarray, scale: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rotation and the placement of a pose. It is the inverse of `to_pose`."""
+    column, row, depth = pose.project(centre[None])[0]
+    if not depth > 0:
+        raise PoseError("This pose has the piece behind the camera.")
+    left, _, right = np.linalg.svd(pose.extrinsic[:3, :3])  # left @ right is the nearest rotation
+    focal = pose.intrinsic[0, 0]
+    return left @ right, np.array([column - middle[0], row - middle[1], focal * scale / depth, 1 / focal])
+
+
 def solve_pose(points3d: ArrayLike, points2d: ArrayLike, size: tuple[float, float]) -> Pose:
     """The pose and focal length with the least reprojection error. `size` is the page's (width, height)."""
     import cv2

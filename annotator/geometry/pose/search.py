@@ -52,7 +52,7 @@ FORESHORTENING_WEIGHT = 0.25  # against alternatives that show the piece end on
 MAX_SCORE_GAP = 0.3  # a candidate that scores this far below the best is not offered
 
 # Stiffnesses of the priors that keep a candidate's rotation, in IoU per squared radian.
-SHARED_POLISH_STIFFNESS = 1.5  # loose, so that polishing can still adjust a rotation that pieces share
+SHARED_POLISH_STIFFNESS = 6  # or polishing would tilt a piece away from the rotation that it shares
 TILT_STIFFNESS, SYMMETRY_STIFFNESS = 5, 10
 ALTERNATIVE_STIFFNESS = 30  # stiff, or an alternative would slide into the best pose
 
@@ -286,6 +286,13 @@ class Search:
         )
         if best is None:
             raise PoseError("This pose lies too far from the piece's mask. Drag it closer first.")
+        return self.shape.pose(best.rotation, best.placement, self.evidence.middle)
+
+    def settle(self, start: Candidate) -> Pose:
+        """Fits a camera to the mask, and keeps about its rotation."""
+        prior = start.prior(SHARED_POLISH_STIFFNESS)
+        near = self._aligned(start, self._painted, FINE_WIDTHS, prior)
+        best = self._polished(near, prior, tries=ALTERNATIVE_CLIMB_TRIES)
         return self.shape.pose(best.rotation, best.placement, self.evidence.middle)
 
     def _polished(self, start: Candidate, constraints: Constraints, tries: int | None = None) -> Candidate:

@@ -11,7 +11,7 @@ import scipy
 
 from ..mesh.surface_sampling import sample
 from ..mesh.triangles import Mesh, unit
-from .keypoints import Pose, PoseError, to_pose
+from .keypoints import Pose, PoseError, to_camera, to_pose
 from .rendering import RenderMesh
 
 DETAIL_DISTANCE = 0.022  # diagonals; a vertex that lands further from the surface tells two rotations apart
@@ -34,7 +34,7 @@ class Shape:
         self.mesh = Mesh((vertices - self.centre) / self.size, faces.reshape(-1, 3))
         self.points = sample(self.mesh, 6000)[0]
         self.covariance = np.cov(self.points.T)
-        self.coarse, self.fine = _simplified(self.mesh, COARSE_FACES), _simplified(self.mesh, FINE_FACES)
+        self.coarse, self.fine = simplified(self.mesh, COARSE_FACES), simplified(self.mesh, FINE_FACES)
 
     @cached_property
     def _tree(self) -> scipy.spatial.KDTree:
@@ -76,14 +76,7 @@ class Shape:
 
     def camera(self, pose: Pose, middle: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rotation and the placement of a pose. It is the inverse of `pose`."""
-        column, row, depth = pose.project(self.centre[None])[0]
-        if not depth > 0:
-            raise PoseError("This pose has the piece behind the camera.")
-        left, _, right = np.linalg.svd(pose.extrinsic[:3, :3])  # left @ right is the nearest rotation
-        focal = pose.intrinsic[0, 0]
-        return left @ right, np.array(
-            [column - middle[0], row - middle[1], focal * self.size / depth, 1 / focal]
-        )
+        return to_camera(pose, middle, self.centre, self.size)
 
 
 def rotation_to_ray(x: float, y: float) -> np.ndarray:
@@ -93,7 +86,7 @@ def rotation_to_ray(x: float, y: float) -> np.ndarray:
     return np.eye(3) + cross + cross @ cross / (1 + z)
 
 
-def _simplified(mesh: Mesh, most: int) -> RenderMesh:
+def simplified(mesh: Mesh, most: int) -> RenderMesh:
     """Vertex clustering, on a grid that coarsens to `most` faces, or to cells of 1/90 diagonal."""
     simple, cell = mesh, 1 / 600
     while len(simple.faces) > most and cell < 1 / 90:

@@ -135,7 +135,6 @@ class Evidence:
             picture = np.asarray(
                 cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.float32
             )
-        shape = picture.shape[:2]
         return Target(
             self.corner,
             scale,
@@ -147,9 +146,7 @@ class Evidence:
             self.outline_length,
             _subsampled(self.lines, samples),
             self.lines_length,
-            np.full(shape, np.inf),
-            np.full(shape, -1, np.int32),
-            np.tile(np.array([shape[1], 0], np.int32), (shape[0], 1)),
+            *_buffers(*picture.shape[:2]),
         )
 
 
@@ -210,22 +207,39 @@ def _stroke_depth(outline: np.ndarray, drawing: np.ndarray, middle: np.ndarray) 
 
 
 def _inner_lines(grey: np.ndarray, core: np.ndarray, offset: np.ndarray) -> tuple[np.ndarray, float]:
-    """Points along the middles of the lines inside the mask, with normals; and their length.
+    """Points along the lines inside the mask, in the form of `_outline`; and their length."""
+    points = ridges(grey, core > 0, MIN_RIDGE_STRENGTH)[0]
+    points[:, :2] += offset
+    return np.column_stack([points, np.ones(len(points))]), float(len(points))
 
-    This is ridge detection: the Hessian gives a line's normal, and only the darkest pixel along that is
-    kept.
+
+def ridges(grey: np.ndarray, within: np.ndarray, least_strength: float) -> tuple[np.ndarray, np.ndarray]:
+    """Points along the middles of dark lines, as rows of x, y and a normal; and their strengths.
+
+    The Hessian gives a line's normal, and only the darkest pixel along that is kept. `within` must leave
+    out the picture's outermost pixels.
     """
     import cv2
 
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 0.9)
     xx, xy, yy = (cv2.Sobel(smooth, -1, a, 2 - a) for a in (2, 1, 0))
-    y, x = np.nonzero((core > 0) & (xx + yy > MIN_RIDGE_STRENGTH))
+    y, x = np.nonzero(within & (xx + yy > least_strength))
     angles = np.arctan2(2 * xy[y, x], xx[y, x] - yy[y, x]) / 2
     u, v = np.cos(angles), np.sin(angles)
     across, down = np.round(u * 1.2).astype(int), np.round(v * 1.2).astype(int)
     kept = (smooth[y, x] <= smooth[y + down, x + across]) & (smooth[y, x] < smooth[y - down, x - across])
-    lines = np.column_stack([x + 0.5 + offset[0], y + 0.5 + offset[1], u, v, np.ones(len(x))])[kept]
-    return lines, float(len(lines))
+    return np.column_stack([x + 0.5, y + 0.5, u, v])[kept], (xx[y, x] + yy[y, x])[kept]
+
+
+def blank_target(side: int) -> Target:
+    """A square with nothing to match, in which `render` traces all of a shape's contours."""
+    picture, nothing = np.ones((side, side, 3), np.float32), np.zeros((5, 0), np.float32)
+    return Target(np.zeros(2), 1.0, picture, 1.0, 1.0, 1.0, nothing, 0.0, nothing, 0.0, *_buffers(side, side))
+
+
+def _buffers(height: int, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    spans = np.tile(np.array([width, 0], np.int32), (height, 1))
+    return np.full((height, width), np.inf), np.full((height, width), -1, np.int32), spans
 
 
 def _subsampled(points: np.ndarray, count: int) -> np.ndarray:

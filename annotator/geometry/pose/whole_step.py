@@ -9,7 +9,9 @@ will be assembled. So most have the same rotation, which settles cases that one 
    with the greatest total gain wins, if two pieces or more voted for it. Each voter gains a candidate with
    that rotation and the bonus.
 4. Each other piece tries to look like its twins, the pieces of the same shape, for half the bonus.
-5. Each piece offers its best poses, as it would alone.
+5. A rod's outline hardly shows how it tilts towards the viewer. So each slender piece also tries the
+   rotation of the broadest one, for a larger bonus.
+6. Each piece offers its best poses, as it would alone.
 """
 
 from collections.abc import Callable, Iterator
@@ -19,11 +21,13 @@ import numpy as np
 
 from .keypoints import Pose
 from .priors import rotation_prior
-from .search import Candidate, Search
+from .search import Candidate, Search, best_first
 from .shape import Shape
 
 AGREEMENT_BONUS = 0.08  # the IoU that a piece may give up to share the others' rotation; half for a twin's
 SHARED_STIFFNESS = 0.6  # of the prior towards a shared rotation, in IoU per squared radian
+ROD_BONUS, ROD_STIFFNESS = 0.22, 4  # the same two for a rod
+ROD_BREADTH = 0.06  # of its diagonal
 KNOWN_DISTANCE = 0.04  # diagonals; a known pose votes for rotations within this chamfer distance of its own
 TWIN_TOLERANCE = 0.04  # twins' extents along their principal axes differ by less than this share
 MAX_TWIN_ROTATIONS = 16  # tried for one piece
@@ -68,6 +72,15 @@ def pose_together(members: list[Member], report: Callable[[int], None] = lambda 
                     agreement_bonus=AGREEMENT_BONUS / 2,
                 )
             )
+    if posed:
+        leader = max(posed, key=lambda i: _breadth(members[i].search.shape))
+        view = best_first(found[leader])[0]
+        for i in (
+            i for i in posed if i != leader and not members[i].known and _is_rod(members[i].search.shape)
+        ):
+            search, prior = members[i].search, view.prior(ROD_STIFFNESS)
+            alike = search.align_fine(search.from_rotation(view.rotation, prior), prior)
+            found[i].append(replace(alike, agreement_bonus=ROD_BONUS))
     return [
         member.search.offer(candidates) if not member.known else []
         for member, candidates in zip(members, found, strict=True)
@@ -79,10 +92,7 @@ def _shared_rotation(members: list[Member], found: list[list[Candidate]]) -> dic
     # Known poses come first, then the broadest pieces: a rod says little about the view.
     informative = sorted(
         range(len(members)),
-        key=lambda i: (
-            not members[i].known,
-            -np.linalg.eigvalsh(members[i].search.shape.covariance)[1] * members[i].search.shape.size ** 2,
-        ),
+        key=lambda i: (not members[i].known, -_breadth(members[i].search.shape)),
     )
     views = [
         each.rotation @ flip
@@ -119,6 +129,15 @@ def _shared_rotation(members: list[Member], found: list[list[Candidate]]) -> dic
         )
         for i, each in best.items()
     }
+
+
+def _breadth(shape: Shape) -> float:
+    """Its standard deviation along its second principal axis."""
+    return float(np.sqrt(abs(np.linalg.eigvalsh(shape.covariance)[1])) * shape.size)
+
+
+def _is_rod(shape: Shape) -> bool:
+    return _breadth(shape) < ROD_BREADTH * shape.size
 
 
 def _rotations_onto_twin(shape: Shape, other: Shape) -> Iterator[np.ndarray]:
