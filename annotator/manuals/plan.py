@@ -1,8 +1,8 @@
 """A manual's state, read as indexed parts and ordered steps."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -12,26 +12,25 @@ import numpy as np
 from annotator.documents.runs import places_of
 from annotator.documents.state import State
 from annotator.formats.datasets.ikea import Tree, piece_name
+from annotator.geometry.assembly.plans import groups_of
 
 from .models import Manual, Page
-from .records import FACES, ONLY, OriginalRecord, PoseRecord, StepRecord, pixels_array, strokes_array
+from .records import (
+    FACES,
+    ONLY,
+    FittingRecord,
+    OriginalRecord,
+    PoseRecord,
+    StepRecord,
+    pixels_array,
+    strokes_array,
+)
+from .size import size_of
 
 
 def shape_of(faces: np.ndarray) -> str:
     """Changes when a piece's faces do. The browser works it out in the same way."""
     return f"{len(faces)}.{int(faces.sum())}"
-
-
-def groups_of[T](items: Iterable[T], pairs: Iterable[tuple[T, T]]) -> list[list[T]]:
-    """The items, gathered where pairs link them, in their order."""
-    leaders = {item: item for item in items}
-    for a, b in pairs:
-        if (old := leaders[b]) != (new := leaders[a]):
-            leaders = {item: new if leader == old else leader for item, leader in leaders.items()}
-    groups: dict[T, list[T]] = {}
-    for item, leader in leaders.items():
-        groups.setdefault(leader, []).append(item)
-    return list(groups.values())
 
 
 @dataclass
@@ -47,12 +46,41 @@ class Piece:
 
 
 @dataclass
+class Fitting:
+    id: UUID
+    record: FittingRecord
+    parts: tuple[int, int] | None  # None once one of them is gone
+
+    @property
+    def name(self) -> str:
+        between = " between parts {} and {}".format(*self.parts) if self.parts else ""
+        return f"{self.record.count} × {self.record.kind}{between}"  # noqa: RUF001
+
+
+@dataclass
 class Step:
     id: UUID
     record: StepRecord
     page: Page
     pieces: list[Piece]
     joins: list[tuple[int, int]]  # positions in `pieces`
+    fittings: list[Fitting]
+
+    @property
+    def joined_parts(self) -> list[list[list[int]]]:
+        """For each thing that it builds, the parts of each piece."""
+        groups = groups_of(range(len(self.pieces)), self.joins)
+        return [[self.pieces[i].parts for i in group] for group in groups if len(group) > 1]
+
+    def fault_of(self, fitting: Fitting) -> str | None:
+        wholes = ({part for piece in join for part in piece} for join in self.joined_parts)
+        if not fitting.parts:
+            return "has lost one of its parts"
+        if not any(whole.issuperset(fitting.parts) for whole in wholes):
+            return "is between parts that this step does not have together"
+        if len(fitting.record.places) > fitting.record.count:
+            return f"has {len(fitting.record.places)} places"
+        return None
 
 
 class Plan:
@@ -64,6 +92,8 @@ class Plan:
         painted = [part for part in self._ordered("part") if state.slots[part] in faces]
         self.part_faces = [faces[state.slots[part]] for part in painted]
         self.indices = {part: i for i, part in enumerate(painted)}
+        self.part_names = [state.records["part", part].get("name", "") for part in painted]
+        self.size = size_of(manual, state)
         self.connections = sorted(
             {(min(pair), max(pair)) for pair in self._pairs("connection", self.indices)}
         )
@@ -80,12 +110,18 @@ class Plan:
                 has_changed = fields.get("shape", "") not in ("", self.shape(parts))
                 piece = Piece(key, parts, poses.get(key), has_changed)
                 pieces.setdefault(UUID(fields["step"]), []).append(piece)
+        fittings: dict[UUID, list[Fitting]] = {}
+        for key, fields in self._ordered("fitting").items():
+            fitting = msgspec.convert(fields, FittingRecord)
+            ends = [self.indices[end] for end in (fitting.a, fitting.b) if end in self.indices]
+            pair = (min(ends), max(ends)) if len(ends) == 2 else None
+            fittings.setdefault(fitting.step, []).append(Fitting(key, fitting, pair))
         self.steps = []
         for key, fields in self._ordered("step").items():
             own, record = pieces.get(key, []), msgspec.convert(fields, StepRecord)
             joins = self._pairs("join", {piece.id: position for position, piece in enumerate(own)})
             joins = [(a, b) for a, b in joins if set(own[a].parts).isdisjoint(own[b].parts)]
-            self.steps.append(Step(key, record, manual.pages[record.page], own, joins))
+            self.steps.append(Step(key, record, manual.pages[record.page], own, joins, fittings.get(key, [])))
 
     @property
     def joining_steps(self) -> list[Step]:
@@ -133,6 +169,29 @@ class Plan:
         if len(loose) > 1:
             return list(loose.values()), [*faults, f"its steps leave {len(loose)} pieces unjoined"]
         return next(iter(loose.values()), []), faults
+
+    def pieces_before(self, position: int) -> list[tuple[int, ...]]:
+        """What the steps before this position have built, the latest first, and then the loose parts."""
+        pieces: list[tuple[int, ...]] = [(part,) for part in range(len(self.indices))]
+        for join in (join for step in self.steps[:position] for join in step.joined_parts):
+            used = [piece for piece in pieces if any(part in each for part in piece for each in join)]
+            pieces = [tuple(sorted(chain(*used))), *(piece for piece in pieces if piece not in used)]
+        return pieces
+
+    def pose_before(self, position: int, parts: tuple[int, ...]) -> PoseRecord | None:
+        """The latest pose that the steps before this position give most of these parts."""
+        for step in reversed(self.steps[:position]):
+            if own := [piece for piece in step.pieces if piece.pose and set(piece.parts) <= set(parts)]:
+                return max(own, key=lambda piece: len(piece.parts)).pose
+        return None
+
+    def fitting_faults(self) -> list[str]:
+        return [
+            f"{fitting.name} in step {number} {fault}"
+            for number, step in enumerate(self.steps, 1)
+            for fitting in step.fittings
+            if (fault := step.fault_of(fitting))
+        ]
 
     def _ordered(self, kind: str) -> dict[UUID, dict[str, Any]]:
         return dict(

@@ -9,16 +9,27 @@ from uuid import UUID
 
 import msgspec
 
-from annotator.formats.datasets.ikea import MAX_PARTS, Extrinsic, Intrinsic, Tree
+from annotator.formats.datasets.ikea import (
+    MAX_PARTS,
+    Extrinsic,
+    FittingCount,
+    FittingKind,
+    Intrinsic,
+    MetresPerUnit,
+    Places,
+    Tree,
+)
 
 ONLY = UUID(int=0)
 FACES = "faces"  # a part for each face of the stored meshes; a face with none is not in the model
 
+USUAL_FITTINGS = "screw", "dowel", "cam lock", "glue"
 CLOSE_CALL = 0.03  # a lead below this means that a person should choose
 
 Number = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
 Coordinate = Annotated[float, msgspec.Meta(ge=-1e5, le=1e5)]
 Pixel = tuple[Coordinate, Coordinate]
+Box = tuple[Coordinate, Coordinate, Coordinate, Coordinate]  # left, top, right, bottom
 Point = tuple[Number, Number, Number]
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 Text = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z", max_length=80)]
@@ -52,9 +63,39 @@ class PairRecord(Record):
     b: UUID
 
 
+class SizeRecord(Record):
+    """The metres in one unit of the stored model. A manual has at most one, whose id is all zeros."""
+
+    metres_per_unit: MetresPerUnit
+    is_guessed: bool = False
+
+
+class FittingRecord(Record):
+    """How a step fastens two parts: `count` fittings of a kind, and the places of some or all of them."""
+
+    step: UUID
+    a: UUID
+    b: UUID
+    kind: FittingKind
+    order: Number
+    count: FittingCount = 1
+    places: Places = []
+
+    def __post_init__(self) -> None:
+        if self.a == self.b:
+            raise ValueError("it must be between two parts")
+
+
+class SkipRecord(Record):
+    """A drawing that someone turned down as a step. It is not proposed again."""
+
+    page: Count
+    box: Box
+
+
 class StepRecord(Record):
     page: Count
-    box: tuple[Coordinate, Coordinate, Coordinate, Coordinate]  # left, top, right, bottom
+    box: Box
     order: Number
     split: Text = "train"
 

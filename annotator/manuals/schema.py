@@ -9,7 +9,7 @@ from annotator.documents.kinds import ArraySpec, RecordKind
 from annotator.documents.models import Document
 from annotator.documents.patch import Fields, Key
 from annotator.documents.schema import Schema
-from annotator.formats.datasets.ikea import MAX_PARTS, MAX_STEPS
+from annotator.formats.datasets.ikea import MAX_FITTINGS, MAX_PARTS, MAX_STEPS
 
 from . import records
 from .models import Manual
@@ -22,9 +22,12 @@ class ManualSchema(Schema):
         "part": RecordKind(records.PartRecord, phase="parts", paintable=True),
         "connection": RecordKind(records.PairRecord, phase="parts"),
         "twin": RecordKind(records.PairRecord, phase="parts"),
+        "size": RecordKind(records.SizeRecord, phase="parts"),
         "step": RecordKind(records.StepRecord, phase="steps"),
+        "skip": RecordKind(records.SkipRecord, phase=None),
         "piece": RecordKind(records.PieceRecord, phase="steps", paintable=True),
         "join": RecordKind(records.PairRecord, phase="steps"),
+        "fitting": RecordKind(records.FittingRecord, phase="steps"),
         "cut": RecordKind(records.CutRecord, phase="masks"),
         "seed": RecordKind(records.SeedRecord, phase="masks"),
         "closure": RecordKind(records.ClosureRecord, phase="masks"),
@@ -51,29 +54,41 @@ class ManualSchema(Schema):
         for (kind, uuid), row in touched:
             if kind == "step" and row.fields["page"] >= len(draft.document.manual.pages):
                 raise Refused(f"There is no page {row.fields['page']}. Pages count from 0.")
+            if kind == "size" and uuid != records.ONLY:
+                raise Refused(f"A manual has one size, whose id is {records.ONLY}.")
+            if kind == "fitting" and not row.deleted:
+                _check_fitting(draft, row.fields)
             if kind in ("mask", "pose", "keypoint") and not row.deleted:
                 piece = UUID(row.fields["piece"]) if kind == "keypoint" else uuid
                 if not draft.records.get(("piece", piece)):
                     raise Refused(f"A {kind} needs a piece, and there is none with the id {piece}.")
                 draft.resolve(piece)
-        if {kind for kind, _ in draft.records.touched} & {"part", "step", "piece", "mask", "pose"}:
+        if {kind for kind, _ in draft.records.touched} & {"part", "step", "piece", "fitting", "mask", "pose"}:
             _settle_steps(draft)
             Document.objects.filter(pk=draft.document.pk).update(progress=_progress(draft))
 
 
+def _check_fitting(draft: Draft, fields: Fields) -> None:
+    for kind, name in (("step", "step"), ("part", "a"), ("part", "b")):
+        if not draft.records.get((kind, UUID(fields[name]))):
+            raise Refused(f"A fitting needs a {kind}, and there is none with the id {fields[name]}.")
+
+
 def _settle_steps(draft: Draft) -> None:
-    """Each piece's step is live, so that a colleague's late work on a deleted step is not lost."""
+    """Each piece's and fitting's step is live, so that a colleague's late work on a deleted step is not lost."""
     counts = Counter(UUID(fields["step"]) for fields in draft.records.live("piece").values())
-    for step in counts:
+    fittings = draft.records.live("fitting")
+    for step in counts.keys() | {UUID(fields["step"]) for fields in fittings.values()}:
         row = draft.records.get(("step", step))
         if row is None:
             raise Refused(f"There is no step {step}.")
         if row.deleted:
             draft.records.put(("step", step), row.fields)
-            draft.notices.append("A deleted step was kept: it still has pieces.")
+            draft.notices.append("A deleted step was kept: it still has pieces or fittings.")
     for count, limit, what in (
         (len(draft.records.live("part")), MAX_PARTS, "parts"),
         (len(draft.records.live("step")), MAX_STEPS, "steps"),
+        (len(fittings), MAX_FITTINGS, "fittings"),
         (max(counts.values(), default=0), MAX_PIECES, "pieces in a step"),
     ):
         if count > limit:

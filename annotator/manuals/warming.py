@@ -8,6 +8,8 @@ from annotator.geometry.drawings.fill import fill_masks
 from annotator.geometry.drawings.regions import find_cells
 from annotator.geometry.drawings.strokes import flatten
 from annotator.geometry.pose import projection
+from annotator.geometry.pose.from_lines.proposal import Drawing, propose_step
+from annotator.geometry.pose.from_lines.step_search import Model
 
 
 def warm_tools() -> None:
@@ -25,5 +27,7 @@ def warm_tools() -> None:
     suggest_connections([mesh, mesh])
     suggest_twins([mesh, mesh])
     drawing = np.pad(np.zeros((8, 8), np.uint8), 4, constant_values=255)
-    find_cells(drawing)
+    cells = find_cells(drawing)
     poses_from_mask(mesh, drawing == 0, drawing)
+    unmasked = Drawing(drawing, cells, (0, 0, 16, 16), np.zeros_like(drawing))
+    propose_step(Model([mesh, mesh], []), unmasked, [(0,), (1,)], {})

@@ -5,8 +5,8 @@ from annotator.projects.jobs import JobKind
 from annotator.projects.predictions import PredictionHooks
 from annotator.team.workbench import Workbench
 
-from .assist import pose_search
-from .exports import datasets, scoring
+from .assist import pose_search, step_proposal
+from .exports import assembly, datasets, scoring
 from .imports import importer
 from .review.procedure import ManualProcedure
 from .schema import ManualSchema
@@ -17,6 +17,6 @@ WORKBENCH = Workbench(
     procedure=ManualProcedure(),
     importing=ImportHooks(importer.import_manuals, importer.clean_up),
     predicting=PredictionHooks(scoring.score, scoring.checked),
-    formats=datasets.FORMATS,
-    job_kinds={pose_search.KIND: JobKind(pose_search.run, is_interactive=True)},
+    formats=datasets.FORMATS | assembly.FORMATS,
+    job_kinds={each.KIND: JobKind(each.run, is_interactive=True) for each in (pose_search, step_proposal)},
 )

@@ -7,14 +7,16 @@ import msgspec
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
+from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator.manuals.assist import pose_search
+from annotator.manuals.assist import pose_search, step_proposal
 from annotator.manuals.models import live_manuals
 from annotator.manuals.records import Pixel, PoseRecord
 from annotator.manuals.tools import masks_and_poses
 from annotator.manuals.tools.painting import Canvas, Painted
+from annotator.projects.models import Job
 
 from ..common import structs
 from ..common.views import MemberViewSet
@@ -76,3 +78,21 @@ class ManualAssistViewSet(MemberViewSet):
         """Starts the search for poses from masks. The job's result lists each piece's, best first."""
         job = pose_search.start(self.get_object(), self.user, structs.read(request, PosesQuestion).pieces)
         return Response(JobSerializer(job).data, 202)
+
+    @extend_schema(request=structs.body(step_proposal.StepQuestion), responses={202: JobSerializer})
+    @action(detail=True, methods=["post"], url_path="step-proposals")
+    def step_proposals(self, request: Request, pk: str) -> Response:
+        """Starts the search for a step's pieces, masks and poses. Read the outcome by the job's id."""
+        job = step_proposal.start(
+            self.get_object(), self.user, structs.read(request, step_proposal.StepQuestion)
+        )
+        return Response(JobSerializer(job).data, 202)
+
+    @structs.described(None, step_proposal.ProposedStep)
+    @action(detail=True, url_path="step-proposals/(?P<job>[0-9a-f-]{36})")
+    def proposed_step(self, request: Request, pk: str, job: str) -> Response:
+        """What a finished job of yours proposes."""
+        own = Job.objects.filter(
+            kind=step_proposal.KIND, author=self.user, arguments__manual=self.get_object().pk
+        )
+        return Response(get_object_or_404(own, pk=job, status=Job.Status.DONE).result)

@@ -14,12 +14,14 @@ from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 
+from annotator.documents.models import Record
 from annotator.documents.patch import Runs
 from annotator.documents.runs import to_runs
 from annotator.formats.bundle import Bundle, Member, clean_name
 from annotator.formats.datasets.ikea import Extrinsic
 from annotator.manuals.models import live_manuals
-from annotator.manuals.records import Pixel, Point, PoseRecord
+from annotator.manuals.records import USUAL_FITTINGS, Pixel, Point, PoseRecord
+from annotator.manuals.size import Scale, scale_of
 from annotator.manuals.tools import masks_and_poses, modelling
 
 from ..common import structs
@@ -61,6 +63,10 @@ class ConnectedPieces(msgspec.Struct):
     pieces: list[Runs]
 
 
+class FittingKinds(msgspec.Struct):
+    kinds: list[str]
+
+
 class PartFile(serializers.Serializer):
     file = serializers.FileField(allow_empty_file=True)
 
@@ -95,6 +101,21 @@ class ManualToolViewSet(MemberViewSet):
     def relations(self, request: Request, pk: str) -> HttpResponse:
         """Suggests which parts connect, and which have the same shape."""
         return structs.reply(modelling.relations(self.get_object()))
+
+    @structs.described(None, Scale)
+    @action(detail=True)
+    def scale(self, request: Request, pk: str) -> HttpResponse:
+        """What the uploaded files say of the model's real size."""
+        return structs.reply(scale_of(self.get_object()))
+
+    @structs.described(None, FittingKinds)
+    @action(detail=True, url_path="fitting-kinds")
+    def fitting_kinds(self, request: Request, pk: str) -> HttpResponse:
+        """The usual kinds of fitting, and then those that the project's manuals have added."""
+        manuals = live_manuals().filter(project=self.get_object().project_id)
+        used = Record.objects.filter(document__in=manuals.values("document"), kind="fitting", deleted=False)
+        own = {fields["kind"] for fields in used.values_list("fields", flat=True)} - set(USUAL_FITTINGS)
+        return structs.reply(FittingKinds([*USUAL_FITTINGS, *sorted(own)]))
 
     @structs.described(FloodQuestion, Faces)
     @action(detail=True, methods=["post"])

@@ -25,6 +25,7 @@ def manuals(tour: Tour, browser: Browser) -> None:
     page.context.close()
     tour.admin.post(f"documents/{manual['document']}/review/", {"action": "approve"})
     tour.export("coco")
+    tour.export("assembly")
     answers = tour.export("ikea-manual") / "main_data.json"
     for action in ("score", "propose"):
         tour.command(f"{action} for a manual", action, answers)
@@ -60,5 +61,9 @@ def _tools(tour: Tour, manual: Json) -> None:
     tour.post("a mask from a pose", f"{path}/mask-from-pose/", posed)
     tour.post("refine a pose", f"{path}/refine/", posed)
     tour.job("a piece's poses from its mask", f"{path}/poses/", {"pieces": [piece]})
+    place = {"page": step["page"], "box": step["box"]}
+    tour.job("propose a whole step", f"{path}/step-proposals/", {"place": place})
+    tour.get("a manual's scale", f"{path}/scale/")
+    tour.get("the kinds of fitting", f"{path}/fitting-kinds/")
     tour.get("the IoU of all poses", f"{path}/scores/")
     tour.patch("save a pose", manual, ops=[{"op": "set", "kind": "pose", "id": piece, "fields": {"rms": 1}}])

@@ -157,6 +157,10 @@ export interface Endpoints {
     body: FillQuestion;
     answer: Masks;
   };
+  "GET manuals/{}/fitting-kinds/": {
+    body: undefined;
+    answer: FittingKinds;
+  };
   "POST manuals/{}/flood/": {
     body: FloodQuestion;
     answer: Faces;
@@ -217,6 +221,10 @@ export interface Endpoints {
     body: undefined;
     answer: Manual;
   };
+  "GET manuals/{}/scale/": {
+    body: undefined;
+    answer: Scale;
+  };
   "GET manuals/{}/scores/": {
     body: undefined;
     answer: Scores;
@@ -224,6 +232,14 @@ export interface Endpoints {
   "GET manuals/{}/segments/": {
     body: undefined;
     answer: undefined;
+  };
+  "POST manuals/{}/step-proposals/": {
+    body: StepQuestion;
+    answer: Job;
+  };
+  "GET manuals/{}/step-proposals/{}/": {
+    body: undefined;
+    answer: ProposedStep;
   };
   "GET manuals/{}/thumbnail/": {
     body: undefined;
@@ -1132,6 +1148,9 @@ export interface Mask {
   piece: string;
   runs: number[];
 }
+export interface FittingKinds {
+  kinds: string[];
+}
 /**
  * A `flat` fill also stops where the surface has turned by `degrees` from the face.
  */
@@ -1275,12 +1294,67 @@ export interface Relations {
   mirrored: [string, string][];
 }
 /**
+ * Both are null for a dataset's model, which comes normalised.
+ *
+ * `file_units` is how many of the uploaded file's units make one of the stored model's, and `guess` the
+ * metres that do, until a `size` record says so.
+ */
+export interface Scale {
+  file_units: number | null;
+  guess: number | null;
+}
+/**
  * By piece. Null where there is a pose but no mask.
  */
 export interface Scores {
   iou: {
     [k: string]: number | null;
   };
+}
+/**
+ * Give one of the two. A step keeps the pieces, masks and poses that it has, and they guide the rest.
+ */
+export interface StepQuestion {
+  /*   */
+  step?: string | null;
+  /*   */
+  place?: Place | null;
+}
+/**
+ * A drawing that is no step yet, and the step that it would follow.
+ */
+export interface Place {
+  page: number;
+  /*   */
+  box: [number, number, number, number];
+  /*   */
+  after?: string | null;
+}
+/**
+ * `joins_nothing` means that the drawing clearly shows one piece alone, as when it only gets screws.
+ */
+export interface ProposedStep {
+  pieces: ProposedPiece[];
+  /*   */
+  joins_nothing: boolean;
+}
+/**
+ * `id` is null for a new piece. `pixels` and `strokes` are runs, and empty if it has or gets no mask.
+ */
+export interface ProposedPiece {
+  id: string | null;
+  parts: string[];
+  pixels: number[];
+  strokes: number[];
+  pose: PoseRecord | null;
+  picture: Picture | null;
+}
+/**
+ * A posed piece. `overlay` is a PNG's data URL and covers `box` on the page.
+ */
+export interface Picture {
+  overlay: string;
+  box: number[];
 }
 export interface User {
   id: number;
@@ -1505,6 +1579,7 @@ export interface EmptyingRequest {
 }
 export interface ExportRequest {
   /**
+   * * `assembly` - assembly
    * * `coco` - coco
    * * `frames` - frames
    * * `gltf` - gltf
@@ -1518,6 +1593,7 @@ export interface ExportRequest {
    * * `usd` - usd
    */
   format:
+    | "assembly"
     | "coco"
     | "frames"
     | "gltf"
@@ -1645,6 +1721,7 @@ export interface RelationKindRequest {
 }
 export interface ReleaseRequest {
   /**
+   * * `assembly` - assembly
    * * `coco` - coco
    * * `frames` - frames
    * * `gltf` - gltf
@@ -1658,6 +1735,7 @@ export interface ReleaseRequest {
    * * `usd` - usd
    */
   format:
+    | "assembly"
     | "coco"
     | "frames"
     | "gltf"
@@ -2393,6 +2471,20 @@ export interface DescriptionRecord {
   text: string;
   labels: string[];
 }
+/**
+ * How a step fastens two parts: `count` fittings of a kind, and the places of some or all of them.
+ */
+export interface FittingRecord {
+  step: string;
+  a: string;
+  b: string;
+  kind: string;
+  order: number;
+  /*   */
+  count?: number;
+  /*   */
+  places?: [number, number, number][];
+}
 export interface ImportRequest {
   files: string[];
   /**
@@ -2468,9 +2560,12 @@ export interface ManualRecords {
   part: PartRecord;
   connection: PairRecord;
   twin: PairRecord;
+  size: SizeRecord;
   step: StepRecord;
+  skip: SkipRecord;
   piece: PieceRecord;
   join: PairRecord;
+  fitting: FittingRecord;
   cut: CutRecord;
   seed: SeedRecord;
   closure: ClosureRecord;
@@ -2494,6 +2589,14 @@ export interface PairRecord {
   a: string;
   b: string;
 }
+/**
+ * The metres in one unit of the stored model. A manual has at most one, whose id is all zeros.
+ */
+export interface SizeRecord {
+  metres_per_unit: number;
+  /*   */
+  is_guessed?: boolean;
+}
 export interface StepRecord {
   page: number;
   /*   */
@@ -2501,6 +2604,14 @@ export interface StepRecord {
   order: number;
   /*   */
   split?: string;
+}
+/**
+ * A drawing that someone turned down as a step. It is not proposed again.
+ */
+export interface SkipRecord {
+  page: number;
+  /*   */
+  box: [number, number, number, number];
 }
 /**
  * A part or a subassembly in one step. `shape` sums up its faces as they were when last checked.

@@ -112,7 +112,7 @@ def test_mask_tools_leave_the_neighbours_alone(manual_of):
 
 
 def test_a_snapped_pose_outlives_its_keypoints_and_proposals_go_out_of_date(manual_of):
-    desk = manual_of(stool(True)).open("Pose")
+    desk = manual_of(stool(True)).open("Poses")
     step, piece = desk.records("step")[0], desk.records("piece")[0]
     banner, figures = desk.page.locator(".banner"), desk.page.locator(".pose-fit")
     expect(figures).to_contain_text("IoU")
@@ -125,7 +125,7 @@ def test_a_snapped_pose_outlives_its_keypoints_and_proposals_go_out_of_date(manu
 
     desk.tab("Masks").press("b")
     desk.click((step["box"][0] + 9, step["box"][1] + 9))
-    desk.tab("Pose")
+    desk.tab("Poses")
     expect(banner).to_contain_text("out of date: its mask has changed")
     desk.press("Control+z")
     expect(banner).to_contain_text("A proposed pose")

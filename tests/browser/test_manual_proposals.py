@@ -14,18 +14,37 @@ from annotator.geometry.mesh.triangles import joined
 from annotator.geometry.pose.projection import iou, silhouette
 from tests.harness.data import DATA, needs_data
 from tests.harness.exports import unzipped
+from tests.harness.manual_browser import ManualWorkspace
 from tests.harness.manuals import as_pose, decoded, main_data, painted, stool
 
 
-def test_steps_regions_and_poses_arrive_as_proposals(manual_of):
+def test_a_step_is_proposed_whole_corrected_and_skipped_for_good(manual_of, open_page, admin):
     desk = manual_of(stool(False)).open("Steps")
     desk.press("g")
-    expect(desk.page.locator(".step-box.proposed")).to_have_count(2)
+    expect(desk.proposed_step().page.locator(".banner")).to_contain_text("joins 3 pieces")
     assert desk.records("step") == []
+    desk.row("Part 3").click()
+    desk.button("Accept Enter").dblclick()
+    assert [len(desk.records(kind)) for kind in ("step", "piece", "join", "mask", "pose")] == [1, 3, 2, 2, 2]
+    desk.press("Control+z")
+    assert desk.records("step") == desk.records("mask") == []
+
+    desk.proposed_step().button("Take 2 out of the step").click()
+    expect(desk.page.locator(".banner")).to_contain_text("Proposed for 2 pieces")
     desk.press("Enter", "x")
-    [step] = desk.records("step")
+    assert [len(desk.records(kind)) for kind in ("step", "piece", "pose", "skip")] == [1, 2, 2, 1]
+    other = ManualWorkspace(open_page(admin), admin, desk.scan).open("Steps")
+    other.press("g")
+    expect(other.page.get_by_text("Skipped. Click to make it a step.")).to_be_visible()
+    expect(other.page.locator(".banner")).to_have_count(0)
+
+
+def test_regions_and_poses_arrive_as_proposals(manual_of):
+    desk = manual_of(stool(False)).open("Steps")
+    desk.press(".")
+    desk.looking_at(page=1).drag((20, 60), (540, 380))
     desk.button("Add 3").click()
-    [rail], truth = desk.records("piece"), DRAWINGS[1].masks() == 2
+    [step], [rail], truth = desk.records("step"), desk.records("piece"), DRAWINGS[1].masks() == 2
 
     rows, columns = np.nonzero(truth)
     desk.tab("Masks").looking_at(step["box"], 1)
@@ -36,7 +55,7 @@ def test_steps_regions_and_poses_arrive_as_proposals(manual_of):
     assert not desk.mask(rail, 1).any()
     desk.press("Control+Shift+z")
 
-    desk.tab("Pose").press("g")
+    desk.tab("Poses").press("g")
     expect(desk.button("Proposed pose 2")).to_contain_text("IoU")
     assert desk.records("pose") == []
     desk.reload().press("j", "Enter")
@@ -50,7 +69,7 @@ def test_steps_regions_and_poses_arrive_as_proposals(manual_of):
 
 
 def test_a_pose_is_dragged_snapped_and_predicts_keypoints_and_a_mask(manual_of):
-    desk = manual_of(stool(True)).open("Pose")
+    desk = manual_of(stool(True)).open("Poses")
     step, piece = desk.records("step")[0], desk.records("piece")[0]
     truth, banner = DRAWINGS[1].camera("1"), desk.page.locator(".banner")
     expect(desk.page.locator("image.overlay")).to_be_visible()
@@ -88,10 +107,8 @@ def test_a_pose_is_dragged_snapped_and_predicts_keypoints_and_a_mask(manual_of):
 
 
 @needs_data
-def test_a_real_chair_is_annotated_with_region_clicks_and_accepted_poses_alone(
-    manual_of, admin, project, tmp_path
-):
-    root, name = DATA / "ikea-manual", "stefan"
+def test_a_real_stool_is_annotated_by_confirming_proposed_steps(manual_of, admin, project, tmp_path):
+    root, name = DATA / "ikea-manual", "ingolf_2"
     paths = [root / f"pdfs/Chair/{name}/0.pdf", *(root / f"parts/Chair/{name}").iterdir()]
     truth = next(
         each for each in main_data({ikea.INDEX: (root / ikea.INDEX).read_bytes()}) if each["name"] == name
@@ -99,26 +116,12 @@ def test_a_real_chair_is_annotated_with_region_clicks_and_accepted_poses_alone(
     desk = manual_of({str(path.relative_to(root)): path.read_bytes() for path in paths}).open()
     desk.page.get_by_role("button", name="suggestions").click()
     desk.tab("Steps").press("g")
-    desk.snapshot()
-    for step in truth["steps"]:
-        desk.page.get_by_role("combobox", name="Page").select_option(index=step["page_id"] - 1)
-        desk.looking_at(page=step["page_id"] - 1).click(np.argwhere(decoded(step["masks"][0]))[0, ::-1])
-        for piece in step["parts"]:
-            desk.button(f"Add {','.join(map(str, sorted(ikea.indices_in(piece))))}").click()
-
-    desk.tab("Masks")
-    for number, (step, ours) in enumerate(zip(truth["steps"], desk.records("step"), strict=True)):
-        desk.page.get_by_label("Step", exact=True).select_option(index=number)
-        desk.looking_at(ours["box"], ours["page"])
-        for piece, mask in zip(
-            (each for each in desk.records("piece") if each["step"] == ours["id"]), step["masks"], strict=True
-        ):
-            desk.paint_regions(piece, decoded(mask), ours["page"])
-            desk.press("ArrowDown")
-    desk.tab("Pose").press("Control+g")
-    expect(desk.button("Proposed pose 1")).to_contain_text("IoU")
-    desk.press("Shift+Enter")
-    assert desk.records("keypoint") == []
+    # Drawings that only add screws are passed over. The first two joins are drawn twice.
+    for skips in (1, 1, 0):
+        for _ in range(skips):
+            desk.proposed_step().press("x")
+        desk.proposed_step().press("Enter")
+    expect(desk.page.locator(".banner")).to_have_count(0)
 
     wanted = {"format": "ikea-manual", "include_unapproved": True}
     job = admin.finished(admin.post(f"projects/{project['id']}/exports/", wanted))
@@ -126,20 +129,12 @@ def test_a_real_chair_is_annotated_with_region_clicks_and_accepted_poses_alone(
     files = unzipped(admin.http.get(f"/api/jobs/{job['id']}/download/").content)
     for path in paths[1:]:
         (tmp_path / path.name).write_bytes(files[str(path.relative_to(root))])
-
-    def overlap(entry, folder):
-        """Of an entry's poses with the dataset's masks."""
-        parts, ious = Bundle.of_folder(folder), []
-        for ours, theirs in zip(entry["steps"], truth["steps"], strict=True):
-            for piece, *camera, mask in zip(
-                ours["parts"],
-                ours["intrinsics"],
-                ours["extrinsics"],
-                map(decoded, theirs["masks"]),
-                strict=True,
-            ):
-                mesh = joined([read_mesh(parts, f"{i:02d}.obj").mesh for i in ikea.indices_in(piece)])
-                ious.append(iou(silhouette(mesh, Pose(*map(np.array, camera), 0), mask.shape), mask))
-        return np.mean(ious)
-
-    assert overlap(main_data(files)[0], tmp_path) >= overlap(truth, paths[1].parent)
+    [exported], parts = main_data(files), Bundle.of_folder(tmp_path)
+    for ours, theirs in zip(exported["steps"], truth["steps"], strict=True):
+        assert (ours["page_id"], len(ours["parts"])) == (theirs["page_id"], len(theirs["parts"]))
+        drawn, posed = np.any([decoded(mask) for mask in theirs["masks"]], axis=0), []
+        for piece, *camera in zip(ours["parts"], ours["intrinsics"], ours["extrinsics"], strict=True):
+            mesh = joined([read_mesh(parts, f"{i:02d}.obj").mesh for i in ikea.indices_in(piece)])
+            posed.append(silhouette(mesh, Pose(*map(np.array, camera), 0), drawn.shape))
+        assert iou(np.any([decoded(mask) for mask in ours["masks"]], axis=0), drawn) > 0.85
+        assert iou(np.any(posed, axis=0), drawn) > 0.75

@@ -103,6 +103,30 @@ def test_steps_build_the_tree_and_point_out_faults(manual_of):
     assert (len(desk.records("step")), len(desk.records("piece"))) == (1, 3)
 
 
+def test_one_length_sets_the_size_and_fittings_are_clicked_onto_the_model(manual_of):
+    desk = manual_of(stool(True)).open()
+    desk.row("Part 0").click()
+    desk.page.get_by_label("Width (X)").fill("1000")
+    desk.press("Enter")
+    expect(desk.page.get_by_label("Depth (Z)")).to_have_value("760")
+
+    desk.tab("Steps").press("ArrowRight", "f")
+    corner = desk.model_corners(1)[0]
+    desk.drag_pixels(corner)
+    desk.page.get_by_label("Kind of fitting").select_option(label="Another kind…")
+    desk.page.get_by_label("Name of the kind").fill("wing <nut>")
+    desk.press("Enter")
+    desk.page.get_by_label("Count").fill("4")
+    desk.press("Enter")
+    [fitting] = desk.records("fitting")
+    assert (fitting["kind"], fitting["count"], len(fitting["places"])) == ("wing <nut>", 4, 1)
+    assert desk.client.get(f"documents/{desk.scan['document']}/checks/")["findings"] == []
+    desk.press("v", "Delete")
+    assert desk.records("fitting") == []
+    desk.press("Control+z")
+    assert desk.records("fitting") == [fitting]
+
+
 def test_changing_a_part_or_the_order_keeps_later_work_and_flags_it(manual_of):
     desk = manual_of(stool(True)).open()
     desk.row("Part 3").click()
@@ -189,7 +213,7 @@ def test_masks_take_seeds_lines_and_the_brush(squares):
 
 
 def test_keypoints_give_a_pose_and_a_wrong_one_is_named(manual_of):
-    desk = manual_of(stool(True)).open("Pose")
+    desk = manual_of(stool(True)).open("Poses")
     expect(desk.page.locator("image.overlay")).to_be_visible()
     step, piece = desk.records("step")[0], desk.records("piece")[0]
     truth = DRAWINGS[1].camera("1")
@@ -242,7 +266,7 @@ def test_a_real_bench_is_annotated_from_its_bare_files_through_to_export(manual_
         for i, piece in enumerate(pieces):
             desk.page.locator("[aria-label=Pieces] .row-name").nth(i).click()
             desk.click_missing(piece, masks[i], 3)
-        desk.tab("Pose")
+        desk.tab("Poses")
         for i, piece in enumerate(pieces):
             desk.page.locator("[aria-label=Pieces] .row-name").nth(i).click()
             camera = Pose(np.array(step["intrinsics"][i]), np.array(step["extrinsics"][i]), 0)

@@ -4,12 +4,10 @@ import cv2
 import numpy as np
 from playwright.sync_api import expect
 
-from annotator.geometry.pose.projection import iou
-
 from .browser import Workspace
 from .manuals import painted, records_in
 
-TABS = ["Parts", "Steps", "Strokes", "Masks", "Pose"]
+TABS = ["Parts", "Steps", "Strokes", "Masks", "Poses"]
 
 
 class ManualWorkspace(Workspace):
@@ -53,6 +51,11 @@ class ManualWorkspace(Workspace):
     def row(self, name):
         return self.page.locator(f'[data-name^="{name}"] .row-name').first
 
+    def proposed_step(self):
+        """Waits until a step's pieces are on offer."""
+        expect(self.page.locator(".banner", has_text="This step joins")).to_be_visible()
+        return self
+
     def snapshot(self):
         """Once the server's answers have been taken in and all is saved."""
         self.page.evaluate("() => new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
@@ -94,23 +97,6 @@ class ManualWorkspace(Workspace):
             self.click(pixel)
         self.page.keyboard.up("Control")
         return next(pose for pose in self.records("pose") if pose["id"] == piece["id"])
-
-    def paint_regions(self, piece, truth, page):
-        """Clicks the middle of the largest patch that is still missing, and undoes a click that harms."""
-        ours, missing = self.mask(piece, page), truth.copy()
-        for _ in range(25):
-            depths = cv2.distanceTransform((missing & ~ours).astype(np.uint8), cv2.DIST_L2, 3)
-            if depths.max() < 2.5:
-                return
-            row, column = np.unravel_index(depths.argmax(), depths.shape)
-            self.click((column + 0.5, row + 0.5))
-            missing[row - 2 : row + 3, column - 2 : column + 3] = False
-            now = self.mask(piece, page)
-            if iou(now, truth) < iou(ours, truth):
-                self.press("Control+z")
-                missing &= ~now
-            else:
-                ours = now
 
     def lasso(self, mask, margin=3):
         grown = cv2.dilate(mask.astype(np.uint8), np.ones((2 * margin + 1,) * 2, np.uint8))

@@ -4,12 +4,13 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
-from annotator.demo.stool import DRAWINGS
+from annotator.demo.stool import DRAWINGS, part
 from annotator.documents.runs import from_runs
+from annotator.geometry.drawings.step_numbers import step_boxes
 from annotator.geometry.pose.projection import iou
-from tests.harness.manuals import TETRAHEDRON, outline, records_in, stool, svg_page
+from tests.harness.manuals import TETRAHEDRON, as_pose, outline, records_in, rotation_error, stool, svg_page
 from tests.harness.ops import change, uid
 
 # A board with a gap in its outline, a thin side and a screw hole; and a neighbour that shares a line.
@@ -164,3 +165,50 @@ def test_steps_are_proposed_from_their_numbers_and_not_from_a_title(lab, annotat
     for (left, top, right, bottom), drawing in zip(boxes, DRAWINGS[1:], strict=True):
         assert drawing.masks()[top:bottom, left:right].sum() == drawing.masks().sum()
     assert boxes[0][3] < boxes[1][1]
+
+
+@pytest.mark.parametrize("is_double", [False, True])
+def test_boxes_stay_on_their_page_and_a_number_amid_a_page_is_no_step(is_double):
+    sheet = Image.new("L", (560 * (1 + is_double), 790), 255)
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(40)
+    for corner, number in (((40, 30), "3"), ((500, 380), "4"), ((820, 300), "5")):
+        pen.text(corner, number, 0, font, stroke_width=1)
+    for drawn in ((90, 90, 400, 330), (70, 440, 440, 700), (640, 380, 1000, 700)):
+        pen.rectangle(drawn, outline=0)
+    first, second = step_boxes(np.array(sheet))
+    assert first[3] < second[1]
+    assert second[0] < 70 < 440 < second[2] < 560
+
+
+def proposed(lab, path, **question):
+    job = lab.annotator.ok("post", f"{path}/step-proposals/", question)
+    assert lab.admin.get(f"/api/{path}/step-proposals/{job['id']}/").status_code == 404
+    return lab.annotator.ok("get", f"{path}/step-proposals/{job['id']}/")["pieces"]
+
+
+def test_a_posed_piece_proposes_the_others_masks_and_poses_and_keeps_its_own(lab, annotated):
+    manual, path, poses = annotated
+    snapshot = lab.admin.snapshot(manual)
+    step = records_in(snapshot, "step")[0]["id"]
+    _, *others = (each["id"] for each in records_in(snapshot, "piece") if each["step"] == step)
+    lab.annotator.edit(
+        manual,
+        *({"op": "relabel", "array": f"pixels.1/{step}", "source": key, "target": None} for key in others),
+        *({"op": "delete", "kind": kind, "id": key} for key in others for kind in ("mask", "pose")),
+    )
+    pieces = {piece["id"]: piece for piece in proposed(lab, path, step=step)}
+    assert pieces.keys() == set(others)
+    for number, key, index in zip((2, 3), others, (3, 2), strict=True):
+        mask = np.zeros((794, 559), bool)
+        mask.flat[from_runs(pieces[key]["pixels"], mask.size)] = True
+        assert iou(mask, DRAWINGS[1].masks() == number) > 0.8
+        assert rotation_error(part(index), as_pose(pieces[key]["pose"]), as_pose(poses[key])) < 0.02
+
+
+def test_blank_paper_has_no_step_and_a_senseless_place_is_refused(lab, annotated):
+    path, place = annotated[1], {"page": 1, "box": (0, 0, 9, 9)}
+    assert proposed(lab, path, place=place) == []
+    wrong = [{"page": 7}, {"box": (50, 50, 20, 20)}, {"after": uid("none")}]
+    for question in ({}, {"step": uid("none")}, *({"place": place | each} for each in wrong)):
+        assert lab.annotator.post(f"/api/{path}/step-proposals/", question).status_code == 400
+    assert lab.outsider.post(f"/api/{path}/step-proposals/", {"place": place}).status_code == 404

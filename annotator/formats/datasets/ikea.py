@@ -2,6 +2,7 @@
 
 import colorsys
 import io
+import json
 import re
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -20,13 +21,19 @@ from ..pages.pdf import MAX_SIDE
 from ..text import format_rows
 
 INDEX = "main_data.json"
-MAX_PARTS, MAX_STEPS = 500, 200
+EXTRAS = "scale_and_fittings.json"  # Joinery's addition, for what the index has no place for
+MAX_PARTS, MAX_STEPS, MAX_FITTINGS = 500, 200, 2000
 PieceName = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,4}(,[0-9]{1,4})*\Z")]
 Side = Annotated[int, msgspec.Meta(ge=1, le=MAX_SIDE)]
 Row3 = tuple[float, float, float]
 Row4 = tuple[float, float, float, float]
 Intrinsic = tuple[Row3, Row3, Row3]
 Extrinsic = tuple[Row4, Row4, Row4, Row4]
+Length = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
+MetresPerUnit = Annotated[float, msgspec.Meta(ge=1e-9, le=1e9)]
+FittingKind = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*[^\x00\s][^\x00]*\Z", max_length=80)]
+FittingCount = Annotated[int, msgspec.Meta(ge=1, le=999)]
+Places = Annotated[list[tuple[Length, Length, Length]], msgspec.Meta(max_length=999)]
 STYLE = (
     "fill:none;stroke:{};stroke-width:{:.6g};stroke-linecap:round;stroke-linejoin:round;"
     "stroke-miterlimit:10;stroke-dasharray:none;stroke-opacity:1;visibility:visible"
@@ -80,6 +87,30 @@ class Entry(msgspec.Struct):
         ]
         if not all(0 <= index < self.parts_ct for index in used):
             raise ValueError(f"it names a part that is not among its {self.parts_ct}")
+
+
+class Fitting(msgspec.Struct):
+    step_id: int
+    parts: tuple[int, int]
+    kind: FittingKind
+    count: FittingCount
+    places: Places
+
+
+class Extras(msgspec.Struct):
+    """Of one object. Units and places are those of its OBJ files."""
+
+    metres_per_unit: MetresPerUnit | None = None
+    is_guessed: bool = False
+    fittings: Annotated[list[Fitting], msgspec.Meta(max_length=MAX_FITTINGS)] = []
+
+
+def read_extras(file: str, data: bytes) -> dict[str, Extras]:
+    """By CATEGORY/NAME."""
+    try:
+        return msgspec.convert(json.loads(data), dict[str, Extras])
+    except (ValueError, RecursionError) as error:
+        raise FormatError(file, f"it is not a table of objects' scales and fittings ({error}).") from error
 
 
 def read_index(file: str, data: bytes) -> list[Entry | FormatError]:

@@ -42,6 +42,7 @@ class Candidate:
     pages: list[File]
     meshes: list[File] = field(default_factory=list)
     entry: ikea.Entry | None = None
+    extras: ikea.Extras | None = None
     line_segs: dict[int, File] = field(default_factory=dict)  # by position among the steps
 
 
@@ -54,15 +55,21 @@ def find_manuals(
     for index in (file for file in files if posixpath.basename(file.name) == ikea.INDEX):
         root = index.name.removesuffix(ikea.INDEX)
         folders = tuple(f"{root}{folder}/" for folder in DATASET_FOLDERS)
-        taken |= {index, *(f for f in files if f.bundle is index.bundle and f.name.startswith(folders))}
+        beside = File(index.bundle, root + ikea.EXTRAS, index.place)
+        taken |= {
+            index,
+            beside,
+            *(f for f in files if f.bundle is index.bundle and f.name.startswith(folders)),
+        }
         try:
             entries = ikea.read_index(index.name, index.read())
+            extras = ikea.read_extras(beside.name, beside.read()) if beside in files else {}
         except FormatError as error:
             found.append(error)
             continue
         valid = [entry for entry in entries if isinstance(entry, ikea.Entry)]
         found += [error for error in entries if isinstance(error, FormatError)]
-        found += [_dataset_object(index, root, entry) for entry in valid]
+        found += [_dataset_object(index, root, entry, extras) for entry in valid]
         if len(valid) == len(entries):
             found += _unlisted_objects(index, root, valid)
 
@@ -104,7 +111,9 @@ def _unlisted_objects(index: File, root: str, entries: list[ikea.Entry]) -> list
     return [Skipped(folder, f"{ikea.INDEX} does not list it.") for folder in sorted(folders - listed)]
 
 
-def _dataset_object(index: File, root: str, entry: ikea.Entry) -> Candidate | FormatError:
+def _dataset_object(
+    index: File, root: str, entry: ikea.Entry, extras: dict[str, ikea.Extras]
+) -> Candidate | FormatError:
     title = f"{entry.category}/{entry.name}"
 
     def inside(folder: str) -> dict[str, File]:
@@ -124,7 +133,7 @@ def _dataset_object(index: File, root: str, entry: ikea.Entry) -> Candidate | Fo
     names = (f"step_{step.step_id}.svg" for step in entry.steps)
     line_segs = {position: drawings[name] for position, name in enumerate(names) if name in drawings}
     meshes = [parts[number] for number in range(entry.parts_ct)]
-    return Candidate(title, entry.category, entry.name, pdfs, meshes, entry, line_segs)
+    return Candidate(title, entry.category, entry.name, pdfs, meshes, entry, extras.get(title), line_segs)
 
 
 def _kind(file: File) -> str | None:

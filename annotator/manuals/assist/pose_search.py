@@ -5,20 +5,21 @@ the manual, a step at a time. It saves no pose: the results are proposals, which
 """
 
 from collections.abc import Callable, Iterator
+from typing import Any
 from uuid import UUID
 
 import msgspec
 import numpy as np
 
 from annotator.core.errors import Refused
-from annotator.geometry import Pose, PoseError, refine_pose
+from annotator.geometry import Mesh, Pose, PoseError, refine_pose
 from annotator.geometry.pose.search import Search
 from annotator.geometry.pose.whole_step import Member, pose_together
 from annotator.projects import jobs
 from annotator.projects.models import Job, User
 
 from .. import store
-from ..models import Manual
+from ..models import Manual, Page
 from ..records import FACES, PoseRecord
 from ..tools.masks_and_poses import Fit, Subject, as_arrays, as_pose, live, read_array, sound_pose
 from ..tools.painting import Canvas
@@ -43,11 +44,15 @@ def start(manual: Manual, author: User, pieces: list[UUID] | None) -> Job:
         raise Refused(f"This manual has no piece {min(unknown)}.")
     if not wanted:
         raise Refused("No piece has a mask but no pose. Paint masks first, or ask for one piece's poses.")
-    ended = Job.objects.filter(kind=KIND, author=author, status__in=(Job.Status.DONE, Job.Status.FAILED))
+    return start_anew(manual, author, KIND, "Poses", {"pieces": sorted(map(str, wanted))})
+
+
+def start_anew(manual: Manual, author: User, kind: str, what: str, arguments: dict[str, Any]) -> Job:
+    """Queues a job on the manual, in place of this person's finished ones of its kind."""
+    ended = Job.objects.filter(kind=kind, author=author, status__in=(Job.Status.DONE, Job.Status.FAILED))
     jobs.discard(ended.filter(arguments__manual=manual.pk))
-    arguments = {"manual": manual.pk, "pieces": sorted(map(str, wanted))}
-    title = f"Poses for {manual.export_id}"
-    return jobs.start(Job(project=manual.project, author=author, kind=KIND, title=title, arguments=arguments))
+    title, arguments = f"{what} for {manual.export_id}", arguments | {"manual": manual.pk}
+    return jobs.start(Job(project=manual.project, author=author, kind=kind, title=title, arguments=arguments))
 
 
 def run(job: Job, report: jobs.Report) -> str:
@@ -84,7 +89,7 @@ def _pose_step(
                 yield Found(subject.id, [], [], str(error))
     for subject, poses in zip(members, pose_together(list(members.values()), report), strict=True):
         if subject.id in wanted:
-            poses = [_with_page_principal_point(subject, pose) for pose in poses]
+            poses = [with_page_principal_point(subject.page, subject.solid, pose) for pose in poses]
             records = [
                 PoseRecord(each.intrinsic.tolist(), each.extrinsic.tolist(), lead=each.lead) for each in poses
             ]
@@ -117,7 +122,7 @@ def refine(manual: Manual, piece: UUID, camera: PoseRecord) -> Fit:
             pose = refine_pose(subject.solid, pose, mask, *_drawing_and_covers(subject), pairs)
         except PoseError as error:
             raise Refused(str(error)) from error
-    return subject.fit(_with_page_principal_point(subject, pose), *pairs)
+    return subject.fit(with_page_principal_point(subject.page, subject.solid, pose), *pairs)
 
 
 def _drawing_and_covers(subject: Subject) -> tuple[np.ndarray, np.ndarray]:
@@ -125,13 +130,13 @@ def _drawing_and_covers(subject: Subject) -> tuple[np.ndarray, np.ndarray]:
     return store.grey_page(subject.manual, subject.step.page), (subject.masks > 0) & ~subject.mask
 
 
-def _with_page_principal_point(subject: Subject, pose: Pose) -> Pose:
+def with_page_principal_point(page: Page, mesh: Mesh, pose: Pose) -> Pose:
     """Moves the principal point to the page's true middle, in place, and shifts the piece to match.
 
     The search uses the middle of the page's picture, whose size is rounded to whole pixels.
     """
-    middle = np.array([subject.page.width, subject.page.height]) / 2
-    depth = pose.project(subject.solid.vertices.mean(axis=0, keepdims=True))[0, 2]
+    middle = np.array([page.width, page.height]) / 2
+    depth = pose.project(mesh.vertices.mean(axis=0, keepdims=True))[0, 2]
     pose.extrinsic[:2, 3] += (pose.intrinsic[:2, 2] - middle) * depth / pose.intrinsic[0, 0]
     pose.intrinsic[:2, 2] = middle
     return pose

@@ -9,13 +9,14 @@ import msgspec
 import numpy as np
 
 from annotator.formats.datasets import ikea
+from annotator.geometry.assembly.plans import groups_of
 from annotator.projects.exports import Export, Files, Format
 from annotator.projects.storage import read_file
 
 from .. import store
 from ..models import Manual, live_manuals
 from ..naming import rename_unusable
-from ..plan import Plan, Step, groups_of
+from ..plan import Plan, Step
 
 NO_CAMERA: tuple[Any, Any] = (((0.0,) * 3,) * 3, ((0.0,) * 4,) * 4)
 UNNUMBERED = -1
@@ -24,6 +25,7 @@ UNNUMBERED = -1
 def ikea_manual(export: Export) -> Files:
     export.notices += rename_unusable(export.project)
     entries: dict[int, ikea.Entry] = {}
+    extras: dict[str, ikea.Extras] = {}
     for manual, plan in finished_manuals(export):
         yield from _parts(manual, plan)
         for number in range(manual.pdf_count):
@@ -32,9 +34,9 @@ def ikea_manual(export: Export) -> Files:
         for step_id, step in enumerate(plan.joining_steps):
             masks, name = plan.masks(step), f"{manual.export_id}/step_{step_id}"
             strokes, texts = store.load_strokes(manual.folder, step.record.page)
-            size = step.page.width, step.page.height
+            page = step.page.width, step.page.height
             yield f"mask/{name}_mask.png", ikea.write_mask_picture(masks, len(step.pieces))
-            yield f"line_seg/{name}.svg", ikea.write_line_seg(size, strokes, plan.strokes(step), texts)
+            yield f"line_seg/{name}.svg", ikea.write_line_seg(page, strokes, plan.strokes(step), texts)
             steps.append(_step(plan, step, masks, step_id))
         export.notices += _unfinished(manual, plan)
         tree = plan.tree()[0]
@@ -44,7 +46,27 @@ def ikea_manual(export: Export) -> Files:
         entries[manual.pk] = ikea.Entry(
             manual.category, manual.name, steps, *relations, tree, len(plan.part_faces)
         )
-    yield ikea.INDEX, json.dumps(msgspec.to_builtins(_numbered(entries)), indent=4).encode()
+        own = ikea.Extras(fittings=fittings_of(plan))
+        if plan.size:
+            own.metres_per_unit, own.is_guessed = plan.size.metres_per_unit, plan.size.is_guessed
+        if own != ikea.Extras():
+            extras[manual.export_id] = own
+    yield ikea.INDEX, readable_json(_numbered(entries))
+    if extras:
+        yield ikea.EXTRAS, readable_json(extras)
+
+
+def readable_json(value: object) -> bytes:
+    return json.dumps(msgspec.to_builtins(value), indent=4).encode()
+
+
+def fittings_of(plan: Plan) -> list[ikea.Fitting]:
+    return [
+        ikea.Fitting(step_id, each.parts, each.record.kind, each.record.count, each.record.places)
+        for step_id, step in enumerate(plan.joining_steps)
+        for each in step.fittings
+        if each.parts
+    ]
 
 
 def _numbered(entries: dict[int, ikea.Entry]) -> list[ikea.Entry]:
@@ -69,7 +91,7 @@ def _numbered(entries: dict[int, ikea.Entry]) -> list[ikea.Entry]:
 
 def _unfinished(manual: Manual, plan: Plan) -> list[str]:
     """A notice of all that is missing or doubtful in the manual, if anything is."""
-    faults = plan.tree()[1]
+    faults = plan.tree()[1] + plan.fitting_faults()
     for number, step in enumerate(plan.steps, 1):
         if not step.joins:
             faults.append(f"step {number} joins nothing and is left out")

@@ -1,5 +1,6 @@
 """An IKEA-Manual object's annotations as a patch, with each step on the page that shows it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from uuid import UUID, uuid4
@@ -11,6 +12,7 @@ import scipy
 from annotator.documents.patch import Op, Paint, Set
 from annotator.documents.runs import by_value, to_runs
 from annotator.formats.datasets import ikea
+from annotator.formats.errors import FormatError
 from annotator.formats.pages.discovery import Candidate
 from annotator.formats.pages.pdf import INK, Pdf, pixels
 from annotator.geometry.drawings.strokes import Strokes, draw_lines, flatten
@@ -88,7 +90,7 @@ def dataset_ops(
     ops += [Set("twin", uuid4(), _pair(parts[a], parts[b])) for a, b in sorted(twins)]
     spans = [(int(own[0]), len(own)) for own in faces]
     original = Original(entry.geometric_equivalence_relation, entry.assembly_tree, {}, spans)
-    originals = list(sheets)
+    originals, step_keys = list(sheets), dict[int, UUID]()
 
     for position, step in enumerate(entry.steps):
         if not step.parts:
@@ -104,6 +106,7 @@ def dataset_ops(
                 f"Step {position + 1} does not fit any page of the PDF, which may be another edition."
             )
         key, pieces = uuid4(), {name: uuid4() for name in step.parts}
+        step_keys[step.step_id] = key
         original.steps[key] = page, step.page_id, step.step_id_global
         fields = {
             "page": page,
@@ -139,7 +142,20 @@ def dataset_ops(
                 Paint(strokes_array(page, key), ids[i], to_runs(own))
                 for i, own in by_value(bits, owners[colors])
             ]
+    ops += _extra_ops(candidate.title, candidate.extras, parts, step_keys) if candidate.extras else []
     return [*ops, Set("original", ONLY, {"json": msgspec.json.encode(original).decode()})]
+
+
+def _extra_ops(title: str, extras: ikea.Extras, parts: list[UUID], steps: dict[int, UUID]) -> Iterator[Op]:
+    if extras.metres_per_unit:
+        yield Set("size", ONLY, {"metres_per_unit": extras.metres_per_unit, "is_guessed": extras.is_guessed})
+    for order, each in enumerate(extras.fittings):
+        if each.step_id not in steps or len({part for part in each.parts if 0 <= part < len(parts)}) < 2:
+            raise FormatError(
+                ikea.EXTRAS, f"fitting {order} of {title} needs one of its steps and two of its parts."
+            )
+        fields = {"step": steps[each.step_id], "kind": each.kind, "count": each.count, "places": each.places}
+        yield Set("fitting", uuid4(), fields | _pair(*(parts[i] for i in each.parts)) | {"order": order})
 
 
 def _pair(a: UUID, b: UUID) -> dict[str, UUID]:

@@ -167,7 +167,8 @@ def _digests(candidate: Candidate) -> list[str]:
         contents = itertools.chain((file.read() for file in (*candidate.meshes, *candidate.pages)), more)
         return content_digest(map(io.BytesIO, contents), candidate.title if candidate.entry else "")
 
-    return [digest(msgspec.json.encode(candidate.entry)), digest()] if candidate.entry else [digest()]
+    annotations = [msgspec.json.encode(each) for each in (candidate.entry, candidate.extras) if each]
+    return [digest(*annotations), digest()] if candidate.entry else [digest()]
 
 
 def _digest_older_manuals(project: Project, pdf_count: int) -> None:

@@ -20,10 +20,11 @@ from annotator.team.procedure import Comparison, Finding, Item, Procedure, Thres
 
 from .. import store
 from ..models import Manual
-from ..plan import Piece, Plan, Step
+from ..plan import Fitting, Piece, Plan, Step
 from ..records import CLOSE_CALL
 
 PICTURED_PAGES = 8
+PLACE_REACH = 0.02  # of the larger part's diagonal; how far outside both parts' boxes a fitting may lie
 
 
 class ManualProcedure(Procedure):
@@ -59,6 +60,11 @@ class ManualProcedure(Procedure):
                             "iou", "poses", f"{name} fits its mask with an IoU of only {iou:.2f}.", piece.id
                         )
                     )
+            for fitting in step.fittings:
+                name = f"Step {number}, {fitting.name}"
+                items.append(Item(fitting.id, name))
+                if fault := step.fault_of(fitting) or _stray_places(manual, plan, fitting):
+                    findings.append(Finding("fitting", "steps", f"{name} {fault}.", fitting.id))
         return items, findings
 
     def blank_copy(self, document: Document) -> tuple[Document, list[str]]:
@@ -113,6 +119,17 @@ def _item(piece: Piece, name: str, step: Step, iou: float | None) -> Item:
         item.doubt = 1 - max(piece.pose.lead, 0) / CLOSE_CALL
         item.first_because = "Another pose fits about as well."
     return item
+
+
+def _stray_places(manual: Manual, plan: Plan, fitting: Fitting) -> str | None:
+    """Places stay where they were clicked, so a part that is moved leaves them behind."""
+    from ..tools.masks_and_poses import mesh_of
+
+    parts = [mesh_of(manual, plan.part_faces[part]).vertices for part in fitting.parts or ()]
+    places = np.reshape(fitting.record.places, (-1, 3))
+    beyond = [np.maximum(each.min(axis=0) - places, places - each.max(axis=0)).max(axis=1) for each in parts]
+    reach = PLACE_REACH * max(np.linalg.norm(np.ptp(each, axis=0)) for each in parts)
+    return "has a place that is on neither part" if (np.min(beyond, axis=0) > reach).any() else None
 
 
 def _plan_faults(plan: Plan) -> Iterator[Finding]:

@@ -19,7 +19,7 @@ from annotator.geometry.pose.keypoints import likely_wrong_pair
 
 from .. import store
 from ..models import Manual, Page
-from ..records import FACES, Pixel, Point, PoseRecord, StepRecord, pixels_array, strokes_array
+from ..records import FACES, Box, Pixel, Point, PoseRecord, StepRecord, pixels_array, strokes_array
 
 INK = 200  # grey levels below this, of 255, are lines
 # No pose fits keypoints whose RMS error exceeds both this share of their spread and this many pixels.
@@ -39,6 +39,13 @@ class Masks(msgspec.Struct):
 
     masks: list[Mask]
     lines: list[int]
+
+
+class Picture(msgspec.Struct):
+    """A posed piece. `overlay` is a PNG's data URL and covers `box` on the page."""
+
+    overlay: str
+    box: list[int]
 
 
 class Fit(msgspec.Struct):
@@ -80,8 +87,8 @@ def _one(rows: list[Record], kind: str, key: UUID) -> Record:
     return found
 
 
-def clipped_box(step: StepRecord, page: Page) -> list[int]:
-    return np.clip(np.round(step.box), 0, page.shape[::-1] * 2).astype(int).tolist()
+def clipped_box(box: Box, page: Page) -> list[int]:
+    return np.clip(np.round(box), 0, page.shape[::-1] * 2).astype(int).tolist()
 
 
 def fill(manual: Manual, key: UUID) -> Masks:
@@ -99,7 +106,7 @@ def fill(manual: Manual, key: UUID) -> Masks:
         for row in own["seed"]
         if row.fields.get("piece") in numbers
     ]
-    width, (left, top, right, bottom) = page.shape[1], clipped_box(step, page)
+    width, (left, top, right, bottom) = page.shape[1], clipped_box(step.box, page)
     if left >= right or top >= bottom:
         return Masks([Mask(row.uuid, []) for row in own["piece"]], [])
     filled = fill_masks(
@@ -185,8 +192,7 @@ class Subject:
         return projection.iou(projection.silhouette(self.mesh, pose, self.page.shape), self.mask)
 
     def fit(self, pose: Pose, points: np.ndarray, pixels: np.ndarray) -> Fit:
-        opacities, box = projection.overlay(self.solid, pose, self.page.shape)
-        picture = base64.b64encode(store.tinted_png(opacities, OVERLAY_COLOR)).decode()
+        picture = overlay_of(self.solid, pose, self.page)
         projected = pose.project(points)[:, :2].clip(-1e5, 1e5)
         errors = np.linalg.norm(projected - pixels, axis=1)
         rms = float(np.sqrt(np.mean(errors**2))) if len(errors) else None
@@ -197,9 +203,16 @@ class Subject:
             projected.tolist(),
             errors.tolist(),
             self.iou(pose),
-            f"data:image/png;base64,{picture}",
-            box,
+            picture.overlay,
+            picture.box,
         )
+
+
+def overlay_of(mesh: Mesh, pose: Pose, page: Page) -> Picture:
+    opacities, box = projection.overlay(mesh, pose, page.shape)
+    return Picture(
+        f"data:image/png;base64,{base64.b64encode(store.tinted_png(opacities, OVERLAY_COLOR)).decode()}", box
+    )
 
 
 def as_pose(record: PoseRecord) -> Pose:

@@ -46,11 +46,19 @@ def packed_regions(manual: Manual, page: int) -> bytes:
     return pack_arrays({}, starts=starts.astype("<u4"), regions=numbers[starts].astype("<u4"))
 
 
+def strokes_on(manual: Manual, page: int, mask: np.ndarray) -> np.ndarray:
+    """Whether each bit of the page's strokes lies on the mask."""
+    strokes = store.load_strokes(manual.folder, page)[0]
+    bits = np.zeros(len(strokes.points), bool)
+    bits[strokes.stretches(strokes.within(mask, 1), ends=False)[0]] = True
+    return bits
+
+
 class Canvas:
     """A piece's step, cut out of its page."""
 
     def __init__(self, subject: Subject) -> None:
-        left, top, right, bottom = clipped_box(subject.step, subject.page)
+        left, top, right, bottom = clipped_box(subject.step.box, subject.page)
         if left >= right or top >= bottom:
             raise Refused("This step's box lies off its page.")
         self.subject, self.corner, self.window = subject, (left, top), np.s_[top:bottom, left:right]
@@ -80,13 +88,10 @@ class Canvas:
     def change_to(self, mask: np.ndarray, spare_others: bool = True) -> Painted:
         """Strokes come and go with the pixels that they lie on."""
         subject = self.subject
-        strokes = store.load_strokes(subject.manual.folder, subject.step.page)[0]
         slots = read_array(
             subject.manual, strokes_array(subject.step.page, subject.step_id), subject.page.bits
         )
-        had, has = np.zeros((2, len(slots)), bool)
-        for bits, pixels in ((had, subject.mask), (has, mask)):
-            bits[strokes.stretches(strokes.within(pixels, 1), ends=False)[0]] = True
+        had, has = (strokes_on(subject.manual, subject.step.page, each) for each in (subject.mask, mask))
         gained, lost = (
             has & ((slots == 0) | (~had & (not spare_others))) & (slots != subject.slot),
             had & ~has & (slots == subject.slot),

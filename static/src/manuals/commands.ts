@@ -63,6 +63,16 @@ export function commandsOf(workspace: Workspace) {
         model.frame();
       },
     },
+    complete: {
+      name: "Propose the masks and poses that the step lacks, from those that it has",
+      keys: ["Shift+K"],
+      icon: icons.WandSparkles,
+      isEnabled: () => Boolean(manual.step),
+      run() {
+        if (manual.step) workspace.proposer.complete(manual.step);
+        if (workspace.proposer.subject) location.hash = "#steps";
+      },
+    },
     ...brushCommands(() => brushRadius),
     predictions: {
       name: "Go through a model's predictions",

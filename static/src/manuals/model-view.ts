@@ -50,6 +50,8 @@ export class ModelView {
   readonly rest;
   /** Rises whenever the view comes to rest, and so can tell what is hidden. */
   readonly rests = signal(0);
+  /** Where the camera went when the model was last fitted into view. */
+  private framed?: Vector3;
 
   constructor(
     private readonly manual: Manual,
@@ -123,6 +125,11 @@ export class ModelView {
       untracked(() => viewport.rig.update());
     });
     this.frame(false, new Vector3(0.55, -0.75, 0.45));
+    // As when the review drawer opens. A view that someone has moved stays as it is.
+    new ResizeObserver(() => {
+      const { pose } = viewport.rig;
+      if (this.framed && new Vector3(...pose.position).distanceTo(this.framed) < 1e-4) this.frame(false);
+    }).observe(viewport.canvas);
   }
 
   boxOf(parts: Part[]): Box3 {
@@ -168,6 +175,7 @@ export class ModelView {
     });
     if (!points.length) return;
     const pose = rig.framing(new Sphere().setFromPoints(points), from, FOV);
+    this.framed = new Vector3(...pose.position);
     if (fly) rig.flyTo(pose);
     else rig.pose = pose;
   }

@@ -35,11 +35,11 @@ export function nextOrder(rows: { order: number }[]): number {
   return Math.max(-1, ...rows.map((row) => row.order)) + 1;
 }
 
-export function strokesOf(step: Row<"step">): string {
+export function strokesOf(step: { page: number; id: string }): string {
   return `strokes.${step.page}/${step.id}`;
 }
 
-export function pixelsOf(step: Row<"step">): string {
+export function pixelsOf(step: { page: number; id: string }): string {
   return `pixels.${step.page}/${step.id}`;
 }
 

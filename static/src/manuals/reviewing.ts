@@ -3,25 +3,25 @@ import type { Reviewable } from "../team/team-state";
 import type { Tabs } from "../ui/tabs";
 import type { Tab, Workspace } from "./workspace";
 
-const TAB_OF_PHASE: Record<string, string> = {
-  parts: "Parts",
-  steps: "Steps",
-  masks: "Masks",
-  poses: "Pose",
-};
-
 /** A comment's spot is a point of a page with what was in view of it, or a face of the model with its camera. */
 export function reviewing(workspace: Workspace, tabs: Tabs<Tab>): Reviewable {
   const { manual, page, model } = workspace;
-  const showTab = (name: unknown) => tabs.show(tabs.all.find((tab) => tab.name === name) ?? tabs.current);
+  const showTab = (name: unknown) =>
+    // Older comments call the last tab "Pose".
+    tabs.show(
+      tabs.all.find((tab) => name && tab.name.toLowerCase().startsWith(String(name).toLowerCase())) ??
+        tabs.current,
+    );
   const select = (id: unknown) => {
     const piece = manual.steps.flatMap((step) => step.pieces).find((each) => each.id === id);
+    const fitting = manual.row("fitting", id as string);
     if (piece) manual.selectPiece(piece);
+    else if (fitting) [manual.stepId.value, workspace.fittings.selectedId.value] = [fitting.step, fitting.id];
     else if (manual.steps.some((step) => step.id === id)) manual.stepId.value = id as string;
     else if (manual.parts.value.some((part) => part.id === id)) manual.selectPart(id as string);
   };
   const goTo: Reviewable["goTo"] = ({ target, phase = "" }) => {
-    showTab(TAB_OF_PHASE[phase]);
+    showTab(phase);
     select(target);
     workspace.showStep();
   };
@@ -29,7 +29,7 @@ export function reviewing(workspace: Workspace, tabs: Tabs<Tab>): Reviewable {
     document: manual.document,
     selection: () => (manual.step ? `step ${manual.steps.indexOf(manual.step) + 1}` : ""),
     goTo,
-    present: (target) => goTo({ target, phase: "poses" }),
+    present: (target) => goTo({ target, phase: manual.row("fitting", target) ? "steps" : "poses" }),
     spotAt(point) {
       const common = { tab: tabs.current.name, selected: manual.piece?.id ?? manual.step?.id };
       const [onPage, onModel] = [onCanvas(page.canvas, point), onCanvas(model.viewport.canvas, point)];

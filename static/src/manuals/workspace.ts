@@ -12,6 +12,7 @@ import type { ToolAbout } from "../ui/toolbar";
 import type { Tool } from "../viewport/input";
 import { Look } from "../viewport/palette";
 import type { Surface } from "../viewport/surface";
+import { Fittings } from "./fittings/fittings";
 import { Manual } from "./manual";
 import { Filler } from "./masks/filler";
 import { loadSurface, ModelView, type Styling } from "./model-view";
@@ -21,13 +22,8 @@ import { SuggestedRelations } from "./parts/suggestions";
 import type { Piece, Step } from "./plan";
 import { NEUTRAL } from "./plan";
 import { PoseFinder } from "./pose/finder";
-import type { Box } from "./records";
 import { Joiner } from "./steps/joiner";
-
-export interface Place {
-  page: number;
-  box: Box;
-}
+import { StepProposer } from "./steps/proposer";
 
 type View = () => ComponentChildren;
 
@@ -64,9 +60,10 @@ export class Workspace {
   readonly finder: PoseFinder;
   readonly suggested: SuggestedRelations;
   readonly joiner: Joiner;
+  readonly proposer: StepProposer;
+  readonly fittings = new Fittings(this);
   /** `basis` sums up what it was made from. */
   readonly maskOffer = signal<{ piece: string; basis: string; change: Painted } | null>(null);
-  readonly stepOffers = signal<Place[]>([]);
   readonly brushRadius = stored("brush-radius", 22);
   private readonly toolNames = signal<Record<string, string>>({});
 
@@ -89,6 +86,7 @@ export class Workspace {
     this.finder = new PoseFinder(manual);
     this.suggested = new SuggestedRelations(manual);
     this.joiner = new Joiner(manual, this.suggested);
+    this.proposer = new StepProposer(this);
   }
 
   toolOf(tab: Tab): PointerTool {
@@ -101,7 +99,8 @@ export class Workspace {
 
   dismissProposal(): void {
     if (!this.maskOffer.value) this.finder.dismiss();
-    [this.filler.proposing.value, this.maskOffer.value, this.stepOffers.value] = [null, null, []];
+    [this.filler.proposing.value, this.maskOffer.value] = [null, null];
+    this.proposer.stop();
   }
 
   /** The current step and piece, if the pointer can work on them here. */

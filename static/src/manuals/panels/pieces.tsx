@@ -1,12 +1,12 @@
 /** What the sidebars share. */
 
-import { Check, ListOrdered, TriangleAlert } from "lucide-preact";
+import { Check, ListOrdered, Plus, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { CommandButton, Empty, IconButton, keepFocus, Select } from "../../ui/controls";
 import { css, type Rgb } from "../../viewport/palette";
 import type { Commands } from "../commands";
 import type { Manual } from "../manual";
-import { type Piece, shapeOf } from "../plan";
+import { labelOf, type Node, type Part, type Piece, shapeOf } from "../plan";
 import { set } from "../records";
 import type { Workspace } from "../workspace";
 
@@ -61,8 +61,29 @@ export function Section({
   );
 }
 
-export function nameOf(piece: Piece): string {
-  return `${piece.members.length > 1 ? "Parts" : "Part"} ${piece.label}`;
+/** A button for each part or subassembly that can be added to a step. */
+export function Chips({ nodes, onAdd }: { nodes: Node[]; onAdd(parts: Part[]): void }) {
+  return (
+    <div class="chips">
+      {nodes.map(({ parts }) => (
+        <button
+          key={labelOf(parts)}
+          type="button"
+          class="button clip"
+          aria-label={`Add ${labelOf(parts)}`}
+          onMouseDown={keepFocus}
+          onClick={() => onAdd(parts)}
+        >
+          <Plus />
+          {labelOf(parts)}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export function nameOf({ members }: Pick<Piece, "members">): string {
+  return `${members.length > 1 ? "Parts" : "Part"} ${labelOf(members) || "none"}`;
 }
 
 export function warningOf(piece: Piece): string | false {

@@ -117,7 +117,7 @@ function ModelOptions({ workspace: { model }, tab, commands }: Props) {
   const { explosion } = model;
   return (
     <div class="options bottom" role="toolbar" aria-label="View">
-      {tab.name !== "Pose" && (
+      {tab.name !== "Poses" && (
         <Slider
           name="Explode"
           keys="E"

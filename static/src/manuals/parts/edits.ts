@@ -41,6 +41,14 @@ export function mergeInto(manual: Manual, sources: Part[], target?: Part): Op[] 
   const connections = manual.rows("connection");
   ops.push(...remove("connection", connections.filter(touches)));
   ops.push(...withoutTwins(manual, target ? [...gone, target.id] : [...gone]));
+  for (const { id, a, b } of manual.rows("fitting").filter(touches)) {
+    const [one, other] = [a, b].map((end) => (gone.has(end) ? target?.id : end));
+    ops.push(
+      ...(one && other && one !== other
+        ? [set("fitting", id, { a: one, b: other })]
+        : remove("fitting", [{ id }])),
+    );
+  }
   if (!target) return ops;
   for (const other of new Set(connections.filter(touches).flatMap(({ a, b }) => [a, b]))) {
     if (!gone.has(other) && other !== target.id && !connections.some((each) => links(each, other, target.id)))

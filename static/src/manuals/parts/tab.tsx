@@ -6,13 +6,15 @@ import { pointsOf } from "../../viewport/drawing";
 import { Look } from "../../viewport/palette";
 import { CreaseSlider, LevelSlider } from "../../viewport/tools/settings";
 import { ListRow, PartTags, Section } from "../panels/pieces";
-import { labelOf } from "../plan";
+import { TextField } from "../panels/text-field";
+import { labelOf, type Part, titleOf } from "../plan";
+import { set } from "../records";
 import type { Tab, Workspace } from "../workspace";
 import { partCommands } from "./commands";
-import { PartNameField } from "./name-field";
 import { PartPainter } from "./painter";
 import { relationsOf } from "./relations";
 import { reshapingOf } from "./reshaping";
+import { sizePanel } from "./size";
 import { partTools } from "./tools";
 
 const GUIDE = {
@@ -49,6 +51,10 @@ export function partsTab(workspace: Workspace): Tab {
     onCreate,
   });
 
+  const SizePanel = sizePanel(workspace);
+  const rename = ({ id }: Part, name: string) =>
+    manual.row("part", id) && manual.edit([set("part", id, { name })]);
+
   function Options() {
     const { name } = workspace.toolOf(tab);
     if (name === "Segment brush") return <LevelSlider painter={painter} />;
@@ -80,6 +86,7 @@ export function partsTab(workspace: Workspace): Tab {
             </ul>
           </Section>
           <relations.Panel />
+          <SizePanel />
         </div>
         <reshaping.Panel />
         {selected.length > 0 && (
@@ -87,7 +94,13 @@ export function partsTab(workspace: Workspace): Tab {
             {selected.length > 1 ? (
               <h2 class="clip">Parts {labelOf(selected)}</h2>
             ) : (
-              <PartNameField key={selected[0].id + selected[0].name} manual={manual} part={selected[0]} />
+              <TextField
+                key={selected[0].id + selected[0].name}
+                name="Name of the part"
+                placeholder={`Name ${titleOf(selected[0])}`}
+                value={selected[0].name}
+                onChange={(name) => rename(selected[0], name)}
+              />
             )}
             <div class="button-row">
               <CommandButtons commands={changing} />

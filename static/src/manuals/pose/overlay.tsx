@@ -2,6 +2,7 @@
 
 import { Vector3 } from "three";
 import type { Point } from "../../viewport/selection";
+import type { PageView } from "../page/view";
 import type { Workspace } from "../workspace";
 import type { KeypointTools } from "./keypoints";
 import type { Keypoint } from "./poser";
@@ -42,6 +43,28 @@ function Aim({ at, kind = "" }: { at?: Point | false | null; kind?: string }) {
   return at ? <circle class={`aim ${kind}`} cx={at.x} cy={at.y} r={6} /> : null;
 }
 
+interface OverlayProps {
+  page: PageView;
+  pose: { overlay: string; box: number[] };
+  transform?: string;
+}
+
+export function Overlay({ page, pose: { overlay, box }, transform }: OverlayProps) {
+  const [corner, far] = [page.toScreen([box[0], box[1]]), page.toScreen([box[2], box[3]])];
+  const size = { width: far.x - corner.x, height: far.y - corner.y };
+  return (
+    <image
+      class="overlay"
+      transform={transform}
+      href={overlay}
+      x={corner.x}
+      y={corner.y}
+      {...size}
+      preserveAspectRatio="none"
+    />
+  );
+}
+
 /** `transform` moves the piece while it is dragged. */
 export function PageMarks({
   workspace,
@@ -56,23 +79,9 @@ export function PageMarks({
     predicted() ?? (aim.value && "point" in aim.value ? predict(aim.value.point) : undefined),
   ];
   if (!workspace.target) return null;
-  const [corner, far] = pose
-    ? [page.toScreen([pose.box[0], pose.box[1]]), page.toScreen([pose.box[2], pose.box[3]])]
-    : [];
   return (
     <>
-      {pose && corner && far && showsPiece && (
-        <image
-          class="overlay"
-          transform={transform}
-          href={pose.overlay}
-          x={corner.x}
-          y={corner.y}
-          width={far.x - corner.x}
-          height={far.y - corner.y}
-          preserveAspectRatio="none"
-        />
-      )}
+      {pose && showsPiece && <Overlay page={page} pose={pose} transform={transform} />}
       {poser.keypoints.map((keypoint, i) => {
         const [at, projected] = [onPage(keypoint.pixel), onPage(pose?.projected[positionOf(keypoint)])];
         return (

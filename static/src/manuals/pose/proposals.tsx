@@ -142,7 +142,7 @@ export function poseProposals(workspace: Workspace) {
         );
         if (mask) void finder.refine(piece, rough, true);
         else finder.propose(piece, [rough]);
-        workspace.useTool("Pose", "Move the piece");
+        workspace.useTool("Poses", "Move the piece");
       },
     },
     mask: {

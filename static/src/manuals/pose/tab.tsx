@@ -106,7 +106,7 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
   };
 
   return {
-    name: "Pose",
+    name: "Poses",
     key: "5",
     guide: GUIDE,
     tools: [
@@ -188,6 +188,7 @@ export function poseTab(workspace: Workspace, shared: Commands): Tab {
         <CommandButton command={proposals.commands.view} text="Place" />
         <CommandButton command={proposals.commands.refine} text="Snap" />
         <CommandButton command={proposals.commands.mask} text="Mask from pose" />
+        <CommandButton command={shared.complete} text="Complete the step" />
       </>
     ),
     Banner: () => (

@@ -5,6 +5,7 @@ import { counted } from "../../ui/format";
 import type { Manual } from "../manual";
 import { type Part, type Piece, type Step, shapeOf } from "../plan";
 import { add, links, nextOrder, pixelsOf, type Row, remove, set, strokesOf } from "../records";
+import { type Place, skipping } from "./offers";
 
 function between(before?: { order: number }, after?: { order: number }): number {
   return before && after
@@ -14,14 +15,21 @@ function between(before?: { order: number }, after?: { order: number }): number 
       : (after?.order ?? 1) - 1;
 }
 
+/** The last of the steps that comes before a place in reading order. */
+export function stepBefore<T extends Place>(steps: T[], { page, box }: Place): T | undefined {
+  return steps.findLast(
+    ({ page: its, box: [left, top, , bottom] }) =>
+      its < page ||
+      (its === page && ((top + bottom) / 2 < box[1] || (top < (box[1] + box[3]) / 2 && left <= box[0]))),
+  );
+}
+
 /** Each takes its place in reading order. */
 export function createSteps(manual: Manual, added: Omit<Row<"step">, "order">[]): Op[] {
   const steps: Row<"step">[] = [...manual.steps];
   return added.map(({ id, page, box }) => {
-    const comesFirst = ({ page: its, box: [left, top, , bottom] }: Row<"step">) =>
-      its < page ||
-      (its === page && ((top + bottom) / 2 < box[1] || (top < (box[1] + box[3]) / 2 && left <= box[0])));
-    const place = steps.findLastIndex(comesFirst);
+    const before = stepBefore(steps, { page, box });
+    const place = before ? steps.indexOf(before) : -1;
     const fields = { page, box, order: between(steps[place], steps[place + 1]) };
     steps.splice(place + 1, 0, { id, ...fields });
     return set("step", id, fields);
@@ -36,23 +44,24 @@ export function moveStep({ steps }: Manual, step: Step, by: 1 | -1): Op[] {
 }
 
 export function deleteStep(manual: Manual, step: Step): Op[] {
-  const own = (["seed", "closure"] as const).flatMap((kind) =>
+  const own = (["seed", "closure", "fitting"] as const).flatMap((kind) =>
     remove(
       kind,
       manual.rows(kind).filter((row) => row.step === step.id && !("piece" in row)),
     ),
   );
-  return [...deletePieces(manual, step, step.pieces), ...own, ...remove("step", [step])];
+  return [...deletePieces(manual, step, step.pieces), ...own, ...remove("step", [step]), skipping(step)];
 }
 
-export function addPiece(step: Step, id: string, parts: Part[]): Op {
-  const ids = parts.map((part) => part.id);
-  return set("piece", id, {
-    step: step.id,
-    parts: ids,
-    order: nextOrder(step.pieces),
-    shape: shapeOf(parts),
-  });
+export function addPieces(step: Pick<Step, "id" | "pieces">, added: Pick<Piece, "id" | "members">[]): Op[] {
+  return added.map(({ id, members }, i) =>
+    set("piece", id, {
+      step: step.id,
+      parts: members.map((part) => part.id),
+      order: nextOrder(step.pieces) + i,
+      shape: shapeOf(members),
+    }),
+  );
 }
 
 /** `kept` takes over the others' strokes, masks, seeds and joins. Their poses and keypoints go with them. */

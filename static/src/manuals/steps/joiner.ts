@@ -5,7 +5,9 @@ import type { Manual } from "../manual";
 import type { SuggestedRelations } from "../parts/suggestions";
 import type { Part, Piece, Step } from "../plan";
 import { add, links } from "../records";
-import { addPiece } from "./edits";
+import { addPieces } from "./edits";
+
+type NewPiece = Pick<Piece, "id" | "members">;
 
 /** Adds pieces to steps, and joins each to the pieces that it touches. */
 export class Joiner {
@@ -26,11 +28,18 @@ export class Joiner {
   }
 
   add(step: Step, parts: Part[]): void {
-    const id = uuid();
-    const joins = this.joins(id, parts, step.pieces, step);
+    this.addAll(step, [{ id: uuid(), members: parts }], (ops) => this.manual.edit(ops));
+  }
+
+  /** `save` makes the edit from the operations that add and join them. */
+  addAll(step: Pick<Step, "id" | "pieces" | "joins">, added: NewPiece[], save: (ops: Op[]) => void): void {
+    const joins = added.flatMap(({ id, members }, i) =>
+      this.joins(id, members, [...step.pieces, ...added.slice(0, i)], step),
+    );
     batch(() => {
-      this.manual.edit([addPiece(step, id, parts), ...joins]);
-      if (!this.suggested.areKnown && step.pieces.length) this.pending.value = [...this.pending.value, id];
+      save([...addPieces(step, added), ...joins]);
+      const later = added.slice(step.pieces.length ? 0 : 1).map(({ id }) => id);
+      if (!this.suggested.areKnown) this.pending.value = [...this.pending.value, ...later];
     });
   }
 
@@ -44,7 +53,7 @@ export class Joiner {
     this.manual.follow(ops);
   }
 
-  private joins(id: string, parts: Part[], others: Piece[], step: Step): Op[] {
+  private joins(id: string, parts: Part[], others: NewPiece[], step: Pick<Step, "joins">): Op[] {
     return others
       .filter((other) => !step.joins.some((join) => links(join, other.id, id)))
       .filter(({ members }) => members.some((one) => parts.some((other) => this.touch(one, other))))
@@ -52,7 +61,7 @@ export class Joiner {
   }
 
   /** Suggestions stand in for the connections of a part that has none confirmed. */
-  private touch(one: Part, other: Part): boolean {
+  touch(one: Part, other: Part): boolean {
     const confirmed = this.manual.rows("connection");
     const isRelated = ({ id }: Part) => confirmed.some(({ a, b }) => a === id || b === id);
     const suggested = isRelated(one) && isRelated(other) ? [] : this.suggested.pairs("connections");

@@ -1,10 +1,13 @@
 import * as icons from "lucide-preact";
-import { CommandButton, CommandButtons, IconButton, keepFocus, Select } from "../../ui/controls";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { CommandButton, CommandButtons, IconButton, Select } from "../../ui/controls";
 import { counted } from "../../ui/format";
 import type { Command } from "../../ui/shortcuts";
 import { css } from "../../viewport/palette";
+import { FittingsPanel } from "../fittings/panel";
 import { Graph, Tree } from "../panels/diagrams";
-import { Flag, ListRow, nameOf, Section, warningOf } from "../panels/pieces";
+import { Chips, Flag, ListRow, nameOf, Section, warningOf } from "../panels/pieces";
 import { togglePair } from "../parts/edits";
 import { labelOf, type Node, type Step } from "../plan";
 import { links } from "../records";
@@ -16,6 +19,8 @@ interface Props {
   workspace: Workspace;
   changing: Command[];
   play: Command;
+  addFitting: Command;
+  Proposed: () => ComponentChildren;
 }
 
 function StepPieces({ workspace, step }: { workspace: Workspace; step: Step }) {
@@ -40,21 +45,7 @@ function StepPieces({ workspace, step }: { workspace: Workspace; step: Step }) {
   return (
     <Section title={`Pieces of step ${step.number}`}>
       {/* Above the pieces, so that adding one does not put its list under the pointer. */}
-      <div class="chips">
-        {free.map((node) => (
-          <button
-            key={labelOf(node.parts)}
-            type="button"
-            class="button clip"
-            aria-label={`Add ${labelOf(node.parts)}`}
-            onMouseDown={keepFocus}
-            onClick={() => workspace.joiner.add(step, node.parts)}
-          >
-            <icons.Plus />
-            {labelOf(node.parts)}
-          </button>
-        ))}
-      </div>
+      <Chips nodes={free} onAdd={(parts) => workspace.joiner.add(step, parts)} />
       {step.pieces.map((piece) => (
         <div key={piece.id} class="piece-choice">
           <span class="swatch" style={{ background: css(piece.color) }} />
@@ -98,26 +89,31 @@ function StepPieces({ workspace, step }: { workspace: Workspace; step: Step }) {
   );
 }
 
-export function StepsSidebar({ workspace, changing, play }: Props) {
-  const { manual, page } = workspace;
-  const { step: current, steps } = manual;
+export function StepsSidebar({ workspace, changing, play, addFitting, Proposed }: Props) {
+  const { manual, page, proposer } = workspace;
+  const { steps } = manual;
+  const current = proposer.choosesPieces ? undefined : manual.step;
+  const list = useRef<HTMLUListElement>(null);
+  useLayoutEffect(() => {
+    list.current?.querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
+  }, [manual.step?.id]);
   const { roots, unused } = manual.plan.value;
   return (
     <div class="sections">
       <Section title="Steps" actions={<CommandButtons commands={changing} />}>
-        {!steps.length && (
+        {!steps.length && !proposer.subject && (
           <p class="muted">
-            Press G to find the steps by their numbers, or drag a box around a step that joins parts.
+            Press G to have the steps proposed, or drag a box around a step that joins parts.
           </p>
         )}
-        <ul>
+        <ul class="step-list" ref={list}>
           {steps.map((step) => (
             <ListRow
               key={step.id}
               name={`Step ${step.number}`}
               note={`page ${step.page + 1} · ${counted(step.pieces.length, "piece")}`}
               warning={step.faults[0] ?? step.pieces.map(warningOf).find(Boolean)}
-              isCurrent={step === current}
+              isCurrent={step === (proposer.subject ?? manual.step)}
               onClick={() => {
                 manual.stepId.value = step.id;
                 page.show(step.page);
@@ -126,7 +122,9 @@ export function StepsSidebar({ workspace, changing, play }: Props) {
           ))}
         </ul>
       </Section>
+      <Proposed />
       {current && <StepPieces workspace={workspace} step={current} />}
+      {current && current.groups.length > 0 && <FittingsPanel workspace={workspace} add={addFitting} />}
       <Section title="Assembly tree" actions={<CommandButton command={play} />}>
         <Tree roots={roots} current={current} onPick={({ id }) => (manual.stepId.value = id)} />
         {steps.length > 0 && unused.length > 0 && (

@@ -1,107 +1,159 @@
-/** Steps that are proposed from the numbers printed on the pages. */
+/** How a proposed step is shown and answered. */
 
-import { batch } from "@preact/signals";
+import { computed } from "@preact/signals";
 import * as icons from "lucide-preact";
-import { v4 as uuid } from "uuid";
-import { api } from "../../api";
-import { CommandButton } from "../../ui/controls";
+import type { Runs } from "../../document/patch";
+import { CommandButton, IconButton } from "../../ui/controls";
+import { counted } from "../../ui/format";
 import type { Command } from "../../ui/shortcuts";
-import { toast, toastError } from "../../ui/toasts";
-import { PAGES, PATH } from "../manual";
+import { toastError } from "../../ui/toasts";
+import { Look, type Rgb } from "../../viewport/palette";
+import { PAGES } from "../manual";
+import type { Styling } from "../model-view";
+import { NOTHING, tint } from "../page/layers";
+import { Chips, ListRow, nameOf, Section } from "../panels/pieces";
 import { ProposalBanner } from "../panels/proposal-banner";
-import { inBox } from "../records";
-import type { Place, Workspace } from "../workspace";
-import { createSteps } from "./edits";
+import { labelOf, NEUTRAL } from "../plan";
+import { Overlay } from "../pose/overlay";
+import type { Pixel } from "../records";
+import type { Workspace } from "../workspace";
+import { isStep, type OfferedPiece } from "./proposer";
+
+function noteOn({ pixels, pose, isDropped }: OfferedPiece): string {
+  const has = [pixels.length && "mask", pose && "pose"].filter(Boolean).join(" and ");
+  return isDropped ? "left to you" : has || "not found";
+}
 
 export function stepProposals(workspace: Workspace) {
-  const { manual, page, stepOffers } = workspace;
-  const isMarked = (place: Place) =>
-    manual.steps.some(
-      ({ page: its, box }) =>
-        its === place.page && inBox(place.box, (box[0] + box[2]) / 2, (box[1] + box[3]) / 2),
-    );
-  const open = () => stepOffers.value.filter((place) => !isMarked(place));
-  /** The first on the page that is shown. */
-  const current = () => open().find((place) => place.page === page.page.value);
-  const goOn = () => {
-    const next = open().find((place) => place.page >= page.page.value);
-    if (next && !current()) page.show(next.page);
-  };
-  const accept = (places: Place[]) =>
-    batch(() => {
-      const steps = places.map((place) => ({ ...place, id: uuid() }));
-      manual.edit(createSteps(manual, steps), "machine");
-      manual.stepId.value = steps[0].id;
-    });
-  const onCurrent = (use: (place: Place) => void) => ({
-    isEnabled: () => open().length > 0,
-    run() {
-      const place = current();
-      if (place) use(place);
-      else page.show(open()[0].page);
-      if (place) goOn();
-    },
+  const { manual, page, model, proposer } = workspace;
+  const { offers } = proposer;
+  const onSubject = (run: () => void) => ({
+    isEnabled: () => proposer.waiting.length > 0,
+    run: () => (proposer.subject ? run() : proposer.goOn(true)),
   });
-  const find = async () => {
-    stepOffers.value = [];
-    for (const number of PAGES.keys()) {
-      const { boxes } = await api("GET", `${PATH}pages/${number}/steps/`);
-      const wasEmpty = !open().length;
-      stepOffers.value = [...stepOffers.value, ...boxes.map((box) => ({ page: number, box }))];
-      if (wasEmpty && open().length) page.show(number);
-    }
-    if (!open().length) toast("No further step numbers were found. Drag a box around each step.");
-  };
   const commands = {
     find: {
-      name: "Propose steps from their printed numbers",
+      name: "Propose steps, with their pieces, masks and poses",
       keys: ["G"],
       icon: icons.Sparkles,
       isEnabled: () => !manual.isBusy,
-      run: () => manual.whileBusy(find()).catch(toastError),
+      run: () => manual.whileBusy(proposer.findSteps()).catch(toastError),
     },
     accept: {
       name: "Accept the proposed step",
       keys: ["Enter"],
       icon: icons.Check,
-      ...onCurrent((place) => accept([place])),
+      ...onSubject(() => proposer.accept()),
     },
     skip: {
       name: "Skip the proposed step",
       keys: ["X"],
       icon: icons.SkipForward,
-      ...onCurrent((place) => (stepOffers.value = stepOffers.value.filter((each) => each !== place))),
+      ...onSubject(() => proposer.skip()),
     },
     all: {
-      name: "Accept all proposed steps",
+      name: "Mark all proposed boxes as steps",
       keys: ["Shift+Enter"],
       icon: icons.CheckCheck,
-      isEnabled: () => open().length > 0,
-      run: () => accept(open()),
+      isEnabled: () => offers.open.length > 0,
+      run: () => proposer.mark(offers.open),
     },
   } satisfies Record<string, Command>;
 
+  const kept = () => proposer.pieces.filter(({ isDropped }) => !isDropped);
+  const layer = computed(() => {
+    const areas = kept().map(({ pixels, color }): [Runs, Rgb] => [pixels, color]);
+    return proposer.subject ? tint(proposer.subject.page, areas, 0.5) : NOTHING;
+  });
+  const styling: Styling = (part) => {
+    const piece = proposer.pieces.find(({ members }) => members.includes(part));
+    const together = proposer.loose.find(({ parts }) => parts.includes(part))?.parts ?? [part];
+    const placement = model.exploded(together, manual.parts.value);
+    return { color: piece?.color ?? NEUTRAL, look: piece ? Look.tinted : Look.bare, placement };
+  };
+  const pieceAt = ([x, y]: Pixel) => {
+    const pixel = Math.floor(y) * PAGES[page.page.value].columns + Math.floor(x);
+    return proposer.pieces.find(({ pixels }) =>
+      pixels.some((start, i) => i % 2 === 0 && pixel >= start && pixel < start + pixels[i + 1]),
+    );
+  };
+
+  /** What the banner says, and what its main button does. */
+  const wording = (): [text: string, accept?: string] => {
+    const [{ subject, pieces, choosesPieces }, answer] = [proposer, proposer.answer.value];
+    const onlyBox = isStep(subject) ? undefined : "Keep the box";
+    if (!subject) return ["Further steps are proposed.", "Show"];
+    if (proposer.isBusy) return [`Looking for the ${choosesPieces ? "pieces" : "masks and poses"}…`, onlyBox];
+    if (!answer) return ["Choose the step's other pieces."];
+    if (answer.problem) return [answer.problem, onlyBox];
+    if (!choosesPieces)
+      return pieces.length
+        ? [`Proposed for ${counted(pieces.length, "piece")}.`, "Accept"]
+        : ["No more was found.", "Go on"];
+    if (pieces.length < 2)
+      return ["If this drawing joins parts, choose them.", pieces.length ? "Accept" : onlyBox];
+    return [`This step joins ${counted(pieces.length, "piece")}.`, "Accept"];
+  };
+
   function Banner() {
-    return open().length ? (
+    const [text, acceptText] = wording();
+    return proposer.waiting.length ? (
       <ProposalBanner
-        text={current() ? "Keep this step if it joins parts." : "Steps are proposed on other pages."}
-        accept={commands.accept}
-        acceptText={current() ? "Accept" : "Show"}
+        text={text}
+        isBusy={proposer.isBusy}
+        accept={acceptText ? commands.accept : undefined}
+        acceptText={acceptText}
         onDismiss={() => workspace.dismissProposal()}
       >
-        {current() && <CommandButton command={commands.skip} text="Skip" />}
-        <CommandButton command={commands.all} text={`Accept all ${open().length}`} />
+        {proposer.subject && <CommandButton command={commands.skip} text="Skip" />}
       </ProposalBanner>
     ) : null;
   }
 
-  return {
-    commands,
-    current,
-    onPage: () => open().filter((place) => place.page === page.page.value),
-    accept,
-    Banner,
-  };
+  function Panel() {
+    const { pieces, choosesPieces, loose } = proposer;
+    if (!choosesPieces && !pieces.length) return null;
+    const free = loose.filter(({ parts }) => !pieces.some(({ members }) => members.includes(parts[0])));
+    return (
+      <Section title={choosesPieces ? "Proposed pieces" : "Proposed masks and poses"}>
+        {choosesPieces && <Chips nodes={free} onAdd={(parts) => proposer.acceptChanged(parts)} />}
+        <ul>
+          {pieces.map((piece) => (
+            <ListRow
+              key={labelOf(piece.members)}
+              name={nameOf(piece)}
+              color={piece.color}
+              note={noteOn(piece)}
+              onClick={() => proposer.toggleDropped(piece)}
+            >
+              {choosesPieces && (
+                <IconButton
+                  icon={icons.X}
+                  name={`Take ${labelOf(piece.members)} out of the step`}
+                  onClick={() => proposer.acceptChanged(piece.members)}
+                />
+              )}
+            </ListRow>
+          ))}
+        </ul>
+        {pieces.length > 0 && (
+          <p class="muted">Click a piece that is in the wrong place, to leave its mask and pose out.</p>
+        )}
+      </Section>
+    );
+  }
+
+  function Poses() {
+    return (
+      <g class="proposed-pieces">
+        {kept().map(
+          ({ picture, members }) => picture && <Overlay key={labelOf(members)} page={page} pose={picture} />,
+        )}
+      </g>
+    );
+  }
+
+  return { commands, layer, styling, pieceAt, Banner, Panel, Poses };
 }
 
 export type StepProposals = ReturnType<typeof stepProposals>;

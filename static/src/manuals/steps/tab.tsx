@@ -2,8 +2,10 @@ import { computed, effect, untracked } from "@preact/signals";
 import * as icons from "lucide-preact";
 import { CommandButton, Select } from "../../ui/controls";
 import type { Command } from "../../ui/shortcuts";
+import { stopAll } from "../../ui/stopping";
 import { pointsOf } from "../../viewport/drawing";
 import { Look } from "../../viewport/palette";
+import { FittingMarks } from "../fittings/panel";
 import { PartTags } from "../panels/pieces";
 import type { Step } from "../plan";
 import { type Box, cornersOf, set } from "../records";
@@ -19,9 +21,13 @@ const GUIDE = {
   steps: (
     <>
       <li>
-        Press <kbd>G</kbd> to find the steps, or drag a box around each drawing that joins parts.
+        <kbd>G</kbd> proposes each step with its pieces, masks and poses. <kbd>Enter</kbd> accepts it, and{" "}
+        <kbd>X</kbd> skips a drawing that joins nothing.
       </li>
-      <li>Click a step's parts on the model. What an earlier step built comes as one piece.</li>
+      <li>
+        Click a part on the model to put it in the step, or take it out. What an earlier step built comes as
+        one piece.
+      </li>
     </>
   ),
 };
@@ -32,13 +38,14 @@ function otherSplit({ split = "train" }: Step): [string, string][] {
 }
 
 export function stepsTab(workspace: Workspace): Tab {
-  const { manual, page, layers } = workspace;
+  const { manual, page, layers, fittings, proposer } = workspace;
   const player = playerOf(workspace);
   const proposals = stepProposals(workspace);
   const { drawn, onPage, marker, chooser } = stepTools(workspace, proposals);
 
   const onStep = (run: (step: Step) => unknown) => ({
-    isEnabled: () => Boolean(manual.step),
+    // While a box is proposed, the selected step is one that has been left behind.
+    isEnabled: () => Boolean(manual.step) && (proposer.subject ?? manual.step) === manual.step,
     run: () => manual.step && run(manual.step),
   });
   const changing: Command[] = [
@@ -61,6 +68,11 @@ export function stepsTab(workspace: Workspace): Tab {
       ...onStep((step) => dropStep(workspace, step)),
     },
   ];
+  const deleteFitting: Command = {
+    name: "Delete the fitting",
+    keys: ["Delete", "Backspace"],
+    run: () => fittings.selected && fittings.delete(fittings.selected),
+  };
   const play: Command = {
     name: "Play the assembly",
     keys: ["P"],
@@ -68,6 +80,15 @@ export function stepsTab(workspace: Workspace): Tab {
     isOn: () => isPlaying.value,
     isEnabled: () => manual.steps.length > 0,
     run: () => (isPlaying.value ? player.stop() : player.play()),
+  };
+  const addFitting: Command = {
+    name: "Add a fitting",
+    keys: ["N"],
+    icon: icons.Plus,
+    ...onStep(() => {
+      fittings.add();
+      workspace.useTool("Steps", "Place fittings");
+    }),
   };
   const isPlaying = computed(() => player.time.value !== null);
 
@@ -85,7 +106,7 @@ export function stepsTab(workspace: Workspace): Tab {
   }
 
   const still = workspace.stepStyling(Look.bare);
-  return {
+  const tab: Tab = {
     name: "Steps",
     key: "2",
     guide: GUIDE,
@@ -99,29 +120,49 @@ export function stepsTab(workspace: Workspace): Tab {
         page: marker,
         model: chooser,
       },
+      {
+        name: "Place fittings",
+        key: "F",
+        icon: icons.Bolt,
+        hint: () =>
+          "Click where each fitting goes on the model; Shift+click takes one away. N starts another fitting. E opens the joints.",
+        model: fittings.placer,
+      },
     ],
-    commands: [...Object.values(proposals.commands), ...changing, play],
-    layers: () => [layers.masks.value],
-    styling: (part) => (isPlaying.value ? player.styling : still)(part),
+    get commands() {
+      // The first command that has a key takes it.
+      const first = workspace.toolOf(tab).model === fittings.placer ? [deleteFitting] : [];
+      return [...first, ...Object.values(proposals.commands), ...changing, addFitting, play];
+    },
+    layers: () => [layers.masks.value, proposals.layer.value],
+    styling: (part) =>
+      (isPlaying.value ? player.styling : proposer.choosesPieces ? proposals.styling : still)(part),
     open() {
       workspace.suggested.want();
+      fittings.loadKinds().catch(() => {}); // the status line tells of a lost connection
       const id = computed(() => manual.step?.id);
-      const stop = effect(
+      const stopFollowing = effect(
         () =>
           void (
             id.value &&
-            untracked(
-              () => manual.step && manual.step.page !== page.page.value && page.show(manual.step.page),
-            )
+            untracked(() => {
+              const { step } = manual;
+              if (step && step.page !== page.page.value && !proposer.subject) page.show(step.page);
+            })
           ),
       );
-      page.show(page.page.value);
-      return () => {
-        stop();
-        player.stop();
-      };
+      page.show(page.page.value, proposer.subject?.box);
+      return stopAll(stopFollowing, player.stop, proposer.watch());
     },
-    Sidebar: () => <StepsSidebar workspace={workspace} changing={changing} play={play} />,
+    Sidebar: () => (
+      <StepsSidebar
+        workspace={workspace}
+        changing={changing}
+        play={play}
+        addFitting={addFitting}
+        Proposed={proposals.Panel}
+      />
+    ),
     Banner: proposals.Banner,
     Options: () => (
       <>
@@ -145,7 +186,12 @@ export function stepsTab(workspace: Workspace): Tab {
         )}
       </>
     ),
-    OverModel: () => <PartTags workspace={workspace} />,
+    OverModel: () => (
+      <>
+        <PartTags workspace={workspace} />
+        {!isPlaying.value && !proposer.choosesPieces && <FittingMarks workspace={workspace} />}
+      </>
+    ),
     OverPage: () => (
       <>
         {onPage().map((step) => (
@@ -156,16 +202,18 @@ export function stepsTab(workspace: Workspace): Tab {
             kind={step === manual.step ? "current" : ""}
           />
         ))}
-        {proposals.onPage().map((place) => (
-          <Frame
-            key={place.box.join()}
-            box={place.box}
-            name="Proposed"
-            kind={place === proposals.current() ? "proposed next" : "proposed"}
-          />
-        ))}
+        {proposer.offers.unmarked
+          .filter((place) => place.page === page.page.value)
+          .map((place) => {
+            const reason = proposer.offers.whyLeftOut(place);
+            const kind = reason ? "left-out" : place === proposer.subject ? "proposed next" : "proposed";
+            const name = reason ? `${reason}. Click to make it a step.` : "Proposed";
+            return <Frame key={place.box.join()} box={place.box} name={name} kind={kind} />;
+          })}
+        <proposals.Poses />
         {drawn.value && <Frame box={drawn.value} name="" kind="current" />}
       </>
     ),
   };
+  return tab;
 }

@@ -11,6 +11,7 @@ import type { Piece, Step } from "../plan";
 import { apart, type Box, boxBetween, cornersOf, inBox, type Pixel, set } from "../records";
 import type { Workspace } from "../workspace";
 import * as edits from "./edits";
+import type { Place } from "./offers";
 import type { StepProposals } from "./proposals";
 
 const LEAST_SIDE = 8;
@@ -42,7 +43,7 @@ export function dropStep({ manual }: Workspace, step: Step): void {
 
 /** Marking steps on the page, and choosing their pieces on the model. */
 export function stepTools(workspace: Workspace, proposals: StepProposals) {
-  const { manual, page, model, filler, joiner } = workspace;
+  const { manual, page, model, filler, joiner, proposer } = workspace;
   /** The box that is being dragged. */
   const drawn = signal<Box | null>(null);
   const onPage = () => manual.steps.filter((step) => step.page === page.page.value);
@@ -76,11 +77,12 @@ export function stepTools(workspace: Workspace, proposals: StepProposals) {
         manual.stepId.value = id;
       };
       const select = () => {
-        const [marked, proposed] = [onPage(), proposals.onPage()].map((all) =>
-          all.findLastIndex(({ box }) => inBox(box, ...at)),
-        );
-        if (marked >= 0) manual.stepId.value = onPage()[marked].id;
-        else if (proposed >= 0) proposals.accept([proposals.onPage()[proposed]]);
+        const isHit = (place: Place) => place.page === page.page.value && inBox(place.box, ...at);
+        const [piece, marked] = [proposals.pieceAt(at), manual.steps.findLast(isHit)];
+        const offered = proposer.offers.unmarked.findLast(isHit);
+        if (piece) proposer.toggleDropped(piece);
+        else if (marked) manual.stepId.value = marked.id;
+        else if (offered) proposer.mark([offered]);
       };
       return clickOrDrag(start, select, boxFrom(at, create));
     },
@@ -90,6 +92,8 @@ export function stepTools(workspace: Workspace, proposals: StepProposals) {
       model.clicking(at, () => {
         const [part, { step }] = [model.partAt(at), manual];
         if (!part) return;
+        const node = proposer.loose.find(({ parts }) => parts.includes(part));
+        if (proposer.choosesPieces) return proposer.acceptChanged(node?.parts ?? [part]);
         if (!step) return toast("First drag a box around a step on the page.");
         const piece = step.pieces.find(({ members }) => members.includes(part));
         if (piece) dropPiece(workspace, step, piece);
