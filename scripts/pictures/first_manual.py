@@ -4,8 +4,6 @@ from pathlib import Path
 
 from playwright.sync_api import Page, expect
 
-from annotator.demo.stool import DRAWINGS
-from annotator.geometry.pose.projection import iou
 from tests.harness.manual_browser import ManualWorkspace
 from tests.harness.manuals import main_data
 from tests.harness.server import Client
@@ -13,17 +11,15 @@ from tests.harness.server import Client
 from .actions import approve_all, button, choose_files, export, link, take_picture
 from .first_scan import PROJECT
 
-STEPS_PAGE = 1
-# The pieces of each step, by their parts' numbers.
-PIECES = (("1", "3", "2"), ("1,2,3", "0"))
 
 
 def follow(page: Page, admin: Client, samples: Path) -> None:
     workspace = upload(page, admin, samples)
     confirm_parts(workspace)
-    mark_steps(workspace)
-    paint_masks(workspace)
-    accept_poses(workspace)
+    confirm_steps(workspace)
+    check_masks(workspace)
+    check_poses(workspace)
+    add_fitting(workspace)
     review_and_export(workspace)
 
 
@@ -44,46 +40,40 @@ def confirm_parts(workspace: ManualWorkspace) -> None:
     expect(workspace.button("Confirm 5 suggestions")).to_be_visible()
     take_picture(workspace.page, "manual-parts")
     workspace.button("Confirm 5 suggestions").click()
+    workspace.page.get_by_label("Width (X)").fill("500")
+    workspace.press("Enter")
+    expect(workspace.page.get_by_label("Height (Y)")).to_have_value("460")
     assert (len(workspace.records("connection")), len(workspace.records("twin"))) == (4, 1)
 
 
-def mark_steps(workspace: ManualWorkspace) -> None:
+def confirm_steps(workspace: ManualWorkspace) -> None:
     open_tab(workspace, "Steps")
     workspace.button("Find steps").click()
-    expect(workspace.page.locator(".step-box.proposed")).to_have_count(len(PIECES))
-    for pieces in PIECES:
-        workspace.press("Enter")
-        for piece in pieces:
-            workspace.button(f"Add {piece}").click()
-    assert len(workspace.records("piece")) == 5
-    take_picture(workspace.page, "manual-steps")
+    take_picture(workspace.proposed_step().page, "manual-steps")
+    workspace.press("Enter")
+    workspace.proposed_step().press("Enter")
+    assert len(workspace.records("mask")) == len(workspace.records("pose")) == 5
 
 
-def paint_masks(workspace: ManualWorkspace) -> None:
+def check_masks(workspace: ManualWorkspace) -> None:
     open_tab(workspace, "Masks")
-    for number, (step, drawing) in enumerate(zip(workspace.records("step"), DRAWINGS[1:], strict=True)):
-        workspace.page.get_by_label("Step", exact=True).select_option(index=number)
-        workspace.looking_at(step["box"], STEPS_PAGE)
-        pieces = [piece for piece in workspace.records("piece") if piece["step"] == step["id"]]
-        for index, piece in enumerate(pieces, 1):
-            drawn = drawing.masks() == index
-            workspace.paint_regions(piece, drawn, STEPS_PAGE)
-            assert iou(workspace.mask(piece, STEPS_PAGE), drawn) > 0.8
-            workspace.press("ArrowDown")
-        if number == 0:
-            take_picture(workspace.page, "manual-masks")
+    workspace.press("ArrowLeft")
+    take_picture(workspace.page, "manual-masks")
 
 
-def accept_poses(workspace: ManualWorkspace) -> None:
-    open_tab(workspace, "Pose")
-    workspace.press("Control+g")
-    for accepted in range(5):
-        expect(workspace.button("Proposed pose 1")).to_contain_text("IoU")
-        assert len(workspace.records("pose")) == accepted
-        if accepted == 0:
-            take_picture(workspace.page, "manual-pose")
-        workspace.press("Enter")
-    assert len(workspace.records("pose")) == 5
+def check_poses(workspace: ManualWorkspace) -> None:
+    open_tab(workspace, "Poses")
+    workspace.press("g")
+    expect(workspace.button("Proposed pose 1")).to_contain_text("IoU")
+    take_picture(workspace.page, "manual-pose")
+    workspace.press("Enter")
+
+
+def add_fitting(workspace: ManualWorkspace) -> None:
+    workspace.tab("Steps").press("ArrowRight", "f")
+    workspace.drag_pixels(workspace.model_corners(1)[0])
+    workspace.page.get_by_label("Kind of fitting").select_option("dowel")
+    assert [fitting["kind"] for fitting in workspace.records("fitting")] == ["dowel"]
 
 
 def review_and_export(workspace: ManualWorkspace) -> None:
