@@ -75,7 +75,7 @@ def _check_fitting(draft: Draft, fields: Fields) -> None:
 
 
 def _settle_steps(draft: Draft) -> None:
-    """Each piece's and fitting's step is live, so that a colleague's late work on a deleted step is not lost."""
+    """A step with pieces or fittings is live, so that a colleague's late work on it is not lost."""
     counts = Counter(UUID(fields["step"]) for fields in draft.records.live("piece").values())
     fittings = draft.records.live("fitting")
     for step in counts.keys() | {UUID(fields["step"]) for fields in fittings.values()}:

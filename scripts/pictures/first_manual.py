@@ -12,7 +12,6 @@ from .actions import approve_all, button, choose_files, export, link, take_pictu
 from .first_scan import PROJECT
 
 
-
 def follow(page: Page, admin: Client, samples: Path) -> None:
     workspace = upload(page, admin, samples)
     confirm_parts(workspace)

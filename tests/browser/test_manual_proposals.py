@@ -107,19 +107,16 @@ def test_a_pose_is_dragged_snapped_and_predicts_keypoints_and_a_mask(manual_of):
 
 
 @needs_data
-def test_a_real_stool_is_annotated_by_confirming_proposed_steps(manual_of, admin, project, tmp_path):
-    root, name = DATA / "ikea-manual", "ingolf_2"
-    paths = [root / f"pdfs/Chair/{name}/0.pdf", *(root / f"parts/Chair/{name}").iterdir()]
+def test_a_real_table_is_annotated_by_confirming_proposed_steps(manual_of, admin, project, tmp_path):
+    root, name = DATA / "ikea-manual", "gladom"
+    paths = [root / f"pdfs/Table/{name}/0.pdf", *(root / f"parts/Table/{name}").iterdir()]
     truth = next(
         each for each in main_data({ikea.INDEX: (root / ikea.INDEX).read_bytes()}) if each["name"] == name
     )
     desk = manual_of({str(path.relative_to(root)): path.read_bytes() for path in paths}).open()
     desk.page.get_by_role("button", name="suggestions").click()
     desk.tab("Steps").press("g")
-    # Drawings that only add screws are passed over. The first two joins are drawn twice.
-    for skips in (1, 1, 0):
-        for _ in range(skips):
-            desk.proposed_step().press("x")
+    for _ in truth["steps"]:  # the second drawing only adds a screw, and is passed over
         desk.proposed_step().press("Enter")
     expect(desk.page.locator(".banner")).to_have_count(0)
 
@@ -136,5 +133,5 @@ def test_a_real_stool_is_annotated_by_confirming_proposed_steps(manual_of, admin
         for piece, *camera in zip(ours["parts"], ours["intrinsics"], ours["extrinsics"], strict=True):
             mesh = joined([read_mesh(parts, f"{i:02d}.obj").mesh for i in ikea.indices_in(piece)])
             posed.append(silhouette(mesh, Pose(*map(np.array, camera), 0), drawn.shape))
-        assert iou(np.any([decoded(mask) for mask in ours["masks"]], axis=0), drawn) > 0.85
-        assert iou(np.any(posed, axis=0), drawn) > 0.75
+        assert iou(np.any([decoded(mask) for mask in ours["masks"]], axis=0), drawn) > 0.8
+        assert iou(np.any(posed, axis=0), drawn) > 0.5

@@ -124,7 +124,9 @@ class StepSearch:
                 top = max(other for its, _, other in found if its is alike)
                 for parts in alike[:2] if own >= top - (1 - ANCHOR_SHARE) * abs(top) else ():
                     twin = replace(each, body=self.model.body(parts))
-                    scene = self._grown({parts: each if parts == alike[0] else twin.aligned(ROUGH_WIDTHS, FREE)})
+                    scene = self._grown(
+                        {parts: each if parts == alike[0] else twin.aligned(ROUGH_WIDTHS, FREE)}
+                    )
                     scene.score += BUILT_BONUS * (len(parts) > 1)
                     best = scene if not best or scene.score > best.score else best
             if best and best.anchor.fit > FOUND_FIT:
