@@ -89,7 +89,7 @@ class ManualAssistViewSet(MemberViewSet):
         return Response(JobSerializer(job).data, 202)
 
     @structs.described(None, step_proposal.ProposedStep)
-    @action(detail=True, url_path="step-proposals/(?P<job>[0-9a-f-]{36})")
+    @action(detail=True, url_path="step-proposals/(?P<job>[0-9a-f-]+)")
     def proposed_step(self, request: Request, pk: str, job: str) -> Response:
         """What a finished job of yours proposes."""
         own = Job.objects.filter(
