@@ -3,6 +3,8 @@
 import { Vector3 } from "three";
 import { expect, test } from "vitest";
 import { type Node, type Part, Plan, shapeOf } from "../../static/src/manuals/plan";
+import type { Field } from "../../static/src/api-types";
+import { fits } from "../../static/src/scans/details/values";
 import { faultOf, type Joint } from "../../static/src/scans/motion/joint";
 import { partMoves } from "../../static/src/scans/motion/mobility";
 import { stampsBySlot } from "../../static/src/scans/stamps";
@@ -16,6 +18,10 @@ test.each(cases.stamps)("stamps: $name", ({ labels_and_counts, stamps }) => {
 
 test.each(cases.frames)("frames: $up is up", ({ up, metres_per_unit, stored, upright }) => {
   expect(new Upright({ up, metres_per_unit }).point(stored).toArray()).toEqual(upright);
+});
+
+test.each(cases.values)("a field of type $type and the value $value", (each) => {
+  expect(fits({ type: each.type, choices: cases.choices } as Field, each.value)).toBe(each.fits);
 });
 
 test.each(cases.joints)("joints: $name", ({ kind, axis, limits, state, usable }) => {

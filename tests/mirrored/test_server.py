@@ -13,7 +13,7 @@ from annotator.geometry.articulation.joints import Joint
 from annotator.geometry.mesh.frames import frame_matrix
 from annotator.manuals.models import Manual
 from annotator.manuals.plan import Plan, shape_of
-from annotator.projects.models import Category
+from annotator.projects.models import Category, Field
 from annotator.scans.annotations import stamps_of
 from annotator.scans.layout import Defaults, Layout
 from annotator.scans.records import ONLY
@@ -43,6 +43,11 @@ def test_stamps(case):
 def test_frames(case):
     matrix = frame_matrix(case["up"], case["metres_per_unit"])
     assert (matrix @ [*case["stored"], 1]).tolist() == [*case["upright"], 1]
+
+
+@each("values")
+def test_values_that_fit_a_field(case):
+    assert Field(type=case["type"], choices=CASES["choices"]).fits(case["value"]) == case["fits"]
 
 
 @each("joints")
