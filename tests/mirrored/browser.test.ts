@@ -2,8 +2,8 @@
 
 import { Vector3 } from "three";
 import { expect, test } from "vitest";
-import { type Node, type Part, Plan, shapeOf } from "../../static/src/manuals/plan";
 import type { Field } from "../../static/src/api-types";
+import { type Node, type Part, Plan, shapeOf } from "../../static/src/manuals/plan";
 import { fits } from "../../static/src/scans/details/values";
 import { faultOf, type Joint } from "../../static/src/scans/motion/joint";
 import { partMoves } from "../../static/src/scans/motion/mobility";

@@ -6,12 +6,15 @@ import numpy as np
 import pytest
 
 from annotator.formats.captures.discovery import find_captures, folder_frames
+from annotator.formats.discovery import Skipped
 from annotator.formats.errors import FormatError
+from annotator.formats.pages.discovery import File, find_manuals
 from annotator.geometry.mesh.triangles import transform_points
 from annotator.scans.captures.store import open_frames
 from annotator.scans.models import Capture
 from tests.harness.capture_layouts import LAYOUTS, nerfstudio, r3d, scanner_app, stray_scanner, tum
 from tests.harness.captures import RGBD, Y_UP, drawn_shots, real_shots
+from tests.harness.clouds import corner, ply
 from tests.harness.data import DATA, needs_data
 from tests.harness.exports import MultiScan, export
 from tests.harness.meshes import bundle_of, files_in, ply_bytes, sheet
@@ -120,6 +123,14 @@ def test_an_app_s_mesh_is_used_unless_it_has_been_moved_and_other_scans_may_come
     moved = lab.admin.import_scan(scanner_app(SHOTS) | {"export.obj": FLOOR.replace(b" 0 ", b" 2 ")})
     assert moved["face_count"] > 1000
     assert "not where its frames are" in moved["notices"][0]
+
+
+def test_a_pdf_beside_a_capture_or_a_cloud_makes_no_manual():
+    bundle = bundle_of(
+        scanner_app(SHOTS) | {"export.obj": FLOOR, "a.ply": ply(*corner()), "paper.pdf": b"%PDF"}
+    )
+    [skipped], taken = find_manuals([File(bundle, name) for name in bundle.members])
+    assert (type(skipped), [each.name for each in taken]) == (Skipped, ["paper.pdf"])
 
 
 @needs_data

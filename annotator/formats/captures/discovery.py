@@ -63,11 +63,6 @@ def find_captures(bundle: Bundle, files: Collection[str]) -> list[Found]:
     return found
 
 
-def is_marker(name: str) -> bool:
-    """Whether the file shows that a capture came."""
-    return _is_archive(name) or name.endswith(DEPTH) or any(each.fullmatch(name) for each in MARKERS.values())
-
-
 def folder_frames(bundle: Bundle, root: str) -> PictureFrames:
     layout = _layouts(bundle.members).get(root)
     if layout is None:

@@ -6,7 +6,7 @@ import numpy as np
 from annotator.geometry import Mesh
 from annotator.geometry.assembly.plans import Tree
 
-from ..simulators.gltf_writer import _Glb
+from ..simulators.gltf_writer import GlbWriter
 from ..surface import Surface
 from .ikea import Fitting
 
@@ -60,10 +60,10 @@ def write_glb(parts: list[Part], meshes: list[Mesh], offsets: np.ndarray) -> byt
     return file.to_bytes()
 
 
-class _AssemblyGlb(_Glb):
+class _AssemblyGlb(GlbWriter):
     def add_steps(self, offsets: np.ndarray) -> None:
-        times = self._accessor(np.arange(len(offsets))[:, None] * STEP_SECONDS)
+        times = self.accessor(np.arange(len(offsets))[:, None] * STEP_SECONDS)
         paths = offsets.swapaxes(0, 1)
-        samplers = [{"input": times, "output": self._accessor(path)} for path in paths]
+        samplers = [{"input": times, "output": self.accessor(path)} for path in paths]
         channels = [{"sampler": i, "target": {"node": i, "path": "translation"}} for i in range(len(paths))]
         self.add("animations", {"name": "Assembly", "samplers": samplers, "channels": channels})

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from ..bundle import Bundle
+from ..captures.discovery import find_captures
+from ..clouds.containers import BY_SUFFIX as CLOUD_SUFFIXES
+from ..clouds.containers import container_of
 from ..datasets import ikea
 from ..datasets.multiscan_reader import companions
 from ..discovery import SIDE_FILES, Skipped
@@ -73,7 +76,12 @@ def find_manuals(
         if len(valid) == len(entries):
             found += _unlisted_objects(index, root, valid)
 
-    kinds = {file: _kind(file) for file in sorted(files, key=_naturally) if file not in taken}
+    captured = _captured(files)
+    kinds = {
+        file: "scan" if (file.bundle, file.name) in captured else _kind(file)
+        for file in sorted(files, key=_naturally)
+        if file not in taken
+    }
     by_folder: dict[tuple[str, ...], Candidate] = {}
     for file in (file for file, kind in kinds.items() if kind == "page"):
         by_folder.setdefault(tuple(file.path[:-1]), Candidate(file.name, *_naming(file), [])).pages.append(
@@ -140,10 +148,10 @@ def _kind(file: File) -> str | None:
     ending = suffix(file.name)
     if ending in (".pdf", ".svg"):
         return "page"
+    if ending in CLOUD_SUFFIXES or (ending == ".ply" and _is_cloud(file)):
+        return "scan"
     if ending in READERS:
         return "scan" if ending == ".ply" and companions(file.bundle, file.name) else "mesh"
-    if file.name.endswith((".depth.zlib", "intrinsic_depth.txt")):
-        return "scan"  # to be made from a capture
     if ending in SIDE_FILES or ending == ".zip":
         return None
     try:
@@ -157,6 +165,26 @@ def _kind(file: File) -> str | None:
         )
     except FormatError:
         return None  # it is reported with the other files that nothing reads
+
+
+def _is_cloud(file: File) -> bool:
+    try:
+        return container_of(file.bundle, file.name) is not None
+    except FormatError:
+        return False
+
+
+def _captured(files: list[File]) -> set[tuple[Bundle, str]]:
+    """The files of captures. An app's mesh is no manual's model, though a PDF may lie beside it."""
+    names: dict[Bundle, list[str]] = {}
+    for file in files:
+        names.setdefault(file.bundle, []).append(file.name)
+    return {
+        (bundle, name)
+        for bundle, own in names.items()
+        for each in find_captures(bundle, own)
+        for name in each.files
+    }
 
 
 def _naming(file: File) -> tuple[str, str]:

@@ -31,7 +31,7 @@ def write_glb(
     sheet: Json | None = None,
 ) -> bytes:
     """`rest` is what has no label. The root node adds `offset`, since JSON's numbers keep every digit."""
-    file = _Glb()
+    file = GlbWriter()
     root: Json = {"name": name, "rotation": Y_UP} | ({"extras": {SHEET: sheet}} if sheet else {})
     if offset is not None and offset.any():
         root["translation"] = (offset[[0, 2, 1]] * (1, 1, -1)).tolist()
@@ -63,7 +63,7 @@ def _described(joint: Joint) -> Json:
     return facts | {"state": joint.state, "closed": joint.closed, "continuous": joint.continuous}
 
 
-class _Glb:
+class GlbWriter:
     def __init__(self) -> None:
         self.document: Json = {"asset": {"version": "2.0", "generator": GENERATOR}}
         self.document |= {"scene": 0, "scenes": [{"nodes": [0]}]}
@@ -90,8 +90,8 @@ class _Glb:
             values = offset + amounts * joint.axis
         times = np.linspace(0, SECONDS, count)[:, None]
         sampler = {
-            "input": self._accessor(times),
-            "output": self._accessor(values),
+            "input": self.accessor(times),
+            "output": self.accessor(values),
             "interpolation": "LINEAR",
         }
         channel = {"sampler": 0, "target": {"node": node, "path": joint.kind}}
@@ -113,12 +113,12 @@ class _Glb:
             corners = np.column_stack([faces.ravel(), surface.uv.reshape(-1, 2)])
             distinct, numbers = np.unique(corners, axis=0, return_inverse=True)
             vertices, faces = vertices[distinct[:, 0].astype(int)], numbers.astype(np.int32)
-            attributes["TEXCOORD_0"] = self._accessor(distinct[:, 1:] * (1, -1) + (0, 1), VERTICES)
+            attributes["TEXCOORD_0"] = self.accessor(distinct[:, 1:] * (1, -1) + (0, 1), VERTICES)
         elif mesh.colors is not None:
-            attributes["COLOR_0"] = self._accessor(to_linear(mesh.colors), VERTICES)
+            attributes["COLOR_0"] = self.accessor(to_linear(mesh.colors), VERTICES)
             material = Material()
-        attributes["POSITION"] = self._accessor(vertices, VERTICES)
-        indices = self._accessor(faces.reshape(-1, 1), INDICES)
+        attributes["POSITION"] = self.accessor(vertices, VERTICES)
+        indices = self.accessor(faces.reshape(-1, 1), INDICES)
         return {"attributes": attributes, "indices": indices, "material": self._material(material)}
 
     def _material(self, material: Material) -> int:
@@ -134,7 +134,7 @@ class _Glb:
             self.materials[key] = self.add("materials", {"pbrMetallicRoughness": look, "doubleSided": True})
         return self.materials[key]
 
-    def _accessor(self, rows: np.ndarray, target: int | None = None) -> int:
+    def accessor(self, rows: np.ndarray, target: int | None = None) -> int:
         rows = rows.astype("<u4" if target == INDICES else "<f4")
         layout = {
             "componentType": COMPONENTS[rows.dtype.name],

@@ -160,7 +160,7 @@ export function Imports({ onChange, hidden = [] }: { onChange(): void; hidden?: 
     .map(withUnsent)
     .filter(
       (job) =>
-        !["export", "release", "proposal", "poses"].includes(job.kind) &&
+        !["export", "release", "proposal", "poses", "step"].includes(job.kind) &&
         !hidden.includes(job.id) &&
         (isActive(job) || followed.value.includes(job.id)),
     );
