@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from annotator.geometry.reconstruction.cameras import Camera
+from annotator.geometry.reconstruction.cameras import Camera, tracked
 from annotator.geometry.reconstruction.conventions import OUTLIERS, Reading, find_reading
 
 from ..errors import FormatError
@@ -30,6 +30,11 @@ class Frames(ABC):
     def photographed(self) -> np.ndarray:
         """The numbers of the frames that have a photo."""
         return np.arange(len(self.poses))
+
+    @property
+    def usable(self) -> np.ndarray:
+        """The numbers of those that have a photo and a real pose."""
+        return np.intersect1d(self.photographed, np.flatnonzero(tracked(self.poses)))
 
     def app_mesh(self) -> Surface | None:
         """The best mesh that the app has saved, in the world of the poses."""

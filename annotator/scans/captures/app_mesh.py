@@ -12,8 +12,9 @@ from annotator.geometry.reconstruction.cameras import tracked
 from annotator.geometry.reconstruction.depth_fit import shift_onto
 from annotator.geometry.reconstruction.overlap import DepthSample
 from annotator.geometry.registration.icp import shift_by
+from annotator.projects.jobs import Report
 
-from .texturing import NoPhoto, Report, textured
+from .texturing import NoPhoto, textured
 
 FRAMES, POINTS = 40, 3000  # how many of each are compared with the mesh
 ASTRAY = 0.015  # metres

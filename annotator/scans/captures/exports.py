@@ -14,7 +14,7 @@ from ..annotations import alignment_in
 from ..exports.multiscan import multiscan
 from ..models import Scan
 from ..photos.export import FrameWriter
-from ..photos.source import capture_of, reconciled_frames, usable_frames
+from ..photos.source import capture_of, reconciled_frames
 from ..privacy import private_faces
 
 
@@ -42,7 +42,7 @@ def with_captures(export: Export) -> Files:
 
 def _blanked_files(export: Export, scan: Scan, frames: Frames, private: np.ndarray) -> Files:
     """In the folder layout, even of a video. A frame with no pose cannot be blanked, so it is left out."""
-    state, numbers = export.state_of(scan), usable_frames(frames).tolist()
+    state, numbers = export.state_of(scan), frames.usable.tolist()
     if not numbers:
         raise FormatError(scan.export_id, "none of its frames has both a photo and a pose.")
     mesh = store.load_surface(scan.folder, with_textures=False).mesh.transformed(

@@ -1,7 +1,7 @@
 """Textures a mesh from a capture's photos."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +12,10 @@ from annotator.formats.captures.frames import Frames
 from annotator.formats.meshes.textures import Texture
 from annotator.formats.surface import Material, Surface
 from annotator.geometry import Mesh
-from annotator.geometry.reconstruction.cameras import Camera, key_frames, tracked
+from annotator.geometry.reconstruction.cameras import Camera, key_frames
+from annotator.projects.jobs import Report
 
 PHOTO_SPACING, MOST_PHOTOS = 0.1, 400  # metres between the frames that are used, and how many are
-Report = Callable[[float, str], None]
 
 
 class NoPhoto(Refused):
@@ -27,7 +27,7 @@ def textured(mesh: Mesh, frames: Frames, to_mesh: np.ndarray, report: Report) ->
     from annotator.geometry.reconstruction.atlas import Atlas  # OpenCV and SciPy are slow to import
     from annotator.geometry.reconstruction.view_selection import choose_views
 
-    numbers = np.intersect1d(np.flatnonzero(tracked(frames.poses)), frames.photographed)
+    numbers = frames.usable
     if not len(numbers):
         raise NoPhoto("none of its frames has both a photo and a usable pose.")
     numbers = numbers[key_frames(frames.poses[numbers], PHOTO_SPACING, MOST_PHOTOS)]

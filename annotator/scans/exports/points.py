@@ -25,9 +25,10 @@ from annotator.projects.exports import Export, Files, Format
 from annotator.projects.models import Project
 
 from .. import lineage
+from ..annotations import frame_in
 from ..clouds import ScanCloud
 from .classes import STATIC, Classes
-from .clouds import cloud_arrays, labelled_cloud
+from .clouds import cloud_arrays, labelled_cloud, private_points
 from .multiscan import Finished, finished_scans
 
 LEAST_VOLUME = 0.008  # m³, of an object's box
@@ -191,8 +192,10 @@ def points(export: Export) -> Files:
         source, mesh = ScanCloud.of(finished.scan), surface.mesh
         objects, parts = benchmark.tasks(finished, source, export)
         if source:
-            yield from labelled_cloud(export, finished, source)
-            cloud = cloud_arrays(export, finished, source)
+            state = export.state_of(finished.scan)
+            frame, is_private = frame_in(state), private_points(finished, source, state)
+            yield from labelled_cloud(finished, source, frame, is_private)
+            cloud = cloud_arrays(finished, source, frame, is_private)
         else:
             normals = mesh.vertex_normals() if surface.normals is None else surface.normals
             cloud = {"points": mesh.vertices, "normals": normals, "colors": surface.vertex_rgba()[:, :3]}

@@ -22,7 +22,7 @@ from annotator.projects.models import Job, User
 from annotator.projects.storage import read_file, write_file
 
 from ..models import Capture
-from .source import reconciled_frames, usable_frames
+from .source import reconciled_frames
 
 KIND = "photos"
 SPACING, MOST_PHOTOS = 0.03, 400  # metres along the camera's path
@@ -90,7 +90,7 @@ def _run(job: Job, report: jobs.Report) -> str:
 
 def _build(capture: Capture, report: jobs.Report, written: list[str]) -> Album:
     with reconciled_frames(capture) as frames:
-        usable = usable_frames(frames)
+        usable = frames.usable
         if not len(usable):
             raise Refused("None of its frames has both a photo and a pose.")
         numbers = usable[key_frames(frames.poses[usable], SPACING, MOST_PHOTOS)].tolist()

@@ -23,7 +23,7 @@ from annotator.projects.exports import Export, Files, Format
 from ..exports.multiscan import Finished, finished_scans
 from ..models import live_scans
 from ..privacy import private_faces
-from .source import capture_of, placed, reconciled_frames, scale_of, to_scan_from, usable_frames
+from .source import capture_of, placed, reconciled_frames, scale_of, to_scan_from
 
 USUAL_FRAMES = 300  # the most of a scan, unless the export says how far apart they are
 THREADS = 2
@@ -104,7 +104,7 @@ def _scan_files(
     export: Export, finished: Finished, frames: Frames, index: layout.CocoIndex, done: int
 ) -> Iterator[File]:
     scan, name, mesh = finished.scan, finished.scan.export_id, finished.surface.mesh
-    usable = usable_frames(frames)
+    usable = frames.usable
     if not len(usable):
         export.notices.append(f"{name} has no frame with both a photo and a pose.")
         return

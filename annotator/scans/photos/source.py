@@ -10,7 +10,7 @@ from django.contrib.auth.models import AbstractUser, AnonymousUser
 from annotator.core.access import Role, has_role
 from annotator.core.errors import Refused
 from annotator.formats.captures.frames import Frames
-from annotator.geometry.reconstruction.cameras import Camera, tracked
+from annotator.geometry.reconstruction.cameras import Camera
 from annotator.geometry.reconstruction.conventions import Disagreement
 
 from ..captures.store import open_frames
@@ -33,11 +33,6 @@ def reconciled_frames(capture: Capture) -> Iterator[Frames]:
         with suppress(Disagreement):  # it has given a scan, so it is taken as it came
             frames.reconcile()
         yield frames
-
-
-def usable_frames(frames: Frames) -> np.ndarray:
-    """The numbers of those that have a photo and a real pose."""
-    return np.intersect1d(frames.photographed, np.flatnonzero(tracked(frames.poses)))
 
 
 def scale_of(similarity: np.ndarray) -> float:
