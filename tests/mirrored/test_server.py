@@ -85,7 +85,7 @@ def test_plans(case):
             records["piece", pieces[order]] = {"step": str(step), "parts": ids, "order": order}
         for a, b in given["joins"]:
             records["join", uuid4()] = {"a": str(pieces[a]), "b": str(pieces[b])}
-    manual = Manual(page_list=[{"pdf": None, "index": 0, "width": 1, "height": 1}])
+    manual = Manual(page_list=[{"pdf": None, "index": 0, "width": 1, "height": 1}], transform=np.eye(4))
     tree, faults = Plan(manual, state_with(records, range(1, len(parts) + 1))).tree()
     assert sorted(map(spelt, tree if len(case["left"]) > 1 else [tree])) == case["left"]
     assert (not faults) == case["sound"]
