@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import cv2
+import lzfse
 import numpy as np
 import pytest
 
@@ -12,7 +13,7 @@ from annotator.formats.pages.discovery import File, find_manuals
 from annotator.geometry.mesh.triangles import transform_points
 from annotator.scans.captures.store import open_frames
 from annotator.scans.models import Capture
-from tests.harness.capture_layouts import LAYOUTS, nerfstudio, r3d, scanner_app, stray_scanner, tum
+from tests.harness.capture_layouts import LAYOUTS, nerfstudio, r3d, record3d, scanner_app, stray_scanner, tum
 from tests.harness.captures import RGBD, Y_UP, drawn_shots, real_shots
 from tests.harness.clouds import corner, ply
 from tests.harness.data import DATA, needs_data
@@ -79,6 +80,11 @@ def test_a_lens_s_distortion_is_taken_out():
 @pytest.mark.parametrize(
     ("write", "change", "cause"),
     [
+        (
+            record3d,
+            lambda files: files.update({"rgbd/0.depth": lzfse.compress(bytes(17 * 1024**2))}),
+            "0.depth: it unpacks to more than the limit of 16 MB",
+        ),
         (tum, lambda files: files.pop("groundtruth.txt"), "groundtruth.txt: it is missing"),
         (stray_scanner, lambda files: files.pop("rgb.mp4"), "rgb.mp4: it is missing"),
         (

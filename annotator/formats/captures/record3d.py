@@ -9,10 +9,12 @@ from annotator.geometry.reconstruction.lenses import pinhole
 
 from ..errors import FormatError
 from .frames import check_count
+from .lzfse_blocks import unpack
 from .pictures import Listing, PictureFrames
 from .tables import FROM_OPENGL, Y_UP, poses_from, read_struct
 
 ARCHIVE = ".r3d"
+MAX_FRAME_BYTES = 16 * 1024**2  # the largest depth frame, in single precision
 Side = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
 
 
@@ -71,9 +73,4 @@ class Record3DFrames(PictureFrames):
         return np.frombuffer(data, dtype).reshape(height, width)
 
     def _unpacked(self, file: str) -> bytes:
-        import lzfse
-
-        try:
-            return lzfse.decompress(self._bytes(file))
-        except lzfse.error as error:
-            raise FormatError(file, "it is cut short or damaged. Export it again.") from error
+        return unpack(file, self._bytes(file), MAX_FRAME_BYTES)
