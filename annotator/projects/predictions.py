@@ -61,6 +61,7 @@ class Scoring:
         return [row for row in rows if row.document.parent.split == self.split]
 
     def run(self) -> dict[str, Any]:
+        _use_export_ids(self.export.project, self.predictions)
         export, predicted = self.export, {*self.predictions.scans, *self.predictions.manuals}
         tables = [table for each in HOOKS.values() for table in each.score(self)]
         if not export.exported and export.left_out:
@@ -83,9 +84,16 @@ class PredictionHooks:
     score: Callable[[Scoring], list[Table]]
     # Each scan or manual of the project that has predictions, with them. It refuses those that do not fit.
     checked: Callable[[Project, Predictions], Iterable[tuple[Any, msgspec.Struct]]]
+    # Export ids, by the other names that some format gives.
+    other_names: Callable[[Project], dict[str, str]] = lambda project: {}
 
 
 HOOKS: dict[str, PredictionHooks] = {}  # by document kind
+
+
+def _use_export_ids(project: Project, predictions: Predictions) -> None:
+    for hooks in HOOKS.values():
+        predictions.take_names(hooks.other_names(project))
 
 
 def require_some(predictions: Predictions) -> Predictions:
@@ -96,6 +104,7 @@ def require_some(predictions: Predictions) -> Predictions:
 
 def keep(project: Project, predictions: Predictions, report: jobs.Report) -> dict[str, Any]:
     """They replace the earlier ones of each scan or manual. Nothing is kept unless all are sound."""
+    _use_export_ids(project, predictions)
     count, rows = len(predictions.scans) + len(predictions.manuals), []
     for is_sound in (False, True):
         for done, (row, prediction) in enumerate(

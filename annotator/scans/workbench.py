@@ -10,7 +10,7 @@ from .assist import tasks
 from .captures import exports as capture_exports
 from .captures import processing
 from .categories import rename
-from .exports import multiscan, points, scoring, simulators
+from .exports import multiscan, points, scannet, scoring, simulators
 from .imports import uploads
 from .photos import album
 from .photos import export as frames
@@ -23,7 +23,7 @@ WORKBENCH = Workbench(
     schema=ScanSchema(),
     procedure=ScanProcedure(),
     importing=ImportHooks(uploads.import_scans, uploads.clean_up),
-    predicting=PredictionHooks(scoring.score, scoring.checked),
+    predicting=PredictionHooks(scoring.score, scoring.checked, scannet.export_ids),
     formats=multiscan.FORMATS
     | capture_exports.FORMATS
     | simulators.FORMATS

@@ -110,6 +110,9 @@ def test_the_command_reads_scannets_layout(lab, exported, tmp_path):
     call_command("score", file, *options, stdout=out)
     assert ["cabinet", "0.500", "1.000", "1.000"] in [line.split() for line in out.getvalue().splitlines()]
     assert "ignored: 99." in out.getvalue()
+    file = file.rename(tmp_path / "scene0000_00.txt")  # as the `scannet` export names it
+    call_command("score", file, *options, stdout=(again := io.StringIO()))
+    assert again.getvalue() == out.getvalue()
     (tmp_path / "masks/0.txt").write_text("1\n0\n")
     with pytest.raises(CommandError, match=r"0\.txt: it must hold a 0 or a 1 for each"):
         call_command("score", file, *options)

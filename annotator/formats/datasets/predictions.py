@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -24,7 +24,7 @@ MAX_INSTANCES = 5000
 MAX_TREE_DEPTH = 200
 # A few bytes can stand for a whole scan or page, so what masks add up to is limited too.
 MAX_MASKED_POINTS, MAX_LAYERS = 40_000_000, 8
-SCAN_FILE = re.compile(r"(?:^|/)(scene_\d{5}_\d{2})\.(?:json|txt)\Z", re.IGNORECASE)
+SCAN_FILE = re.compile(r"(?:^|/)(scene(?:_\d{5}|\d{4})_\d{2})\.(?:json|txt)\Z", re.IGNORECASE)
 USUAL_TRAVEL = {"rotation": np.pi / 2, "translation": 0.3}
 Point = Annotated[int, msgspec.Meta(ge=0, lt=MAX_VERTICES)]
 
@@ -181,6 +181,13 @@ class Predictions:
                     raise FormatError(file, f"{sources[name]} has predictions for {name} already.")
                 sources[name] = file
         return found
+
+    def take_names(self, export_ids: Mapping[str, str]) -> None:
+        """Files that go by another name of their scan, such as ScanNet's, get its export id."""
+        for name in self.scans.keys() & export_ids.keys():
+            file = self.scans.pop(name)
+            if (other := self.scans.setdefault(export_ids[name], file)) != file:
+                raise FormatError(file, f"{other} has predictions for {export_ids[name]} already.")
 
     def of_scan(self, name: str, vertex_count: int, subsets: Sequence[np.ndarray] = ()) -> ScanPrediction:
         """A file of 0s and 1s may cover all the vertices, or one of the `subsets`: a bool for each vertex."""

@@ -9,6 +9,7 @@ from annotator.projects.exports import Export, Files
 from annotator.projects.models import Project
 
 from .. import lineage, store
+from ..models import Scan, live_scans
 from .classes import Classes
 from .multiscan import finished_scans
 
@@ -21,7 +22,7 @@ def scannet(export: Export) -> Files:
     splits, ids = {}, [("scanId", "exportId")]
     for each in finished_scans(export):
         scan, labels = each.scan, each.annotation.labels
-        name = f"scene{scene_numbers[scan.scene_id]:04d}_{scan.number:02d}"
+        name = _name(scan, scene_numbers)
         splits[name] = export.split_of(scan)
         written = ScanNetScan(each.near_origin().surface, each.annotation, other_names)
         folder, segments = folder_of(name, splits[name]), store.load_segments(scan.folder, SEGMENT_LEVEL)
@@ -40,6 +41,17 @@ def scannet(export: Export) -> Files:
         export.exported.append(scan.export_id)
     yield from write_splits(splits)
     yield "export_ids.csv", write_table(ids).encode()
+
+
+def export_ids(project: Project) -> dict[str, str]:
+    """By the names that this format gives the scans."""
+    scene_numbers = _scene_numbers(project)
+    scans = live_scans().filter(scene__project=project, document__original=None)
+    return {_name(scan, scene_numbers): scan.export_id for scan in scans}
+
+
+def _name(scan: Scan, scene_numbers: dict[int, int]) -> str:
+    return f"scene{scene_numbers[scan.scene_id]:04d}_{scan.number:02d}"
 
 
 def _scene_numbers(project: Project) -> dict[int, int]:
