@@ -2,6 +2,9 @@
 
 import type { Delete, Paint, Patch, Relabel, Set1 as SetOp } from "../api-types";
 
+/** The id of the records that a document has only one of. */
+export const ONLY = "00000000-0000-0000-0000-000000000000";
+
 export type Fields = Record<string, unknown>;
 /** start, count, start, count, ... in rising order */
 export type Runs = number[];

@@ -1,7 +1,5 @@
 import type { FrameRecord } from "../api-types";
-
-/** The id of the records that a scan has only one of. */
-export const ONLY = "00000000-0000-0000-0000-000000000000";
+import { UNITS } from "../ui/format";
 
 /** The rows are the stored directions that become X, Y and Z. */
 const ROTATIONS: Record<Up, number[]> = {
@@ -15,13 +13,6 @@ const ROTATIONS: Record<Up, number[]> = {
 
 export type Up = FrameRecord["up"];
 export const UPS = Object.keys(ROTATIONS) as Up[];
-export const UNITS: [metres: number, name: string][] = [
-  [1, "metres"],
-  [0.01, "centimetres"],
-  [0.001, "millimetres"],
-  [0.0254, "inches"],
-  [0.3048, "feet"],
-];
 
 /** From stored coordinates to metres with Z up, as a 4x4 matrix by columns. */
 export function frameMatrix({ up, metres_per_unit }: FrameRecord): number[] {

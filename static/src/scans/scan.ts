@@ -3,9 +3,9 @@ import type { FrameRecord, LabelRecord } from "../api-types";
 import { context } from "../context";
 import type { OpenDocument } from "../document/connection";
 import type { Fields, Op, Runs } from "../document/patch";
+import { ONLY } from "../document/patch";
 import type { Surface } from "../viewport/surface";
 import { Extents } from "./extents";
-import { ONLY } from "./frame";
 import { FACES, family, type Label, Labels, PRIVATE, PRIVATE_MARK } from "./labels";
 
 /** An open scan's document, read as labels on a surface. */

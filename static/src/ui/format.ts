@@ -13,3 +13,11 @@ export function counted(count: number, noun: string): string {
 export function when(iso: string): string {
   return new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
+
+export const UNITS: [metres: number, name: string][] = [
+  [1, "metres"],
+  [0.01, "centimetres"],
+  [0.001, "millimetres"],
+  [0.0254, "inches"],
+  [0.3048, "feet"],
+];

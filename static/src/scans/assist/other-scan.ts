@@ -2,6 +2,7 @@ import { effect, signal, untracked } from "@preact/signals";
 import { Matrix4 } from "three";
 import { api } from "../../api";
 import type { FrameRecord } from "../../api-types";
+import { ONLY } from "../../document/patch";
 import { DocumentState } from "../../document/state";
 import { toastError } from "../../ui/toasts";
 import { Input } from "../../viewport/input";
@@ -12,7 +13,7 @@ import { Surface } from "../../viewport/surface";
 import type { MeshData } from "../../viewport/triangles";
 import { Viewport } from "../../viewport/viewport";
 import { fetchArrays, loadTextures } from "../files";
-import { frameMatrix, ONLY } from "../frame";
+import { frameMatrix } from "../frame";
 import { FACES, family, type Label } from "../labels";
 import type { Workspace } from "../workspace";
 

@@ -3,12 +3,13 @@
 import { Vector3 } from "three";
 import type { FrameRecord } from "../../api-types";
 import { context } from "../../context";
+import { ONLY } from "../../document/patch";
 import type { TeamState } from "../../team/team-state";
 import { CommandButton, Dialog, Meter, Select } from "../../ui/controls";
-import { percent } from "../../ui/format";
+import { percent, UNITS } from "../../ui/format";
 import { SaveStatus } from "../../ui/saving";
 import { WorkspaceBar } from "../../ui/workspace-bar";
-import { describeFrame, ONLY, UNITS, UPS } from "../frame";
+import { describeFrame, UPS } from "../frame";
 import type { Tab, TabbedPanel } from "../tab";
 import type { Workspace } from "../workspace";
 import { FinerButton, FinerDialog } from "./finer";
