@@ -16,6 +16,7 @@ class Node:
     parent: int | None = None
     joint: Joint | None = None  # in the surface's frame
     is_object: bool = False  # the format says so; otherwise the tree's shape decides
+    has_other_motion: bool = False  # which no `Joint` can hold, such as a ball joint's
 
 
 @dataclass

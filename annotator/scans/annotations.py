@@ -107,6 +107,9 @@ def annotation_ops(
             ops.append(Set("box", ids[i], plain(label.box) | {"stamp": stamp}))
         if label.joint:
             ops.append(Set("joint", ids[i], plain(label.joint) | {"stamp": int(stamps[i])}))
+        for kind, typed in (("physics", label.physics), ("inside", label.inside)):
+            if fields := msgspec.to_builtins(typed):
+                ops.append(Set(kind, ids[i], fields))
         ops += _source_ops(ids[i], label.source)
     painted = places_of(annotation.face_labels, annotation.face_labels >= 0)
     ops += [Paint(FACES, ids[i], to_runs(faces)) for i, faces in painted.items()]

@@ -25,6 +25,7 @@ from tests.harness.exports import export
 from tests.harness.furniture import multiscan_files, sideboard, turn
 from tests.harness.meshes import bundle_of, cuboid, ply_bytes
 from tests.harness.proposals import accept, propose
+from tests.harness.server import label_names
 from tests.harness.simulators import save
 from tests.harness.textured import RED, photo
 
@@ -124,7 +125,19 @@ def test_an_export_comes_back_as_one_scan_with_its_labels_boxes_and_joints(lab, 
         made.labels[3].joint, axis=-made.labels[3].joint.axis, limits=(-1.5, 0), closed_at="upper"
     )
     mesh, annotation = made.build(turn(0.6, origin=(691_003, 5_335_002, 0)))
-    lab.admin.import_scan(multiscan_files(mesh, annotation))
+    first = lab.admin.import_scan(multiscan_files(mesh, annotation))
+    ids = {name: key for key, name in label_names(lab.admin.snapshot(first)).items()}
+    typed = {
+        "physics": ("Kühl_schrank-2.1", {"mass": 31.5}),
+        "inside": (annotation.full_name(3), {"shelves": 2}),
+    }
+    lab.admin.edit(
+        first,
+        *(
+            {"op": "set", "kind": kind, "id": ids[name], "fields": fields}
+            for kind, (name, fields) in typed.items()
+        ),
+    )
     files = export(lab.admin, format_)
     job = lab.outsider.upload(files)
     assert (job["message"], job["result"]["notices"]) == ("Imported 1 scan.", [])
@@ -144,7 +157,8 @@ def test_an_export_comes_back_as_one_scan_with_its_labels_boxes_and_joints(lab, 
                 places(mesh, annotation, name, getattr(old.joint, end)),
             )
     whole = new.labels[by_name(new)["Kühl_schrank-2.1"]]
-    assert whole.mobility == "fixed"
+    assert (whole.mobility, whole.physics.mass) == ("fixed", 31.5)
+    assert new.labels[by_name(new)[annotation.full_name(3)]].inside.shelves == 2
     assert_same_places(whole.box.corners(), annotation.labels[0].box.corners())
 
 
@@ -203,6 +217,32 @@ def test_an_mjcf_model_moves_as_mujoco_has_it(tmp_path):
         places(scan.surface.mesh, scan.annotation, "oven.1:door.1", scan.annotation.labels[1].joint.opened),
         leaf,
     )
+
+
+BALL_USDA = """#usda 1.0
+def Cube "lamp" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {}
+def Cube "shade" (prepend apiSchemas = ["PhysicsRigidBodyAPI"]) {}
+def PhysicsSphericalJoint "ball" {
+  rel physics:body0 = </lamp>
+  rel physics:body1 = </shade>
+}"""
+BALL_MJCF = """<mujoco><worldbody><body name="lamp"><freejoint/><geom size=".1"/>
+  <body name="shade"><joint type="ball"/><geom size=".2"/></body></body></worldbody></mujoco>"""
+BALL_URDF = """<robot name="lamp">
+  <link name="foot"><visual><geometry><sphere radius=".1"/></geometry></visual></link>
+  <link name="shade"><visual><geometry><sphere radius=".2"/></geometry></visual></link>
+  <joint name="a" type="planar"><parent link="foot"/><child link="shade"/></joint></robot>"""
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [("a.usda", BALL_USDA), ("a.xml", BALL_MJCF), ("a.urdf", BALL_URDF)],
+    ids=["usd", "mjcf", "urdf"],
+)
+def test_motion_that_is_no_hinge_or_slide_is_named(file, text):
+    scan = read_scan({file: text.encode()})
+    assert not any(label.joint for label in scan.annotation.labels)
+    assert [each.partition("is left out: ")[2] for each in scan.surface.notices] == ["shade."]
 
 
 def test_a_usdz_of_several_layers_keeps_its_texture_and_proposes_its_names(lab, tmp_path):

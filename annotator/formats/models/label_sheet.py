@@ -11,7 +11,7 @@ from annotator.geometry import Box, Joint
 from annotator.geometry.articulation.contacts import chain
 from annotator.geometry.mesh.frames import Up
 
-from ..annotation import Annotation
+from ..annotation import Annotation, InsideChoices, Physics
 from ..datasets.multiscan import label_ids
 from ..details_json import KEY, details_from_json, details_to_json
 from ..errors import FormatError
@@ -29,6 +29,8 @@ class Entry(msgspec.Struct, omit_defaults=True, rename="camel"):
     mobility: str | None = None
     box: Box | None = None
     joint: Joint | None = None
+    physics: Physics | None = None  # these two hold only what someone typed
+    inside: InsideChoices | None = None
 
 
 class Sheet(msgspec.Struct, omit_defaults=True, rename="camel"):
@@ -48,7 +50,10 @@ def sheet_json(
     for i in sorted({*painted, *map(annotation.owner, painted)}):
         label, ids = annotation.labels[i], (int(object_ids[i]), int(part_ids[i]))
         base = None if label.base is None else name(label.base)
-        entries.append(Entry(name(i), *ids, links.get(i), base, label.mobility, label.box, label.joint))
+        entry = Entry(name(i), *ids, links.get(i), base, label.mobility, label.box, label.joint)
+        entry.physics = label.physics if msgspec.to_builtins(label.physics) else None
+        entry.inside = label.inside if msgspec.to_builtins(label.inside) else None
+        entries.append(entry)
     sheet = Sheet(entries, up, metres_per_unit, details_to_json(annotation))
     return msgspec.to_builtins(sheet, enc_hook=lambda array: array.tolist())
 
@@ -74,6 +79,7 @@ def completed(
         own, base = index[entry.name], index.get(entry.base or "")
         label = labels[own]
         label.mobility, label.box = entry.mobility, entry.box and entry.box.transformed(frame)
+        label.physics, label.inside = entry.physics or Physics(), entry.inside or InsideChoices()
         bases = (
             {i: each.base for i, each in enumerate(labels) if each.base is not None}
             if base is not None

@@ -106,7 +106,8 @@ def _node(model: Any, data: Any, number: int) -> Node:
         int(mujoco.mjtJoint.mjJNT_HINGE): "rotation",
         int(mujoco.mjtJoint.mjJNT_SLIDE): "translation",
     }
-    for i in range(body.jntadr[0], body.jntadr[0] + body.jntnum[0]):
+    joints = range(body.jntadr[0], body.jntadr[0] + body.jntnum[0])
+    for i in joints:
         if kind := kinds.get(int(model.jnt_type[i])):
             state, is_limited = float(model.qpos0[model.jnt_qposadr[i]]), bool(model.jnt_limited[i])
             lower, upper = model.jnt_range[i].tolist() if is_limited else (state, state + 2 * np.pi)
@@ -115,6 +116,8 @@ def _node(model: Any, data: Any, number: int) -> Node:
                 origin, axis = data.xanchor[i].copy(), data.xaxis[i].copy()
                 node.joint = Joint(kind, origin, axis, limits, state, continuous=not is_limited)
                 break
+    held = sum(model.jnt_type[i] != mujoco.mjtJoint.mjJNT_FREE for i in joints)
+    node.has_other_motion = bool(held > bool(node.joint))
     return node
 
 

@@ -61,6 +61,11 @@ def node_labels(tree: NodeTree, mesh: Mesh, name: str, notices: list[str]) -> An
             notices.append(f"The joint of {own.name} is left out: {fault}.")
         elif node.joint:
             own.joint = node.joint
+    if others := [nodes[i].name[:80] for i in sorted(holds_faces) if nodes[i].has_other_motion]:
+        notices.append(
+            "A part can have one hinge, or one slide with limits. The other motion of these is left out: "
+            f"{', '.join(others[:20])}{', and more' * (len(others) > 20)}."
+        )
     of_node = np.array([label_of.get(i, -1) for i in range(len(nodes))], np.int32)
     annotation = Annotation(labels.labels, of_node[tree.of_face])
     for i, own in enumerate(annotation.labels):

@@ -24,6 +24,7 @@ from .shapes import needed_asset, primitive
 
 GENERIC_NAMES = ("scene", "model", "mobility", "robot")  # of files
 MOVING = ("revolute", "continuous", "prismatic")
+OTHER_MOTION = ("planar", "spherical")  # a floating link is merely loose
 
 
 def read_urdfs(bundle: Bundle, files: list[str], states: Mapping[str, float]) -> Surface:
@@ -78,7 +79,9 @@ class _Reader:
                 place = matrix @ _origin(element)
                 joint = _joint(element, place, self.states.get(child))
                 motion = np.eye(4) if joint is None else np.linalg.inv(joint.motion(0))
-                pending.append((child, Node(child, len(self.nodes), joint), motion @ place))
+                is_other = element.get("type") in OTHER_MOTION
+                below = Node(child, len(self.nodes), joint, has_other_motion=is_other)
+                pending.append((child, below, motion @ place))
             self.nodes.append(node)
         if len(self.nodes) - first < len(links):
             raise FormatError(file, "its links do not form a tree.")
@@ -132,7 +135,6 @@ def _origin(parent: Element) -> np.ndarray:
 
 
 def _joint(element: Element, place: np.ndarray, state: float | None) -> Joint | None:
-    """A planar or a floating joint counts as fixed."""
     kind = element.get("type")
     if kind not in MOVING:
         return None

@@ -103,6 +103,7 @@ class _Reader:
             self.nodes[moving].parent = base
         kind = KINDS.get(prim.GetTypeName())
         if kind is None:
+            self.nodes[moving].has_other_motion |= prim.GetTypeName() != "PhysicsFixedJoint"
             return
         origins, turns = [], []
         for i, path in enumerate(paths):
@@ -123,6 +124,7 @@ class _Reader:
         elif is_limited:
             state = (origins[1] - origins[0]) @ axis
         else:
+            self.nodes[moving].has_other_motion = True
             return
         limits = float(min(lower, state)), float(max(upper, state))
         self.nodes[moving].joint = Joint(
