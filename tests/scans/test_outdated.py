@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from unittest.mock import Mock
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from annotator.documents.runs import to_runs
 from annotator.geometry.articulation.panels import Setting
 from annotator.geometry.articulation.sweeps import find_hits
+from annotator.scans.assist import carried_labels
 from tests.harness.exports import export
 from tests.harness.furniture import Furniture, multiscan_files, painting_ops
 from tests.harness.kitchens import coarse_files, coarse_kitchen, iou
@@ -142,7 +144,8 @@ def test_a_proposal_tells_which_of_its_scans_have_changed(lab, painted):
     assert changes() == [{"scan": painted["id"], "patches": []}]
 
 
-def test_walls_repeats_and_predictions_take_the_scenes_identities(lab):
+def test_walls_repeats_and_predictions_take_the_scenes_identities(lab, monkeypatch):
+    monkeypatch.setattr(carried_labels, "align", aligning := Mock(wraps=carried_labels.align))
     first, second = (lab.admin.import_scan(coarse_files(rescan, not rescan)) for rescan in (False, True))
     (mesh, names, _), ids = coarse_kitchen(rescan=True), ids_of(lab.annotator, first)
     repaint(lab.annotator, second, names == "chair.2", ids["chair.2"])
@@ -165,3 +168,14 @@ def test_walls_repeats_and_predictions_take_the_scenes_identities(lab):
     assert ids_of(lab.annotator, second) == ids
     for name in ("wall.1", "wall.2", "wall.3", "wall.4", "chair.1", "chair.3", "wall_cabinet.2:door.2"):
         assert iou(mesh, now == name, names == name) > 0.6, name
+    assert aligning.call_count == 1
+
+    # Once two chairs trade names in the first scan, what was carried over before no longer holds.
+    before = lab.annotator.face_names(first)
+    for old, new in (("chair.1", "chair.3"), ("chair.3", "chair.1")):
+        repaint(lab.annotator, first, before == old, ids[new])
+    lab.annotator.edit(second, paint(None, *to_runs(np.flatnonzero(np.isin(now, ("chair.1", "chair.3"))))))
+    accept(
+        lab.annotator, second, propose(lab.annotator, second, task="repeats", label=ids["chair.2"])["items"]
+    )
+    assert iou(mesh, lab.annotator.face_names(second) == "chair.3", names == "chair.1") > 0.6

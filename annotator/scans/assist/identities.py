@@ -11,12 +11,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from annotator.documents.patch import Set
-from annotator.geometry.mesh.triangles import transform_points
-from annotator.geometry.registration.alignment import align
-from annotator.geometry.registration.transfer import carry
 
-from ..annotations import alignment_in
 from ..models import Scan
+from .carried_labels import carried_labels
 from .proposal import ProposedItem, ScanSnapshot
 
 LEAST_OVERLAP = 0.3  # of the smaller of a proposed thing and a known one, if they are of one category
@@ -109,7 +106,7 @@ class Identities:
         for source, members in self._painted_in(label):
             if source.scan.pk not in self._carried:
                 self.report(f"Comparing with {source.scan.name}")
-                self._carried[source.scan.pk] = _carried_labels(source, self.snapshot)
+                self._carried[source.scan.pk] = carried_labels(source, self.snapshot)
             if (carried := self._carried[source.scan.pk]) is not None:
                 return np.isin(carried, members)
         return None
@@ -124,20 +121,3 @@ class Identities:
             members = [index + 1 for index in source.annotation.members(source.ids.index(key))]
             if source.painted[members].any():
                 yield source, members
-
-
-def _carried_labels(source: ScanSnapshot, target: ScanSnapshot) -> np.ndarray | None:
-    """The source's label for each face of the target."""
-    stored, pairs = alignment_in(target.state), None
-    try:
-        if stored.reference == source.scan.export_id and stored.to_reference is not None:
-            # Someone has accepted this alignment, and may have had to pick it by hand.
-            points = target.sampled.sparse.few(20).points
-            to_source = source.frame.matrix() @ stored.to_reference @ target.to_stored
-            pairs = np.stack([transform_points(to_source, points), points], axis=1)
-        fit = align(source.sampled, target.sampled, pairs)
-    except ValueError:  # one of the two has too little surface to align
-        return None
-    if not fit.same_room and pairs is None:
-        return None
-    return carry(source.sampled, target.sampled, fit.matrix, source.relations).labels

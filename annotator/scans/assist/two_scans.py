@@ -17,6 +17,7 @@ from annotator.projects.definitions import Definitions
 from annotator.projects.jobs import Report
 
 from ..annotations import alignment_in, alignment_op
+from . import carried_labels
 from .carried_details import carried_statements, carried_values
 from .proposal import Overlay, Proposal, ProposedItem, ScanSnapshot, Standing, corners_of
 
@@ -41,6 +42,8 @@ def rescan(target: ScanSnapshot, source: ScanSnapshot, pairs: np.ndarray | None,
         source.sampled, target.sampled, fit.matrix, source.relations,
         lambda share: report(0.45 + 0.5 * share, "Following each object"),
     )  # fmt: skip
+    if fit.same_room:
+        carried_labels.keep(source, target, fit.matrix, transfer.labels)
     objects = [label for label in transfer.fates if label not in source.relations.owners]
     # Debris belongs to one scan, not to the room.
     objects = [
