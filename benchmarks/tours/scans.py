@@ -23,6 +23,7 @@ def scans(tour: Tour, browser: Browser) -> None:
     tour.command("import a scan", "import", write(files, tour.scratch / "scan"), project=f"{tour.name} 2")
     scan = tour.admin.get(f"scans/{tour.upload('import a scan', files)['result']['scans'][0]}/")
     _tools(tour, scan, annotation.face_labels)
+    _details(tour, scan)
     tour.review("a scan", scan)
     tour.admin.edit(scan, label("new"), paint("new", 0, 10))
     tour.get("a scan, checks again after an edit", f"documents/{scan['document']}/checks/")
@@ -81,6 +82,15 @@ def _tools(tour: Tour, scan: Json, face_labels: np.ndarray) -> None:
     )
 
 
+def _details(tour: Tour, scan: Json) -> None:
+    tour.admin.post(f"{tour.path}/fields/", {"name": "fragile", "type": "flag"})
+    tour.admin.post(f"{tour.path}/relation-kinds/", {"name": "stands on"})
+    labels = label_names(tour.admin.get(f"documents/{scan['document']}/"))
+    ops = [{"op": "set", "kind": "attributes", "id": key, "fields": {"fragile": True}} for key in labels]
+    tour.patch("fill in a field for all labels", scan, ops=ops)
+    tour.get("suggest what stands on what", f"scans/{scan['id']}/suggest-relations/")
+
+
 def _page(tour: Tour, browser: Browser, scan: Json) -> None:
     page = tour.open("open a scan", browser, f"/scans/{scan['id']}/")
     for what, key in (
@@ -98,6 +108,11 @@ def _page(tour: Tour, browser: Browser, scan: Json) -> None:
 
 def captures(tour: Tour, browser: Browser) -> None:
     tour.command("import a capture", "import", write(capture_files(tour.times), tour.scratch))
+    (scan,) = tour.admin.get(f"scans/?project={tour.project['id']}")["results"]
+    photos = f"scans/{scan['id']}/photos/"
+    tour.job("prepare a capture's photos", photos)
+    best = tour.get("the best photos of a spot", f"{photos}?face={scan['face_count'] // 2}")["photos"]
+    tour.get("the faces in a photo", f"{photos}{best[0]['frame']}/faces/")
     tour.export("multiscan-raw")
     tour.export("frames")
 

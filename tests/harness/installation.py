@@ -11,12 +11,17 @@ import tempfile
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
-from uuid import uuid4
+from uuid import UUID, uuid4
 
+import numpy as np
+
+from annotator.geometry.mesh.surface_sampling import sample
+
+from .clouds import las
 from .data import ROOT
-from .manuals import stool
+from .manuals import records_in, stool
 from .meshes import cuboid, join, ply_bytes
-from .ops import label, mark_private, paint, set_joint
+from .ops import change, description, label, mark_private, paint, relation, set_joint
 from .server import Client, Server
 
 STORED = ROOT / "tests/hosting/stored"
@@ -50,6 +55,7 @@ def fill(server):
     assert release["status"] == "done", release
     student.edit(scan, paint(None, 0, 4))
     fill_team_project(server, admin)
+    fill_detailed_project(admin)
     return admin
 
 
@@ -88,10 +94,52 @@ def fill_team_project(server, admin):
     first.edit(returned, *mark_private(0, 10))
 
 
+def fill_detailed_project(admin):
+    """Details, typed physics, finer triangles, a renaming, a cloud, and a manual's size and fittings."""
+    project = admin.post("projects/", {"name": "Details"})
+    pages = f"projects/{project['id']}"
+    admin.post(f"{pages}/fields/", {"name": "Material", "type": "choice", "choices": [{"name": "Wood"}]})
+    admin.post(f"{pages}/relation-kinds/", {"name": "hangs on"})
+    admin.call("PATCH", f"{pages}/", {"has_descriptions": True})
+    scan = admin.import_scan(project, CABINET)
+    annotate(admin, scan)
+    details = change("cabinet", "attributes", material="wood"), relation("door", "hangs_on", "cabinet")
+    typed = change("cabinet", "physics", mass=30), change("door", "inside", shelves=2)
+    admin.edit(scan, *details, description("Open it", "door"), *typed)
+    renaming = {"old": "cabinet", "new": "locker"}
+    for path, body in (
+        (f"scans/{scan['id']}/refinement/", {"edge": 0.2}),
+        (f"{pages}/rename-category/", renaming),
+    ):
+        assert admin.finished(admin.post(path, body))["status"] == "done"
+
+    points = sample(MESH, 3000)[0]
+    cloud = admin.import_scan(
+        project, {"cloud.laz": las(points, np.zeros(points.shape, "u1"), compress=True)}
+    )
+    admin.edit(cloud, label("crate"), paint("crate", 0, 100))
+
+    manual = admin.get(f"manuals/{admin.upload(project, stool(True))['result']['manuals'][0]}/")
+    snapshot = admin.get(f"documents/{manual['document']}/")
+    (step, _), parts = ([each["id"] for each in records_in(snapshot, kind)] for kind in ("step", "part"))
+    dowel = {"step": step, "a": parts[3], "b": parts[1], "kind": "dowel", "count": 2, "order": 0}
+    ops = [
+        change("size", "size", metres_per_unit=2) | {"id": str(UUID(int=0))},
+        change("dowel", "fitting") | {"fields": dowel | {"places": [(-0.2, -0.1, 0)]}},
+        change("cover", "skip", page=0, box=[0, 0, 50, 50]),
+    ]
+    patch = {"id": str(uuid4()), "base": snapshot["revision"], "ops": ops}
+    admin.post(f"documents/{manual['document']}/patches/", patch)
+
+
 def account(admin):
     """Answers by address, with files as their digests."""
     projects = admin.get("projects/")["results"]
-    paths = [f"projects/{it['id']}/{what}" for it in projects for what in ("", "members/", "vocabulary/")]
+    paths = [
+        f"projects/{it['id']}/{what}"
+        for it in projects
+        for what in ("", "members/", "vocabulary/", "definitions/")
+    ]
     files = [f"jobs/{job['id']}/download/" for job in admin.get("jobs/?kind=release")["results"]]
     for work in (*admin.get("work/")["results"], *admin.get("work/?view=copies")["results"]):
         document = f"documents/{work['id']}/"
