@@ -80,7 +80,7 @@ def test_steps_build_the_tree_and_point_out_faults(manual_of):
     assert [step["box"][1] < 100 for step in desk.records("step")] == [True, False]
     for name in ("1", "3"):
         desk.button(f"Add {name}").click()
-    expect(desk.page.get_by_text("Never used: part 0, part 2.")).to_be_visible()
+    expect(desk.page.get_by_text("Parts in no step yet: 0, 2.")).to_be_visible()
     desk.press("ArrowRight")
     for name in ("1,3", "0"):
         desk.button(f"Add {name}").click()

@@ -70,6 +70,9 @@ def _page_boxes(drawing: np.ndarray) -> list[Box]:
             # A tool that reaches into the next row is cut off there. Furniture is not.
             next_row = numbers[rows > rows[i], 1].min(initial=height + MARGIN) - MARGIN
             high[1] = min(high[1], max(next_row, highs[own & is_large, 1].max(initial=0) + MARGIN))
+            # Likewise above, where a number stands beside the foot of the row before.
+            last_row = highs[np.isin(owners, np.flatnonzero(rows < rows[i])) & is_large, 1].max(initial=0)
+            low[1] = max(low[1], min(last_row, lows[own & is_large, 1].min(initial=last_row) - MARGIN))
             if (high - low).min() > 3 * slack:
                 left, top, right, bottom = np.clip([*low, *high], 0, (width, height) * 2).tolist()
                 boxes.append((left, top, right, bottom))

@@ -3,6 +3,7 @@
 import { Check, ListOrdered, Plus, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { CommandButton, Empty, IconButton, keepFocus, Select } from "../../ui/controls";
+import { useInView } from "../../ui/scrolling";
 import { css, type Rgb } from "../../viewport/palette";
 import type { Commands } from "../commands";
 import type { Manual } from "../manual";
@@ -21,8 +22,9 @@ interface ListRowProps {
 }
 
 export function ListRow({ name, color, note, warning, isCurrent, onClick, children }: ListRowProps) {
+  const row = useInView<HTMLLIElement>(Boolean(isCurrent));
   return (
-    <li class="row" data-name={name}>
+    <li class="row" data-name={name} ref={row}>
       <button
         type="button"
         class="row-name"

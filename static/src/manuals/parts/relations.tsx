@@ -90,6 +90,10 @@ export function relationsOf({ manual, model, suggested }: Workspace) {
     hovered,
     Panel: () => (
       <Section title="Relations" actions={<CommandButtons commands={[commands.connect, commands.twin]} />}>
+        {!suggested.areKnown && <p class="muted">Looking for relations…</p>}
+        {open().length > 0 && (
+          <CommandButton command={commands.accept} text={`Confirm ${counted(open().length, "suggestion")}`} />
+        )}
         <Graph
           name="Relations between parts"
           nodes={manual.parts.value.filter((part) => part.faces)}
@@ -103,10 +107,6 @@ export function relationsOf({ manual, model, suggested }: Workspace) {
         </p>
         {suggested.pairs("mirrored").length > 0 && (
           <p class="muted">Alike only in a mirror: {suggested.pairs("mirrored").map(named).join("; ")}.</p>
-        )}
-        {!suggested.areKnown && <p class="muted">Looking for relations…</p>}
-        {open().length > 0 && (
-          <CommandButton command={commands.accept} text={`Confirm ${counted(open().length, "suggestion")}`} />
         )}
       </Section>
     ),

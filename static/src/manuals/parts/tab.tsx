@@ -70,7 +70,7 @@ export function partsTab(workspace: Workspace): Tab {
       <>
         <div class="sections">
           <Section title="Parts" actions={<CommandButtons commands={making} />}>
-            <ul>
+            <ul class="short-list">
               {parts.value.map((part) => (
                 <ListRow
                   key={part.id}
@@ -85,8 +85,8 @@ export function partsTab(workspace: Workspace): Tab {
               ))}
             </ul>
           </Section>
-          <relations.Panel />
           <SizePanel />
+          <relations.Panel />
         </div>
         <reshaping.Panel />
         {selected.length > 0 && (

@@ -2,10 +2,11 @@
 
 import type { Op } from "../../document/patch";
 import { counted } from "../../ui/format";
-import type { Manual } from "../manual";
+import { type Manual, PAGES } from "../manual";
 import { type Part, type Piece, type Step, shapeOf } from "../plan";
 import { add, links, nextOrder, pixelsOf, type Row, remove, set, strokesOf } from "../records";
-import { type Place, skipping } from "./offers";
+import { skipping } from "./offers";
+import { stepBefore } from "./reading-order";
 
 function between(before?: { order: number }, after?: { order: number }): number {
   return before && after
@@ -15,20 +16,11 @@ function between(before?: { order: number }, after?: { order: number }): number 
       : (after?.order ?? 1) - 1;
 }
 
-/** The last of the steps that comes before a place in reading order. */
-export function stepBefore<T extends Place>(steps: T[], { page, box }: Place): T | undefined {
-  return steps.findLast(
-    ({ page: its, box: [left, top, , bottom] }) =>
-      its < page ||
-      (its === page && ((top + bottom) / 2 < box[1] || (top < (box[1] + box[3]) / 2 && left <= box[0]))),
-  );
-}
-
 /** Each takes its place in reading order. */
 export function createSteps(manual: Manual, added: Omit<Row<"step">, "order">[]): Op[] {
   const steps: Row<"step">[] = [...manual.steps];
   return added.map(({ id, page, box }) => {
-    const before = stepBefore(steps, { page, box });
+    const before = stepBefore(PAGES, steps, { page, box });
     const place = before ? steps.indexOf(before) : -1;
     const fields = { page, box, order: between(steps[place], steps[place + 1]) };
     steps.splice(place + 1, 0, { id, ...fields });

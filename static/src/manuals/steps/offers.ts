@@ -2,12 +2,8 @@ import { signal } from "@preact/signals";
 import { api } from "../../api";
 import type { Op } from "../../document/patch";
 import { type Manual, PAGES, PATH } from "../manual";
-import { add, type Box, inBox } from "../records";
-
-export interface Place {
-  page: number;
-  box: Box;
-}
+import { add, inBox } from "../records";
+import { type Place, ReadingOrder } from "./reading-order";
 
 function holds(place: Place, { page, box: [left, top, right, bottom] }: Place): boolean {
   return page === place.page && inBox(place.box, (left + right) / 2, (top + bottom) / 2);
@@ -20,11 +16,17 @@ export function skipping({ page, box }: Place): Op {
 
 /** The boxes around the numbered drawings, and which of them may still be steps that join parts. */
 export class StepOffers {
+  /** The page that is being searched for numbers, counted from 1; 0 if none is. */
+  readonly reading = signal(0);
   private readonly found = signal<Place[]>([]);
   /** Those in which the server saw nothing new. */
   private readonly passed = signal<Place[]>([]);
 
   constructor(private readonly manual: Manual) {}
+
+  get order(): ReadingOrder {
+    return new ReadingOrder(PAGES, [...this.manual.steps, ...this.found.value]);
+  }
 
   get unmarked(): Place[] {
     return this.found.value.filter((place) => !this.manual.steps.some((step) => holds(place, step)));
@@ -46,13 +48,23 @@ export class StepOffers {
   }
 
   clear(): void {
-    [this.found.value, this.passed.value] = [[], []];
+    [this.found.value, this.passed.value, this.reading.value] = [[], [], 0];
   }
 
-  async find(): Promise<void> {
+  /** Whether it got through all pages, without being cleared meanwhile. */
+  async find(): Promise<boolean> {
     const found: Place[] = [];
-    for (const page of PAGES.keys())
-      found.push(...(await api("GET", `${PATH}pages/${page}/steps/`)).boxes.map((box) => ({ page, box })));
-    [this.found.value, this.passed.value] = [found, []];
+    try {
+      for (const page of PAGES.keys()) {
+        this.reading.value = page + 1;
+        const { boxes } = await api("GET", `${PATH}pages/${page}/steps/`);
+        if (!this.reading.value) return false;
+        found.push(...boxes.map((box) => ({ page, box })));
+      }
+    } finally {
+      this.reading.value = 0;
+    }
+    [this.found.value, this.passed.value] = [new ReadingOrder(PAGES, found).sorted(found), []];
+    return true;
   }
 }

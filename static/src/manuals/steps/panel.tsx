@@ -1,6 +1,5 @@
 import * as icons from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { CommandButton, CommandButtons, IconButton, Select } from "../../ui/controls";
 import { counted } from "../../ui/format";
 import type { Command } from "../../ui/shortcuts";
@@ -93,10 +92,6 @@ export function StepsSidebar({ workspace, changing, play, addFitting, Proposed }
   const { manual, page, proposer } = workspace;
   const { steps } = manual;
   const current = proposer.choosesPieces ? undefined : manual.step;
-  const list = useRef<HTMLUListElement>(null);
-  useLayoutEffect(() => {
-    list.current?.querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
-  }, [manual.step?.id]);
   const { roots, unused } = manual.plan.value;
   return (
     <div class="sections">
@@ -106,7 +101,7 @@ export function StepsSidebar({ workspace, changing, play, addFitting, Proposed }
             Press G to have the steps proposed, or drag a box around a step that joins parts.
           </p>
         )}
-        <ul class="step-list" ref={list}>
+        <ul class="short-list">
           {steps.map((step) => (
             <ListRow
               key={step.id}
@@ -128,7 +123,7 @@ export function StepsSidebar({ workspace, changing, play, addFitting, Proposed }
       <Section title="Assembly tree" actions={<CommandButton command={play} />}>
         <Tree roots={roots} current={current} onPick={({ id }) => (manual.stepId.value = id)} />
         {steps.length > 0 && unused.length > 0 && (
-          <p class="notice">Never used: {unused.map((part) => `part ${part.label}`).join(", ")}.</p>
+          <p class="notice">Parts in no step yet: {unused.map((part) => part.label).join(", ")}.</p>
         )}
         {!unused.length && roots.length > 1 && (
           <p class="notice">The steps leave {roots.length} pieces unjoined.</p>

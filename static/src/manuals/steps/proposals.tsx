@@ -96,6 +96,10 @@ export function stepProposals(workspace: Workspace) {
   };
 
   function Banner() {
+    if (offers.reading.value) {
+      const text = `Looking for steps on page ${offers.reading.value} of ${PAGES.length}…`;
+      return <ProposalBanner text={text} isBusy onDismiss={() => proposer.stop()} />;
+    }
     const [text, acceptText] = wording();
     return proposer.waiting.length ? (
       <ProposalBanner

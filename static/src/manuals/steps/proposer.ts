@@ -11,12 +11,13 @@ import { toast } from "../../ui/toasts";
 import type { Rgb } from "../../viewport/palette";
 import { colorsOf } from "../colors";
 import { keepAsking } from "../latest";
-import { PATH } from "../manual";
+import { PAGES, PATH } from "../manual";
 import { labelOf, type Node, type Part, type Step, shapeOf } from "../plan";
 import { pixelsOf, type Row, set, strokesOf } from "../records";
 import type { Workspace } from "../workspace";
-import { createSteps, stepBefore } from "./edits";
-import { type Place, StepOffers, skipping } from "./offers";
+import { createSteps } from "./edits";
+import { StepOffers, skipping } from "./offers";
+import { type Place, stepBefore } from "./reading-order";
 
 export interface OfferedPiece extends Omit<ProposedPiece, "parts"> {
   members: Part[];
@@ -50,7 +51,7 @@ export class StepProposer {
     const { page, box } = subject;
     const asked: StepQuestion = step
       ? { step: step.id }
-      : { place: { page, box, after: stepBefore(manual.steps, subject)?.id ?? null } };
+      : { place: { page, box, after: stepBefore(PAGES, manual.steps, subject)?.id ?? null } };
     const work = step?.pieces.map((piece) => [
       piece.id,
       piece.parts,
@@ -74,10 +75,10 @@ export class StepProposer {
     return isResumed ? this.offers.open.find((place) => place.page === page.page.value) : undefined;
   }
 
-  /** All that is still to be gone through, by page. */
+  /** All that is still to be gone through, in reading order. */
   get waiting(): (Step | Place)[] {
     const steps = this.workspace.manual.steps.filter((step) => this.isUnfinished(step));
-    return this.isOn.value ? [...steps, ...this.offers.open].sort((a, b) => a.page - b.page) : [];
+    return this.isOn.value ? this.offers.order.sorted([...steps, ...this.offers.open]) : [];
   }
 
   get isBusy(): boolean {
@@ -94,7 +95,7 @@ export class StepProposer {
   get loose(): Node[] {
     const [{ steps, roots }, { subject }] = [this.workspace.manual.plan.value, this];
     if (!subject || isStep(subject)) return subject?.loose ?? [];
-    return steps[stepBefore(steps, subject)?.number ?? 0]?.loose ?? roots;
+    return steps[stepBefore(PAGES, steps, subject)?.number ?? 0]?.loose ?? roots;
   }
 
   get pieces(): OfferedPiece[] {
@@ -129,7 +130,7 @@ export class StepProposer {
   }
 
   async findSteps(): Promise<void> {
-    await this.offers.find();
+    if (!(await this.offers.find())) return;
     batch(() => {
       [this.isOn.value, this.settled.value] = [true, []];
       if (this.waiting.length) this.show(this.waiting[0]);
@@ -155,7 +156,8 @@ export class StepProposer {
 
   /** To the next of what is waiting; with `wraps`, from the start if nothing comes later. */
   goOn(wraps = false): void {
-    const next = this.waiting.find(({ page }) => page >= this.workspace.page.page.value);
+    const from = this.offers.order.isFolded ? 0 : this.workspace.page.page.value;
+    const next = this.waiting.find(({ page }) => page >= from);
     const shown = next ?? (wraps ? this.waiting[0] : undefined);
     if (shown) this.show(shown);
   }

@@ -11,8 +11,8 @@ import type { Piece, Step } from "../plan";
 import { apart, type Box, boxBetween, cornersOf, inBox, type Pixel, set } from "../records";
 import type { Workspace } from "../workspace";
 import * as edits from "./edits";
-import type { Place } from "./offers";
 import type { StepProposals } from "./proposals";
+import type { Place } from "./reading-order";
 
 const LEAST_SIDE = 8;
 
