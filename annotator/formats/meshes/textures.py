@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from PIL import Image
@@ -38,7 +38,7 @@ class Texture:
         return rgb
 
     def sample(self, uv: np.ndarray) -> np.ndarray:
-        return _pixels_at(np.asarray(self.image(SAMPLING_SIDE)), uv)
+        return _pixels_at(_sampled_pixels(self), uv)
 
     def sample_finely(self, uv: np.ndarray) -> np.ndarray:
         return _pixels_at(self._fine_pixels, uv)
@@ -46,6 +46,12 @@ class Texture:
     @cached_property
     def _fine_pixels(self) -> np.ndarray:
         return np.asarray(self.image(FINE_SIDE))
+
+
+@lru_cache(maxsize=4)
+def _sampled_pixels(texture: Texture) -> np.ndarray:
+    """An export asks for each object's colours in turn, and decoding takes far longer than sampling."""
+    return np.asarray(texture.image(SAMPLING_SIDE))
 
 
 def _pixels_at(pixels: np.ndarray, uv: np.ndarray) -> np.ndarray:

@@ -56,9 +56,11 @@ def clear_sweeps(bodies: list[Body], obstacles: dict[Body, Obstacle], floor: Box
             for body, each in joints.items()
             if body is not mover and each.state != each.closed
         }
+        is_reach_whole = not any(each in ajar for body in riders for each in body.chain)
         for other in (each for each in bodies if mover not in each.chain and len(each.shapes)):
-            is_ajar = any(each in ajar for body in (other, *riders) for each in body.chain)
-            if not is_ajar and not len(other.shapes.near(reach, 0.1)):
+            is_ajar = not is_reach_whole or any(each in ajar for each in other.chain)
+            places = [other.shapes, other.shapes.moved(other.pose(ajar))] if is_ajar else [other.shapes]
+            if is_reach_whole and not any(len(each.near(reach, 0.1)) for each in places):
                 continue
             for values in ({}, ajar)[: 1 + is_ajar]:
                 to_other = np.linalg.inv(other.pose(values))
