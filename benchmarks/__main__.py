@@ -1,4 +1,5 @@
 import importlib
+import os
 import re
 import subprocess
 import sys
@@ -19,6 +20,7 @@ if len(wanted := sys.argv[1:] or names) > 1:
     # A process each, or else what one row leaves in memory would count in the next.
     sys.exit(max(abs(subprocess.call([sys.executable, "-m", "benchmarks", name])) for name in wanted))
 
+os.environ.setdefault("JOINERY_TEST_PATIENCE", "1800")  # seconds; the largest inputs take minutes
 missed = False
 print(wanted[0], flush=True)
 for figure in importlib.import_module(f"benchmarks.{wanted[0].replace('-', '_')}").measure():

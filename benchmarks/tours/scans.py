@@ -30,7 +30,7 @@ def scans(tour: Tour, browser: Browser) -> None:
     _page(tour, browser, scan)
     tour.admin.post(f"documents/{scan['document']}/review/", {"action": "approve"})
     for format in ("multiscan", "scannet", "gltf", "urdf", "mjcf", "usd"):
-        out = tour.export(format)
+        out = tour.export(format, also_as_job=format not in ("urdf", "usd"))  # those shape it as mjcf does
         if format not in ("multiscan", "scannet"):
             tour.command(f"import that {format}", "import", out, project=f"{tour.name} {format}")
     answers = tour.export("points") / "answers"

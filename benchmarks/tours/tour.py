@@ -55,9 +55,10 @@ class Tour:
     def command(self, what: str, *words: object, project: str = "") -> None:
         self.timed(f"Command: {what}", partial(self.server.run, *words, "--project", project or self.name))
 
-    def export(self, format: str) -> Path:
-        out = self.scratch / format
-        self.job(f"export {format}", f"{self.path}/exports/", {"format": format, "include_unapproved": True})
+    def export(self, format: str, also_as_job: bool = True) -> Path:
+        out, wanted = self.scratch / format, {"format": format, "include_unapproved": True}
+        if also_as_job:
+            self.job(f"export {format}", f"{self.path}/exports/", wanted)
         self.command(f"export {format}", "export", "--format", format, "--include-unapproved", "--out", out)
         return out
 
