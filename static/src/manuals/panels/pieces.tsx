@@ -5,6 +5,7 @@ import type { ComponentChildren } from "preact";
 import { CommandButton, Empty, IconButton, keepFocus, Select } from "../../ui/controls";
 import { useInView } from "../../ui/scrolling";
 import { css, type Rgb } from "../../viewport/palette";
+import type { Point } from "../../viewport/selection";
 import type { Commands } from "../commands";
 import type { Manual } from "../manual";
 import { labelOf, type Node, type Part, type Piece, shapeOf } from "../plan";
@@ -176,11 +177,24 @@ export function Tag({
   );
 }
 
+/** Pixels. */
+const TAG_ROOM = 22;
+
 export function PartTags({ workspace: { manual, model } }: { workspace: Workspace }) {
+  const taken: Point[] = [];
+  /** Parts that share their middle, such as a frame and its shelf, get their tags side by side. */
+  const freePlace = (anchor: Point): Point => {
+    const at = { ...anchor };
+    const isTaken = () => taken.some(({ x, y }) => Math.hypot(x - at.x, y - at.y) < TAG_ROOM / 2);
+    for (let tries = 0; tries < 4 && isTaken(); tries++) at.x += TAG_ROOM;
+    taken.push(at);
+    return at;
+  };
   return (
     <>
       {manual.parts.value.map((part) => {
-        const at = model.anchorOf(part);
+        const anchor = model.anchorOf(part);
+        const at = anchor && freePlace(anchor);
         return at && <Tag key={part.id} at={at} text={part.label} color={model.styling.value(part).color} />;
       })}
     </>

@@ -31,11 +31,19 @@ export class Joiner {
     this.addAll(step, [{ id: uuid(), members: parts }], (ops) => this.manual.edit(ops));
   }
 
-  /** `save` makes the edit from the operations that add and join them. */
-  addAll(step: Pick<Step, "id" | "pieces" | "joins">, added: NewPiece[], save: (ops: Op[]) => void): void {
+  /** `save` makes the edit from the operations that add and join them. With `areAll`, no more will follow. */
+  addAll(
+    step: Pick<Step, "id" | "pieces" | "joins">,
+    added: NewPiece[],
+    save: (ops: Op[]) => void,
+    areAll = false,
+  ): void {
     const joins = added.flatMap(({ id, members }, i) =>
       this.joins(id, members, [...step.pieces, ...added.slice(0, i)], step),
     );
+    // A step's only two pieces are joined even if the model leaves a gap, as it may under a glass top.
+    if (areAll && added.length === 2 && !joins.length)
+      joins.push(add("join", { a: added[0].id, b: added[1].id }));
     batch(() => {
       save([...addPieces(step, added), ...joins]);
       const later = added.slice(step.pieces.length ? 0 : 1).map(({ id }) => id);

@@ -90,8 +90,7 @@ export function stepProposals(workspace: Workspace) {
       return pieces.length
         ? [`Proposed for ${counted(pieces.length, "piece")}.`, "Accept"]
         : ["No more was found.", "Go on"];
-    if (pieces.length < 2)
-      return ["If this drawing joins parts, choose them.", pieces.length ? "Accept" : onlyBox];
+    if (pieces.length < 2) return ["Add the pieces that this drawing joins, or skip it."];
     return [`This step joins ${counted(pieces.length, "piece")}.`, "Accept"];
   };
 

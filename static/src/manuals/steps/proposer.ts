@@ -171,7 +171,8 @@ export class StepProposer {
       const [step, creating] = this.stepFor(subject);
       const added = choosesPieces ? pieces.map(({ members }, i) => ({ id: ids[i], members })) : [];
       const work = pieces.flatMap((piece, i) => (piece.isDropped ? [] : workOps(step, ids[i], piece)));
-      joiner.addAll(step, added, (adding) => manual.edit([...creating, ...adding, ...work], "machine"));
+      const save = (adding: Op[]) => manual.edit([...creating, ...adding, ...work], "machine");
+      joiner.addAll(step, added, save, true);
       manual.stepId.value = step.id;
       if ((manual.step?.pieces.length ?? 0) > 1) this.skip();
     });
