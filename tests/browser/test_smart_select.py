@@ -32,3 +32,15 @@ def test_a_drag_counts_as_clicks_along_it_and_is_taken_back_whole(admin, project
     with page.expect_request(lambda sent: '"machine"' in (sent.post_data or "")):
         workspace.name("table")
     assert iou(mesh, workspace.saved() == "table.1", names == "table.1") > 0.6
+
+    # What follows a choice that was named before the server had answered must wait for it, and not undo it.
+    held = []
+    page.route("**/smart-select/", lambda route: held.append(route))
+    with page.expect_request("**/smart-select/"):
+        workspace.drag(ON_BIN)
+    workspace.name("trash_can")
+    workspace.press("4", "b")
+    workspace.expect_status("saving")
+    page.unroute("**/smart-select/")
+    expect(page.get_by_text("Nothing that is free to label looks like trash_can.1")).to_be_visible()
+    assert iou(mesh, workspace.saved() == "trash_can.1", names == "trash_can.1") > 0.6

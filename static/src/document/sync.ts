@@ -50,6 +50,7 @@ export class Sync {
   private cursor: number;
   private entries: LogEntry[] = [];
   private settled = new Set<string>();
+  private readonly expected = new Set<Promise<void>>();
   private running?: Promise<void>;
   private exchangedAt = -Infinity;
   private reading?: ReturnType<typeof setTimeout>;
@@ -63,7 +64,7 @@ export class Sync {
     this.cursor = replica.revision;
     replica.onSubmit = (unsent) => {
       outbox.add(unsent).catch(() => (this.durable.value = false));
-      void this.flush();
+      void this.start();
     };
     outbox.leftovers().then(
       (stored) => (this.leftovers.value = [...stored, ...this.leftovers.value]),
@@ -91,14 +92,37 @@ export class Sync {
 
   /** Resolves when all is exchanged, or when the attempt has failed and another is planned. */
   flush(): Promise<void> {
-    this.unsaved.value = this.replica.pending.length - this.settled.size;
-    this.running ??= Promise.resolve().then(() => this.exchange());
-    return this.running;
+    const exchanged = this.start();
+    return this.expected.size ? Promise.all(this.expected).then(() => this.start()) : exchanged;
+  }
+
+  /**
+   * For a finished gesture whose edit still waits for a tool's answer. It counts as unsaved, and each later `flush`
+   * waits for it, so `editing` itself must not call that any more.
+   */
+  expect(editing: Promise<unknown>): void {
+    const forget = () => {
+      this.expected.delete(done);
+      this.countUnsaved();
+    };
+    const done = editing.then(forget, forget);
+    this.expected.add(done);
+    this.countUnsaved();
   }
 
   dismiss(leftover: Leftover): void {
     this.leftovers.value = this.leftovers.value.filter((each) => each.id !== leftover.id);
     this.outbox.dismiss(leftover.id).catch(() => {});
+  }
+
+  private start(): Promise<void> {
+    this.countUnsaved();
+    this.running ??= Promise.resolve().then(() => this.exchange());
+    return this.running;
+  }
+
+  private countUnsaved(): void {
+    this.unsaved.value = this.replica.pending.length - this.settled.size + this.expected.size;
   }
 
   private async exchange(): Promise<void> {
@@ -155,6 +179,6 @@ export class Sync {
       this.settled = new Set();
       if (entries.length || settled.size) this.replica.advance(this.cursor, entries, settled);
     }
-    this.unsaved.value = this.replica.pending.length - this.settled.size;
+    this.countUnsaved();
   }
 }

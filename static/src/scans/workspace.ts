@@ -90,7 +90,7 @@ export class Workspace {
     const { active } = this.scan;
     if (active && this.display.isHidden(active)) this.display.isolated.value = null;
     this.toolbox.resumePainting();
-    if (this.toolbox.smart.isChoosing) void this.toolbox.smart.accept();
+    if (this.toolbox.smart.isChoosing) this.toolbox.smart.accept();
   }
 
   /** Flies to the largest patch without a label; asked again, to the next largest. */

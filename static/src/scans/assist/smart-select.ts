@@ -32,7 +32,7 @@ export class SmartSelect {
 
   private shown: Runs = [];
   private latest?: { key: string; runs: Promise<Runs> };
-  private answered: Promise<unknown> = Promise.resolve();
+  private answeredGrowth = 0;
   private readonly answeredClicks = signal<Click[]>([]);
   /** For each list of clicks, the one before the click or drag that made it. */
   private readonly before = new WeakMap<Click[], Click[]>();
@@ -114,21 +114,33 @@ export class SmartSelect {
     this.rest();
   }
 
-  async accept(): Promise<void> {
+  /** The tool is free at once. If the server has yet to answer, the choice is painted when it does. */
+  accept(): void {
     const { scan, display, marksPrivate } = this.painter;
     const label = marksPrivate.value ? null : scan.active;
-    if (label === undefined || label === this.host) return this.painter.onNoLabel();
-    if (label && display.isLocked(label))
-      return toast(`${label.fullName} is locked. Unlock it to paint with it.`);
-    for (let awaited: unknown; awaited !== this.answered; await awaited) awaited = this.answered;
-    const [slot, runs] = [scan.document.replica.state.slotOf(this.within.value), [] as Runs];
-    eachInRuns(this.chosen.peek(), (face) => {
+    if (label === undefined || label === this.host) this.painter.onNoLabel();
+    else if (label && display.isLocked(label))
+      toast(`${label.fullName} is locked. Unlock it to paint with it.`);
+    else if (this.isWaiting || this.grow.value !== this.answeredGrowth) {
+      const question = { clicks: this.clicks.value, within: this.within.value, grow: this.grow.value };
+      const answer = this.ask(question);
+      this.cancel();
+      scan.document.sync.expect(answer.then((runs) => this.paint(runs, question.within, label), report));
+    } else if (this.paint(this.chosen.value, this.within.value, label)) this.cancel();
+  }
+
+  /** With no label, it marks the faces as private. False if it did nothing. */
+  private paint(chosen: Runs, within: string | null, label: Label | null): boolean {
+    const { scan } = this.painter;
+    const [slot, runs] = [scan.document.replica.state.slotOf(within), [] as Runs];
+    if (label && !scan.labels.value.get(label.id)) return false; // its naming has been undone meanwhile
+    eachInRuns(chosen, (face) => {
       if (scan.faceSlots[face] === slot && scan.surface.isShown(face)) extendRuns(runs, face);
     });
-    if (!runs.length) return this.isChoosing ? toast("These clicks choose no face.") : undefined;
-    this.cancel();
-    if (!label) scan.markPrivate(runs, true);
+    if (!runs.length) toast("These clicks choose no face.");
+    else if (!label) scan.markPrivate(runs, true);
     else scan.document.replica.edit([{ op: "paint", array: FACES, label: label.id, runs }], "machine");
+    return runs.length > 0;
   }
 
   /** A drag that starts beside the scan moves the view. */
@@ -172,10 +184,11 @@ export class SmartSelect {
   }
 
   private answer(question: ClickQuestion, isCurrent: () => boolean): void {
-    this.answered = this.ask(question).then(
+    this.ask(question).then(
       (runs) => {
         if (!isCurrent()) return;
         [this.chosen.value, this.answeredClicks.value] = [runs, question.clicks];
+        this.answeredGrowth = question.grow ?? 0;
         this.rest();
       },
       (error) => {

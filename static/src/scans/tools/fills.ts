@@ -10,10 +10,11 @@ import { family } from "../labels";
 import type { Painter } from "../painter";
 
 function asking(painter: Painter, questionAt: (at: Pointer) => Question | undefined): Tool {
-  return askingTool(painter, questionAt, (erasing) => {
+  const painting = (erasing: boolean) => {
     const label = erasing ? undefined : painter.scan.active;
-    return (runs) => painter.paintRuns(runs, label, erasing);
-  });
+    return (runs: Runs) => painter.paintRuns(runs, label, erasing);
+  };
+  return askingTool(painter, questionAt, painting, (painted) => painter.scan.document.sync.expect(painted));
 }
 
 export function floodFill(painter: Painter): Tool {

@@ -14,11 +14,15 @@ export interface Question {
   send(): Promise<Faces>;
 }
 
-/** `painting` is called at the click, and gives the function that paints the answer. */
+/**
+ * `painting` is called at the click, and gives the function that paints the answer. `expect` is told of each click
+ * that is yet to be painted.
+ */
 export function askingTool(
   painter: Painter,
   questionAt: (at: Pointer) => Question | undefined,
   painting: (erasing: boolean) => (runs: Runs) => void,
+  expect: (painted: Promise<void>) => void = () => {},
 ): Tool {
   let latest: { key: string; runs: Promise<Runs> } | undefined;
   let timer: ReturnType<typeof setTimeout> | undefined;
@@ -56,7 +60,7 @@ export function askingTool(
       if (!painter.stroke(at.shift)) return {};
       if (!question) return undefined;
       const paint = painting(at.shift);
-      return { end: () => void ask(question).then(paint, toastError) };
+      return { end: () => expect(ask(question).then(paint, toastError)) };
     },
   };
 }
