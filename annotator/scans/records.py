@@ -21,6 +21,8 @@ ONLY = UUID(int=0)
 FACES = "faces"  # the label array
 PRIVATE = "private"  # another, of the faces whose looks no export may show
 PRIVATE_MARK = UUID(int=1)
+# The kinds of record whose fields are typed one by one, and so are carried and merged one by one.
+TYPED_KINDS = ("attributes", "physics", "inside")
 # Tells which faces a label had when its box or joint was set, so that repainting shows. See `stamps_of`.
 Stamp = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 

@@ -1906,6 +1906,8 @@ export interface FrameRecord {
 }
 /**
  * Accepted as a whole. Set only those `records` that do not exist, unless it `replaces` them.
+ *
+ * Of attributes, physics and insides, set the fields that are lacking.
  */
 export interface ProposedItem {
   title: string;

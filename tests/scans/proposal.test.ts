@@ -28,6 +28,15 @@ test("carried details overwrite no value, and need all of their labels", () => {
   expect(opsOf(item, scan(), () => false)).toEqual([set("attributes", "a", { watts: 5 }), relation]);
 });
 
+test("carried physics fills in what has not been typed", () => {
+  const state = scan();
+  state.apply([set("physics", "a", { mass: 2 })]);
+  const item = { paints: [], records: [set("physics", "a", { mass: 5, friction: 1 })] };
+  expect(opsOf(item as unknown as ProposedItem, state, () => false)).toEqual([
+    set("physics", "a", { friction: 1 }),
+  ]);
+});
+
 test("when two labels trade places, so do the ends of their relation", () => {
   const state = scan();
   state.apply([set("relation", "r", { kind: "controls", source: "a", target: "b" })]);

@@ -156,6 +156,20 @@ def test_details_follow_a_merge_go_with_a_deletion_and_come_back_by_undo(lab, ro
     assert (now["descriptions"][1]["labels"], now["attributes"]["lamp.1"]["broken"]) == (["lamp.1"], True)
 
 
+@pytest.mark.parametrize(
+    ("kind", "kept", "gained", "late"),
+    [("physics", "mass", "friction", "joint_damping"), ("inside", "depth", "width", "shelves")],
+)
+def test_physics_and_insides_follow_a_merge_as_fields_do(lab, room, kind, kept, gained, late):
+    lab.annotator.edit(room, change("lamp", kind, **{kept: 1}), change("lamp2", kind, **{kept: 2, gained: 2}))
+    base = lab.admin.snapshot(room)["revision"]
+    lab.annotator.undo(room, lab.annotator.edit(room, *merge("lamp2", "lamp")))
+    assert lab.admin.records(room, kind)[uid("lamp")] == {kept: 1}
+    lab.annotator.edit(room, *merge("lamp2", "lamp"))
+    lab.colleague.edit(room, change("lamp2", kind, **{late: 3}), base=base)
+    assert lab.admin.records(room, kind)[uid("lamp")] == {kept: 1, gained: 2, late: 3}
+
+
 def test_changing_a_definition_loses_no_value_and_says_what_it_touches(lab, room, material):
     lab.annotator.edit(room, fill("lamp", material="wood"), fill("desk", material="cast_iron"))
     path = f"fields/{material['id']}/"

@@ -32,6 +32,10 @@ def repaint(person, scan, faces, key=None):
     person.edit(scan, paint(None, *to_runs(np.flatnonzero(faces))) | {"label": key})
 
 
+def typed(key, kind, **fields):
+    return {"op": "set", "kind": kind, "id": key, "fields": fields}
+
+
 @pytest.fixture
 def annotated(lab):
     return lab.admin.import_scan(coarse_files(False, True))
@@ -154,9 +158,12 @@ def test_tidying_fills_scraps_and_spares_locked_labels(lab, annotated):
 def test_repeats_of_a_chair_come_with_boxes_that_face_their_way(lab, annotated):
     mesh, names, truth = coarse_kitchen()
     repaint(lab.annotator, annotated, np.isin(names, ["chair.2", "chair.3", "table.1", "trash_can.1"]))
-    items = propose(
-        lab.annotator, annotated, task="repeats", label=ids_of(lab.annotator, annotated)["chair.1"]
-    )["items"]
+    for name, kind, is_carried in (("legs", "number", True), ("tag", "text", True), ("used", "flag", False)):
+        lab.project.fields.create(key=name, name=name, type=kind, is_carried=is_carried)
+    chair = ids_of(lab.annotator, annotated)["chair.1"]
+    values = typed(chair, "attributes", legs=4, tag="A7", used=True)
+    lab.annotator.edit(annotated, values, typed(chair, "physics", mass=4, attached=True))
+    items = propose(lab.annotator, annotated, task="repeats", label=chair)["items"]
     assert [item["title"] for item in items] == ["chair.4", "chair.5"]
     accept(lab.annotator, annotated, items)
     now, boxes = lab.annotator.face_names(annotated), lab.annotator.records(annotated, "box")
@@ -165,6 +172,8 @@ def test_repeats_of_a_chair_come_with_boxes_that_face_their_way(lab, annotated):
         middle = faces[len(faces) // 2]
         assert iou(mesh, now == item["title"], names == names[middle]) > 0.85
         assert boxes[item["label"]]["front"] @ truth.labels[truth.face_labels[middle]].box.front > 0.99
+        assert lab.annotator.records(annotated, "attributes")[item["label"]] == {"legs": 4}
+        assert lab.annotator.records(annotated, "physics")[item["label"]] == {"mass": 4}
 
 
 def test_repeats_of_a_door_go_to_their_cabinets_with_handle_and_hinge(lab, annotated):
@@ -195,10 +204,17 @@ def test_a_rescan_is_annotated_by_accepting_and_exports_its_alignment(lab, annot
     mesh, names, truth = coarse_kitchen(rescan=True)
     mine = (names == "floor.1") & (mesh.centroids[:, 0] < 0.5)
     lab.annotator.edit(second, label("mat"), paint("mat", *to_runs(np.flatnonzero(mine))))
+    table, moved, opened = map(
+        ids_of(lab.admin, annotated).get, ("table.1", "chair.1", "wall_cabinet.1:door.1")
+    )
+    physics = (typed(each, "physics", mass=4, attached=True) for each in (table, moved))
+    lab.admin.edit(annotated, *physics, typed(opened, "inside", shelves=2))
     proposal = propose(lab.annotator, second, task="rescan", source=annotated["id"])
     changed = {item["title"] for item in proposal["items"] if item["notes"]}
     assert {"Alignment", "cabinet.1", "chair.1", "kettle.1", "trash_can.1", "wall_cabinet.1"} <= changed
     assert accept(lab.annotator, second, proposal["items"])["origin"] == "machine"
+    assert lab.admin.records(second, "physics") == {table: {"mass": 4, "attached": True}, moved: {"mass": 4}}
+    assert lab.admin.records(second, "inside") == {opened: {"shelves": 2}}
 
     now, ids = lab.annotator.face_names(second), ids_of(lab.annotator, second)
     assert (now[mine] == "mat.1").all()

@@ -1,4 +1,7 @@
-"""The fields, relations and descriptions that a rescan takes over with its labels."""
+"""What a rescan or a repeat takes over with its labels: typed values, relations and descriptions."""
+
+from collections.abc import Iterator
+from uuid import UUID
 
 import numpy as np
 
@@ -8,13 +11,26 @@ from annotator.geometry.registration.transfer import Transfer
 from annotator.projects.definitions import Definitions
 
 from ..details.rules import STATEMENTS, labels_of, triple_of
+from ..records import TYPED_KINDS
 from .proposal import ProposedItem, ScanSnapshot
 
 
-def carried_values(source: ScanSnapshot, label: int, definitions: Definitions) -> list[Set]:
-    values = source.state.records.get(("attributes", source.id_of(label)), {})
-    kept = {key: value for key, value in values.items() if definitions.fields[key].is_carried}
-    return [Set("attributes", source.id_of(label), kept)] if kept else []
+def carried_values(
+    source: ScanSnapshot, label: int, heir: UUID, definitions: Definitions, is_in_place: bool
+) -> Iterator[Set]:
+    """A label's fields, physics and inside, for the same thing in a rescan or for a repeat of it."""
+
+    def holds(kind: str, key: str) -> bool:
+        if kind == "attributes":
+            field = definitions.fields[key]
+            # A text, such as a title or a serial number, is about one thing and not about its likes.
+            return field.is_carried and (field.type != field.Type.TEXT or heir == source.id_of(label))
+        return is_in_place or key != "attached"  # the coat that hung may now lie on a chair
+
+    for kind in TYPED_KINDS:
+        values = source.state.records.get((kind, source.id_of(label)), {})
+        if kept := {key: value for key, value in values.items() if holds(kind, key)}:
+            yield Set(kind, heir, kept)
 
 
 def carried_statements(

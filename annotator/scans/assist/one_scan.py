@@ -13,8 +13,10 @@ from annotator.geometry.registration.repeats import Repeat, find_repeats
 from annotator.geometry.segmentation.log_colors import face_log_colors
 from annotator.geometry.segmentation.structure import find_structure
 from annotator.geometry.segmentation.tidying import adopt_loose_scraps, fill_scraps, smooth_borders
+from annotator.projects.definitions import Definitions
 
 from .. import store
+from .carried_details import carried_values
 from .identities import Identities, Identity
 from .proposal import Proposal, ProposedItem, ScanSnapshot, area_text
 
@@ -105,15 +107,20 @@ def repeats(snapshot: ScanSnapshot, identities: Identities, label: UUID) -> Prop
         first in owners,
     )
     copied = [n for n in members if n == first or snapshot.painted[n]]
-    items = [_repeated(snapshot, identities, copied, each) for each in found]
+    definitions = Definitions.of(snapshot.scan.document.project_id)
+    items = [_repeated(snapshot, identities, definitions, copied, each) for each in found]
     summary = f"Found {counted(len(items), 'repeat')} of {name}."
     return snapshot.proposal(summary if items else f"Nothing that is free to label looks like {name}.", items)
 
 
 def _repeated(
-    snapshot: ScanSnapshot, identities: Identities, members: list[int], repeat: Repeat
+    snapshot: ScanSnapshot,
+    identities: Identities,
+    definitions: Definitions,
+    members: list[int],
+    repeat: Repeat,
 ) -> ProposedItem:
-    """The item that copies labels, boxes and joints to a repeat. `members` lists carriers first."""
+    """The item that copies labels and their records to a repeat. `members` lists carriers first."""
     first, owner = members[0], snapshot.relations.owners.get(members[0])
     is_sure = (
         repeat.match >= SURE_REPEAT
@@ -146,6 +153,8 @@ def _repeated(
         base = snapshot.id_of(copies[rides_on]) if rides_on in members else None
         unchecked = snapshot.is_unchecked(member)
         item.records += snapshot.records(copies[member], box, joint, model.mobility, base, unchecked)
+        heir = snapshot.id_of(identity.label)
+        item.records += carried_values(snapshot, member, heir, definitions, is_in_place=False)
     item.title, item.label = snapshot.name_of(copies[first]), snapshot.id_of(copies[first])
     item.notes += ["mirrored"] * is_mirrored + [f"with {counted(len(members) - 1, 'part')}"] * (
         len(members) > 1

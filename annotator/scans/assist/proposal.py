@@ -38,7 +38,10 @@ class ProposedPaint(msgspec.Struct):
 
 
 class ProposedItem(msgspec.Struct):
-    """Accepted as a whole. Set only those `records` that do not exist, unless it `replaces` them."""
+    """Accepted as a whole. Set only those `records` that do not exist, unless it `replaces` them.
+
+    Of attributes, physics and insides, set the fields that are lacking.
+    """
 
     title: str
     standing: Standing = "sure"

@@ -171,7 +171,9 @@ def _carried_item(
             base = None if model.base is None else source.ids[model.base]
             unchecked = source.is_unchecked(member)
             item.records += target.records(renumbered[member], box, joint, model.mobility, base, unchecked)
-        item.records += carried_values(source, member, definitions)
+        item.records += carried_values(
+            source, member, source.id_of(member), definitions, fate.status == "still"
+        )
     item.standing = "unsure" if "unsure" in standings else "changed" if "changed" in standings else "sure"
     item.place = target.place(faces)
     faces = faces[(target.face_labels[faces] == 0) & (renumbered[transfer.labels[faces]] > 0)]

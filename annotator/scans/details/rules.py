@@ -7,6 +7,8 @@ from annotator.documents.draft import Draft
 from annotator.documents.patch import Fields, Key
 from annotator.projects.definitions import Definitions
 
+from ..records import TYPED_KINDS
+
 STATEMENTS = ("relation", "description")  # the kinds of record that point at labels
 
 
@@ -23,7 +25,7 @@ def settle_details(draft: Draft) -> None:
     written = [
         (key, row.fields)
         for key, row in draft.records.touched.items()
-        if key[0] in ("attributes", *STATEMENTS) and not row.deleted
+        if key[0] in (*TYPED_KINDS, *STATEMENTS) and not row.deleted
     ]
     if written:
         definitions = Definitions.of(draft.document.project_id)
@@ -35,7 +37,8 @@ def settle_details(draft: Draft) -> None:
         else:
             _pass_on_late_values(draft, key, fields)
     if draft.vacated:
-        _hand_over_values(draft)
+        for kind in TYPED_KINDS:
+            _hand_over_values(draft, kind)
         for kind in STATEMENTS:
             for uuid, fields in draft.records.live(kind).items():
                 labels = [_standing_for(draft, each, revive=False) for each in labels_of(fields)]
@@ -90,18 +93,18 @@ def _pass_on_late_values(draft: Draft, key: Key, fields: Fields) -> None:
     late = {name: value for name, value in fields.items() if value != before.get(name)}
     if late and (label := rows.get(("label", key[1]))) and label.deleted and key[1] not in draft.vacated:
         heir = draft.resolve(key[1]).uuid
-        rows.put(("attributes", heir), late | rows.live("attributes").get(heir, {}))
+        rows.put((key[0], heir), late | rows.live(key[0]).get(heir, {}))
 
 
-def _hand_over_values(draft: Draft) -> None:
+def _hand_over_values(draft: Draft, kind: str) -> None:
     """Where two of one category are merged, the one that stays gains the values that it lacks."""
-    rows, values = draft.records, draft.records.live("attributes")
+    rows, values = draft.records, draft.records.live(kind)
     for label, successor in draft.vacated.items():
         if successor and values.get(label):
             gone, kept = (rows.get(("label", each)) for each in (label, successor))
             if gone and kept and gone.fields["category"] == kept.fields.get("category"):
                 values[successor] = values[label] | values.get(successor, {})
-                rows.put(("attributes", successor), values[successor])
+                rows.put((kind, successor), values[successor])
 
 
 def _drop_repeats(draft: Draft) -> None:

@@ -6,6 +6,9 @@ import type { DocumentState } from "../../document/state";
 import { labelsOf } from "../details/references";
 import { FACES } from "../labels";
 
+/** Their fields are typed one by one, so a proposal fills in those that are lacking. */
+const TYPED_KINDS = ["attributes", "physics", "inside"];
+
 export type Standing = ProposedItem["standing"];
 
 /** It leaves alone whatever has been painted or set since it was proposed, and all that is locked. */
@@ -25,7 +28,7 @@ export function opsOf(item: ProposedItem, state: DocumentState, isLocked: (label
     const now = state.records(kind).get(id);
     const about = kind === "alignment" ? [] : (labelsOf(kind, fields) ?? [id]);
     if (about.some((label) => !exists(label) || isLocked(label))) return [];
-    if (kind === "attributes") {
+    if (TYPED_KINDS.includes(kind)) {
       const lacking = Object.entries(fields).filter(([key]) => now?.[key] === undefined);
       return lacking.length ? { ...record, fields: Object.fromEntries(lacking) } : [];
     }
