@@ -15,6 +15,7 @@ class RecordKind:
     shared: bool = False  # kept in the parent document
     paintable: bool = False  # label arrays hold it
     follows_label: bool = False  # it has a label's id, and goes where that label's faces go
+    piecemeal: bool = False  # its fields are independent, and it exists from when the first is set
     noun: str = ""  # for people, where the kind's own name would not do
 
     @property

@@ -23,7 +23,7 @@ from .draft import Draft
 from .entries import ADMINISTRATIVE, DocumentLog
 from .kinds import ArraySpec
 from .models import Document, Entry
-from .patch import Op, Paint, Patch, pack, subject_of
+from .patch import Delete, Op, Paint, Patch, Set, pack, subject_of
 from .schema import SCHEMAS, Schema
 from .written import Written
 
@@ -113,6 +113,7 @@ def commit(document: Document, author: AbstractUser | None, patch: Patch, import
         if undoes:
             target = _undo_target(document, author, undoes)
             ops, written = log.ops(document.id, target.revision, target.replaced), written_after(log, target)
+            ops = _sparing_later_fields(ops, log, target, written)
             if document.entries.filter(undoes=undoes).exists():
                 ops, undoes, notices = [], None, ["That edit had already been undone."]
         else:
@@ -207,6 +208,21 @@ def _undo_target(document: Document, author: AbstractUser | None, patch_id: UUID
     if author and target.author_id != author.pk and not has_role(author, Role.VERIFIER, document):
         raise Refused("Only a verifier or an admin may undo someone else's edit.")
     return target
+
+
+def _sparing_later_fields(ops: list[Op], log: DocumentLog, target: Entry, later: Written) -> list[Op]:
+    """Undoing a record's first value would delete it. If it has gained others, only that value is cleared."""
+    kinds = SCHEMAS[log.document.kind].kinds
+    made = {(op.kind, op.id) for op in ops if isinstance(op, Delete) and kinds[op.kind].piecemeal}
+    if not (grown := {key for key in made if later.fields.get(key)}):
+        return ops
+    first = Written(log.ops(target.document_id, target.revision, target.effects)).fields
+    return [
+        Set(*key, dict.fromkeys(first[key]))
+        if isinstance(op, Delete) and (key := (op.kind, op.id)) in grown
+        else op
+        for op in ops
+    ]
 
 
 def _count(ops: list[Op]) -> str:

@@ -27,14 +27,20 @@ class ScanSchema(Schema):
         "box": RecordKind(records.BoxRecord, phase="boxes", follows_label=True, noun="the box of"),
         "joint": RecordKind(records.JointRecord, phase="motion", follows_label=True, noun="the joint of"),
         "traits": RecordKind(
-            records.TraitsRecord, phase="motion", follows_label=True, noun="the mobility or base of"
+            records.TraitsRecord,
+            phase="motion",
+            follows_label=True,
+            piecemeal=True,
+            noun="the mobility or base of",
         ),
         "physics": RecordKind(
-            records.PhysicsRecord, phase="motion", follows_label=True, noun="the physics of"
+            records.PhysicsRecord, phase="motion", follows_label=True, piecemeal=True, noun="the physics of"
         ),
-        "inside": RecordKind(records.InsideRecord, phase="motion", follows_label=True, noun="the inside of"),
+        "inside": RecordKind(
+            records.InsideRecord, phase="motion", follows_label=True, piecemeal=True, noun="the inside of"
+        ),
         "attributes": RecordKind(
-            records.AttributesRecord, phase="labels", follows_label=True, noun="the fields of"
+            records.AttributesRecord, phase="labels", follows_label=True, piecemeal=True, noun="the fields of"
         ),
         "relation": RecordKind(records.RelationRecord, phase="labels", noun="a relation"),
         "description": RecordKind(records.DescriptionRecord, phase="labels", noun="a description"),

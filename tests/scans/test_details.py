@@ -170,6 +170,16 @@ def test_physics_and_insides_follow_a_merge_as_fields_do(lab, room, kind, kept, 
     assert lab.admin.records(room, kind)[uid("lamp")] == {kept: 1, gained: 2, late: 3}
 
 
+@pytest.mark.parametrize("kind", ["attributes", "physics"])
+def test_undoing_a_first_value_spares_those_that_a_colleague_has_added(lab, room, kind):
+    for name in ("mass", "friction"):
+        define(lab, name, "number")
+    first = lab.annotator.edit(room, change("lamp", kind, mass=2), change("desk", kind, mass=2))
+    lab.colleague.edit(room, change("lamp", kind, friction=1), change("desk", kind, mass=3))
+    assert lab.annotator.undo(room, first)["notices"] == ["Undo skipped 1 record that had been edited since."]
+    assert lab.admin.records(room, kind) == {uid("lamp"): {"friction": 1}, uid("desk"): {"mass": 3}}
+
+
 def test_changing_a_definition_loses_no_value_and_says_what_it_touches(lab, room, material):
     lab.annotator.edit(room, fill("lamp", material="wood"), fill("desk", material="cast_iron"))
     path = f"fields/{material['id']}/"
