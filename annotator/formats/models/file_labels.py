@@ -31,6 +31,7 @@ def add_file_labels(scan: ScanData, file: str, sheet_json: Any = None) -> None:
         scan.offered = offered
         joints = sum(bool(each.joint) for each in offered.labels)
         what = counted(len(offered.labels), "label") + bool(joints) * f" and {counted(joints, 'joint')}"
+        # The workspace knows this notice by its first three words, and drops it once the scan is labelled.
         surface.notices.append(f"Its file suggests {what}. To see them, press Shift+L in the Labels tab.")
     if scan.annotation and sheet:
         frame = tree.sheet_frame if tree else np.eye(4)

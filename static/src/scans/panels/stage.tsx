@@ -128,13 +128,19 @@ function ViewOptions({
   );
 }
 
+/** How the import's notice about the labels in a scan's file begins. */
+const FILE_OFFER = "Its file suggests";
+
 function Banners({ workspace: { scan, display }, commands }: Panel) {
   const hidden = display.hidden.value.filter((id) => scan.labels.value.get(id)).length;
   const only = display.isolatedLabel;
+  const notices = context.scan.notices.filter(
+    (each) => !each.startsWith(FILE_OFFER) || scan.labelledShare < 0.5,
+  );
   return (
     <div class="banners">
       <SaveBanners {...scan.document} noun="face" />
-      <ImportNotices {...context.scan} />
+      <ImportNotices document={context.scan.document} notices={notices} />
       {(only || hidden > 0) && (
         <div class="banner quiet">
           <span>{only ? `Showing only ${only.fullName}` : `${hidden} hidden`}</span>
