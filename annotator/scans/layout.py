@@ -205,7 +205,7 @@ class Layout:
             "joints whose part has been repainted since": [
                 i for i in jointed if self.is_repainted("joint", i)
             ],
-            "predicted joints that nobody has checked": [i for i in jointed if self.is_unchecked(i)],
+            "proposed joints that nobody has checked": [i for i in jointed if self.is_unchecked(i)],
             "boxes that were sized before a repaint": [
                 i for i in boxed if not self.is_fitted(i) and self.is_repainted("box", i)
             ],

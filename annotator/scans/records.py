@@ -84,7 +84,7 @@ class JointRecord(Record):
     closed_at: End
     stamp: Stamp | None = None
     continuous: bool = False  # it turns without limit
-    unchecked: bool = False  # a model predicted it, and nobody has looked at how it moves
+    unchecked: bool = False  # a model, a file or a guess gave it, and nobody has looked at how it moves
 
     def __post_init__(self) -> None:
         if fault := self.joint().fault():

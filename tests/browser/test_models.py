@@ -45,7 +45,7 @@ def test_a_scans_predictions_are_scored_and_then_offered_in_the_painter(admin, p
     assert workspace.saved().all()
     assert len(workspace.records("joint")) == 4
     workspace.press("Shift+J", "Enter")
-    expect(page.get_by_text("A model predicted this joint.")).to_be_visible()
+    expect(page.get_by_text("Nobody has checked this joint.")).to_be_visible()
     expect(page.get_by_text("Joints: 0 of 4")).to_be_visible()
     workspace.press("Enter")
     expect(page.get_by_text("Joints: 1 of 4")).to_be_visible()

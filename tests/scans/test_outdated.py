@@ -109,7 +109,7 @@ def test_a_predicted_joint_is_closed_at_zero_and_waits_to_be_checked(lab):
     accept(lab.annotator, scan, propose(lab.annotator, scan, task="predictions")["items"])
     (joint,) = lab.admin.records(scan, "joint").values()
     assert (joint["limits"], joint["state"], joint["closed_at"]) == ([-1.57, 0], 0, "upper")
-    assert "predicted joint of cabinet.1:door.1 is not checked" in findings(lab, scan)
+    assert "proposed joint of cabinet.1:door.1 is not checked" in findings(lab, scan)
 
 
 def test_a_door_that_rests_inside_its_frame_may_come_out_but_not_go_in():

@@ -115,7 +115,7 @@ def _motion(adviser: Adviser, least: float) -> Iterator[Finding]:
             yield Finding("stale-joint", "motion", f"{name} was repainted after its joint was set.", key)
         joint = msgspec.convert(layout.state.records["joint", key], JointRecord)
         if joint.unchecked:
-            yield Finding("unchecked-joint", "motion", f"The predicted joint of {name} is not checked.", key)
+            yield Finding("unchecked-joint", "motion", f"The proposed joint of {name} is not checked.", key)
         if joint.limits[0] == joint.limits[1]:
             yield Finding("empty-range", "motion", f"{name} cannot move: its range is empty.", key)
         (lower, upper), hits = joint.limits, [hit.value for hit in adviser.hits(key, joint)]

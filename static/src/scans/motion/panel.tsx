@@ -57,7 +57,7 @@ function Note({ editor: { structure, workspace }, label }: { editor: MotionEdito
   if (label.owner && !structure.isMoving(label)) return <>on {structure.baseOf(label)?.name}</>;
   if (label.owner) {
     const [progress, kind] = [structure.progressOf(label), structure.jointOf(label)?.kind];
-    const stale = structure.isUnchecked(label) ? "predicted" : "repainted";
+    const stale = structure.isUnchecked(label) ? "unchecked" : "repainted";
     const texts = { todo: "no joint", stale, done: kind === "rotation" ? "turns" : "slides" };
     return <Mark progress={progress} text={texts[progress]} />;
   }
@@ -133,7 +133,7 @@ function JointProperties({ editor, commands, part }: Props & { part: Label }) {
       {isStale && (
         <p class="notice">
           {editor.isUnchecked
-            ? "A model predicted this joint. See that it moves right."
+            ? "Nobody has checked this joint. See that it moves right."
             : "Repainted since its joint was set. See that it still moves right."}
         </p>
       )}
