@@ -14,10 +14,10 @@ from django.core.files.storage import default_storage
 from annotator.formats.bundle import Bundle, Member
 from annotator.formats.clouds.cloud import Cloud, Container, Marks
 from annotator.formats.clouds.containers import container_of
-from annotator.geometry.clouds.surfacing import nearest_faces
+from annotator.geometry.clouds.surfacing import nearest_faces, nearest_pieces
 from annotator.projects.storage import read_file, write_file
 
-from . import store
+from . import lineage, store
 from .models import Scan
 
 PIECE = 16 << 20  # bytes
@@ -49,9 +49,13 @@ class ScanCloud:
         assert container
         cloud = container.read(bundle, file)
         cloud.fields = {}
+        # A point stays with its imported face, so that finer triangles change no label and no private mark.
         nearest, is_near = nearest_faces(
-            store.load_surface(scan.folder, with_textures=False).mesh, cloud.points
+            store.load_surface(scan.home, with_textures=False).mesh, cloud.points
         )
+        if origin := lineage.load(scan.folder):
+            finer = store.load_surface(scan.folder, with_textures=False).mesh
+            nearest = nearest_pieces(finer, origin.source_faces, cloud.points, nearest)
         return ScanCloud(cloud, nearest, np.where(is_near, nearest, np.int32(-1)), bundle, file, container)
 
     def per_point(self, per_face: np.ndarray, stray: int | bool = -1) -> np.ndarray:

@@ -144,3 +144,13 @@ def test_two_real_laser_scans_of_one_room_align(lab):
     )  # not the scanner's own stand
     # Within 3 m of the first scanner, its own points are 3 to 6 cm apart.
     assert np.median(KDTree(ours).query(moved[np.linalg.norm(moved, axis=1) < 3])[0]) < 0.05
+
+
+def test_finer_triangles_change_no_point_s_label_and_show_no_private_one(lab):
+    scan = lab.admin.import_scan({"corner.ply": ply(POINTS, COLORS)})
+    stripes = to_runs(np.flatnonzero(centroids(scan).sum(axis=1) % 0.4 < 0.2))
+    lab.admin.edit(scan, label("box", "cabinet"), paint("box", *stripes), *mark_private(*stripes))
+    before = export(lab.admin, "points")[f"clouds/{NAME}.ply"]
+    lab.admin.ok("post", f"scans/{scan['id']}/refinement/", {"edge": 0.06})
+    assert len(centroids(scan)) > scan["face_count"]
+    assert export(lab.admin, "points")[f"clouds/{NAME}.ply"] == before

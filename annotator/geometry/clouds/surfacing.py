@@ -72,6 +72,23 @@ def nearest_faces(mesh: Mesh, points: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return faces, is_near
 
 
+def nearest_pieces(finer: Mesh, sources: np.ndarray, points: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """For each point the nearest piece of its coarse face. `sources` is each piece's coarse face, rising."""
+    from scipy.spatial import KDTree
+
+    # In a fourth dimension, the pieces of different faces lie too far apart to be mixed up.
+    apart = 4 * np.linalg.norm(np.ptp(finer.centroids, axis=0))
+    tree = KDTree(np.column_stack([finer.centroids, sources * apart]), balanced_tree=False)
+    pieces, is_cut = sources.searchsorted(faces).astype(np.int32), np.bincount(sources) > 1
+    for start in range(0, len(points), CHUNK):
+        some = slice(start, start + CHUNK)
+        rows = start + np.flatnonzero(is_cut[faces[some]] & (np.abs(points[some]) < 1e15).all(axis=1))
+        pieces[rows] = tree.query(np.column_stack([points[rows], faces[rows] * apart]), workers=-1)[1]
+        lost = rows[sources[pieces[rows]] != faces[rows]]  # only stray points far outside
+        pieces[lost] = sources.searchsorted(faces[lost])
+    return pieces
+
+
 def nearest_points(points: np.ndarray, places: np.ndarray) -> np.ndarray:
     """For each place, a point that is near it. Of a dense cloud only some are tried."""
     from scipy.spatial import KDTree
