@@ -57,7 +57,11 @@ export class Viewport {
       this.gpuIsEmpty = true;
       this.invalidate();
     });
-    new ResizeObserver(() => this.resize()).observe(this.canvas);
+    new ResizeObserver(() => {
+      this.resize();
+      // Resizing clears the canvas after this frame's drawing, so the scan would blink.
+      if (this.frame) this.draw();
+    }).observe(this.canvas);
   }
 
   /** Shows another surface in place of the present one. */
@@ -81,11 +85,14 @@ export class Viewport {
   }
 
   redraw(): void {
-    this.frame ||= requestAnimationFrame(() => {
-      this.frame = 0;
-      this.upload();
-      this.renderer.render(this.scene, this.rig.camera);
-    });
+    this.frame ||= requestAnimationFrame(() => this.draw());
+  }
+
+  private draw(): void {
+    cancelAnimationFrame(this.frame);
+    this.frame = 0;
+    this.upload();
+    this.renderer.render(this.scene, this.rig.camera);
   }
 
   /** Call it when other faces may have come into view. */
