@@ -54,11 +54,12 @@ def carried_statements(
             else:
                 title = f" {definitions.kinds[fields['kind']].name} ".join(map(source.name_of, labels))
             owners = dict.fromkeys(source.relations.owners.get(each, each) for each in labels)
-            if moved := [source.name_of(each) for each in owners if transfer.fates[each].status == "moved"]:
-                item = ProposedItem(
-                    title, "unsure", [f"{', '.join(moved)} moved"], records=[Set(kind, uuid, fields)]
-                )
-                if len(faces := np.flatnonzero(np.isin(transfer.labels, labels))):
+            if moved := [each for each in owners if transfer.fates[each].status == "moved"]:
+                note = f"{', '.join(map(source.name_of, moved))} moved"
+                item = ProposedItem(title, "unsure", [note], records=[Set(kind, uuid, fields)])
+                # The view flies to what moved, not to the whole floor that it stood on.
+                shown = [member for each in moved for member in source.relations.riders(each)]
+                if len(faces := np.flatnonzero(np.isin(transfer.labels, shown))):
                     item.place = target.place(faces)
                 items.append(item)
             else:
