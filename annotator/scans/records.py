@@ -21,6 +21,8 @@ ONLY = UUID(int=0)
 FACES = "faces"  # the label array
 PRIVATE = "private"  # another, of the faces whose looks no export may show
 PRIVATE_MARK = UUID(int=1)
+# The kinds of record whose fields are typed one by one, and so are carried and merged one by one.
+TYPED_KINDS = ("attributes", "physics", "inside")
 # Tells which faces a label had when its box or joint was set, so that repainting shows. See `stamps_of`.
 Stamp = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 
@@ -82,7 +84,7 @@ class JointRecord(Record):
     closed_at: End
     stamp: Stamp | None = None
     continuous: bool = False  # it turns without limit
-    unchecked: bool = False  # a model predicted it, and nobody has looked at how it moves
+    unchecked: bool = False  # a model, a file or a guess gave it, and nobody has looked at how it moves
 
     def __post_init__(self) -> None:
         if fault := self.joint().fault():

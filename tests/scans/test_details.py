@@ -156,6 +156,30 @@ def test_details_follow_a_merge_go_with_a_deletion_and_come_back_by_undo(lab, ro
     assert (now["descriptions"][1]["labels"], now["attributes"]["lamp.1"]["broken"]) == (["lamp.1"], True)
 
 
+@pytest.mark.parametrize(
+    ("kind", "kept", "gained", "late"),
+    [("physics", "mass", "friction", "joint_damping"), ("inside", "depth", "width", "shelves")],
+)
+def test_physics_and_insides_follow_a_merge_as_fields_do(lab, room, kind, kept, gained, late):
+    lab.annotator.edit(room, change("lamp", kind, **{kept: 1}), change("lamp2", kind, **{kept: 2, gained: 2}))
+    base = lab.admin.snapshot(room)["revision"]
+    lab.annotator.undo(room, lab.annotator.edit(room, *merge("lamp2", "lamp")))
+    assert lab.admin.records(room, kind)[uid("lamp")] == {kept: 1}
+    lab.annotator.edit(room, *merge("lamp2", "lamp"))
+    lab.colleague.edit(room, change("lamp2", kind, **{late: 3}), base=base)
+    assert lab.admin.records(room, kind)[uid("lamp")] == {kept: 1, gained: 2, late: 3}
+
+
+@pytest.mark.parametrize("kind", ["attributes", "physics"])
+def test_undoing_a_first_value_spares_those_that_a_colleague_has_added(lab, room, kind):
+    for name in ("mass", "friction"):
+        define(lab, name, "number")
+    first = lab.annotator.edit(room, change("lamp", kind, mass=2), change("desk", kind, mass=2))
+    lab.colleague.edit(room, change("lamp", kind, friction=1), change("desk", kind, mass=3))
+    assert lab.annotator.undo(room, first)["notices"] == ["Undo skipped 1 record that had been edited since."]
+    assert lab.admin.records(room, kind) == {uid("lamp"): {"friction": 1}, uid("desk"): {"mass": 3}}
+
+
 def test_changing_a_definition_loses_no_value_and_says_what_it_touches(lab, room, material):
     lab.annotator.edit(room, fill("lamp", material="wood"), fill("desk", material="cast_iron"))
     path = f"fields/{material['id']}/"
