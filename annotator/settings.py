@@ -43,6 +43,7 @@ NAMED_HOSTS = os.environ.get("JOINERY_HOSTS", "").replace(",", " ").split()
 NAMED_HOSTS += [str(urlsplit(PUBLIC_URL).hostname)] if PUBLIC_URL else []
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *NAMED_HOSTS]
 WEB_PROCESSES, WORKERS = _count("JOINERY_WEB_PROCESSES", 1), _count("JOINERY_WORKERS", 2)
+WARMS_UP = bool(_count("JOINERY_WARM_UP", 1))
 REDIS_URL, S3_BUCKET = os.environ.get("REDIS_URL"), os.environ.get("JOINERY_S3_BUCKET")
 if (REDIS_URL or S3_BUCKET or os.environ.get("DATABASE_URL", "").startswith("p")) and not find_spec(
     "django_rq"

@@ -14,6 +14,8 @@ from tests.harness.fuzzing import EFFORT
 from tests.harness.meshes import ply_bytes, sheet
 from tests.harness.server import face_names
 
+os.environ["JOINERY_WARM_UP"] = "0"  # most of the servers that tests start never use most tools
+
 hypothesis_settings.register_profile(
     "seeded",
     derandomize=True,

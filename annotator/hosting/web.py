@@ -4,6 +4,7 @@ import socket
 import threading
 
 import uvicorn
+from django.conf import settings
 from django.urls import get_resolver
 
 from annotator.manuals.warming import warm_tools as warm_manual_tools
@@ -20,7 +21,8 @@ def web_server() -> uvicorn.Server:
     from annotator.asgi import application
 
     get_resolver().reverse_dict  # noqa: B018  (imports every view now, not during the first request)
-    threading.Thread(target=_warm, daemon=True).start()
+    if settings.WARMS_UP:
+        threading.Thread(target=_warm, daemon=True).start()
     return uvicorn.Server(
         uvicorn.Config(
             application,

@@ -18,8 +18,9 @@ def work(queues: list[str], niceness: int, prepare: Callable[[], None] = lambda:
     jobs.worker_name = os.environ[NAME]
     if hasattr(os, "nice"):
         os.nice(niceness)
-    with FileLock(settings.DATA_DIR / "warming.lock"):  # one worker compiles, and the others load its kernels
-        prepare()
+    if settings.WARMS_UP:
+        with FileLock(settings.DATA_DIR / "warming.lock"):  # one compiles, and the others load its kernels
+            prepare()
     if settings.REDIS_URL:
         from django_rq import get_worker
 

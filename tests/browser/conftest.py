@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness.browser import Workspace, chromium, new_page
+from tests.harness.browser import PLAIN_DRAWING, Workspace, chromium, new_page
 from tests.harness.manual_browser import ManualWorkspace
 from tests.harness.meshes import ply_bytes
 from tests.harness.server import Server
@@ -25,7 +25,7 @@ def project(admin):
 # By module: while Playwright runs, its event loop makes Django refuse the database to other tests.
 @pytest.fixture(scope="module")
 def browser():
-    with chromium() as running:
+    with chromium(*PLAIN_DRAWING) as running:
         yield running
 
 

@@ -16,17 +16,19 @@ from .server import PATIENCE, label_names
 LAB_HOST = "lab.test"
 FLAGS = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-quic", "--no-proxy-server"]
 FLAGS += [f"--host-resolver-rules=MAP {LAB_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+# With no GPU, compositing and smoothing edges would take most of a test's time.
+PLAIN_DRAWING = ["--disable-gpu-compositing", "--webgl-antialiasing-mode=none"]
 PATIENCE_MS = 1000 * PATIENCE
 FOV = 45
 TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 @contextmanager
-def chromium():
+def chromium(*more_flags):
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         path = os.environ.get("JOINERY_CHROMIUM") or shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
+        browser = playwright.chromium.launch(executable_path=path, args=[*FLAGS, *more_flags])
         yield browser
         browser.close()
 

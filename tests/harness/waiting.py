@@ -6,8 +6,11 @@ PATIENCE = float(os.environ.get("JOINERY_TEST_PATIENCE", 150))  # seconds; lower
 
 def until(condition, seconds=PATIENCE):
     """The condition's first true value."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "waited too long"
-        time.sleep(0.03)
+        waited = time.monotonic() - began
+        assert waited < seconds, "waited too long"
+        time.sleep(
+            min(max(0.03, waited / 20), 0.5)
+        )  # asking often would take a third of a core from the work
     return value

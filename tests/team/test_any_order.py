@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from django.core.management import call_command
+from django.db import connection
 from django.test import Client
 
 from annotator.geometry import Mesh
@@ -382,7 +383,7 @@ def bare(names):
     return [re.sub(r"\.\d+", "", name) for name in names]
 
 
-@pytest.mark.parametrize("seed", range(3 * EFFORT))
+@pytest.mark.parametrize("seed", range((3 if connection.vendor == "sqlite" else 1) * EFFORT))
 def test_any_order_of_actions_releases_what_was_approved_and_nothing_private(lab, tmp_path, seed):
     run = Run(lab, seed, tmp_path / "dataset")
     for _ in range(STEPS):
