@@ -1,4 +1,4 @@
-import { computed, effect, signal, untracked } from "@preact/signals";
+import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import { ApiError, api } from "../../api";
 import type { ClickQuestion } from "../../api-types";
 import { eachInRuns, extendRuns, type Runs, runsInclude } from "../../document/patch";
@@ -126,7 +126,10 @@ export class SmartSelect {
       const answer = this.ask(question);
       this.cancel();
       scan.document.sync.expect(answer.then((runs) => this.paint(runs, question.within, label), report));
-    } else if (this.paint(this.chosen.value, this.within.value, label)) this.cancel();
+    } else {
+      // Together, so that whatever follows the new paint finds the choice over.
+      batch(() => this.paint(this.chosen.value, this.within.value, label) && this.cancel());
+    }
   }
 
   /** With no label, it marks the faces as private. False if it did nothing. */
