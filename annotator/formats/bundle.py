@@ -1,5 +1,6 @@
 """The files that arrived together. Readers open files only through a bundle, so none can reach outside it."""
 
+import io
 import os
 import posixpath
 import unicodedata
@@ -77,6 +78,13 @@ class Bundle:
             raise FormatError(name, f"its zip archive is damaged ({error}). Zip it again.") from error
         except PermissionError as error:
             raise FormatError(name, "there is no permission to read it.") from error
+
+    def read_zipped(self, name: str) -> bytes:
+        """For a format that is a zip archive, and whose library would unpack any size."""
+        data = self.read(name)
+        if sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES:
+            raise FormatError(name, TOO_LARGE)
+        return data
 
     def read(self, name: str, size: int = -1) -> bytes:
         with self.open(name) as stream:

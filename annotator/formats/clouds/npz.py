@@ -1,24 +1,19 @@
 """A scan in Joinery's own `points` export."""
 
 import io
-import zipfile
 from pathlib import Path
 
 import numpy as np
 
-from ..bundle import TOO_LARGE, Bundle
-from ..errors import MAX_BYTES, FormatError, library_errors
+from ..bundle import Bundle
+from ..errors import FormatError, library_errors
 from ..surface import to_bytes
 from .cloud import Cloud, Container, Marks, blanked, check_count
 
 
 def _load(bundle: Bundle, file: str) -> dict[str, np.ndarray]:
     with library_errors(file, "NPZ"):
-        stream = io.BytesIO(bundle.read(file))
-        if sum(each.file_size for each in zipfile.ZipFile(stream).infolist()) > MAX_BYTES:
-            raise FormatError(file, TOO_LARGE)
-        stream.seek(0)
-        arrays = dict(np.load(stream))
+        arrays = dict(np.load(io.BytesIO(bundle.read_zipped(file))))
     if "points" not in arrays or arrays["points"].shape[1:] != (3,) or arrays["points"].dtype.kind != "f":
         raise FormatError(file, 'it has no array "points" with three columns of floats.')
     check_count(file, len(arrays["points"]))

@@ -2,15 +2,14 @@
 
 import io
 import re
-import zipfile
 from typing import Any
 
 import numpy as np
 
 from annotator.geometry.mesh.frames import Up
 
-from ..bundle import TOO_LARGE, Bundle
-from ..errors import MAX_BYTES, FormatError, library_errors
+from ..bundle import Bundle
+from ..errors import library_errors
 from ..node_tree import Node, NodeTree
 from ..surface import WHITE, Material, Surface, check_vertices
 from ..text import plain_lines
@@ -33,10 +32,8 @@ def read_off(bundle: Bundle, file: str) -> Surface:
 
 
 def read_3mf(bundle: Bundle, file: str) -> Surface:
-    data = bundle.read(file)
     with library_errors(file, "3MF"):
-        if sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES:
-            raise FormatError(file, TOO_LARGE)
+        data = bundle.read_zipped(file)
     surface = _read(bundle, file, data, "3mf")
     surface.declared_up = "+z"
     return surface
