@@ -7,7 +7,6 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
-import psutil
 import trimesh
 from playwright.sync_api import Browser
 from scipy.spatial import KDTree
@@ -85,7 +84,7 @@ def acknowledgements(admin: Client, scan: Json, mesh: Mesh) -> tuple[float, floa
 
 def peak_memory(server: Server) -> float:
     """Of the job worker, in GB."""
-    (worker,) = psutil.Process(server.process.pid).children()
+    (worker,) = server.children("run_jobs")
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{worker.pid}/status").read_text())[0]) / 1024**2
 
 

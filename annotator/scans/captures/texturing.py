@@ -1,7 +1,7 @@
 """Textures a mesh from a capture's photos."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,6 @@ from annotator.formats.meshes.textures import Texture
 from annotator.formats.surface import Material, Surface
 from annotator.geometry import Mesh
 from annotator.geometry.reconstruction.cameras import Camera, key_frames
-from annotator.projects.jobs import Report
 
 PHOTO_SPACING, MOST_PHOTOS = 0.1, 400  # metres between the frames that are used, and how many are
 
@@ -22,7 +21,9 @@ class NoPhoto(Refused):
     pass
 
 
-def textured(mesh: Mesh, frames: Frames, to_mesh: np.ndarray, report: Report) -> Surface:
+def textured(
+    mesh: Mesh, frames: Frames, to_mesh: np.ndarray, report: Callable[[float, str], None]
+) -> Surface:
     """`to_mesh` takes the capture's world to the mesh's. Its progress runs from 0.55 to 0.93."""
     from annotator.geometry.reconstruction.atlas import Atlas  # OpenCV and SciPy are slow to import
     from annotator.geometry.reconstruction.view_selection import choose_views
@@ -47,7 +48,9 @@ def textured(mesh: Mesh, frames: Frames, to_mesh: np.ndarray, report: Report) ->
     return Surface(mesh, None, materials, *atlas.layout())
 
 
-def counted(count: int, report: Report, doing: str, start: float, end: float) -> Iterator[int]:
+def counted(
+    count: int, report: Callable[[float, str], None], doing: str, start: float, end: float
+) -> Iterator[int]:
     for done in range(count):
         report(start + (end - start) * done / count, f"{doing}: {done + 1:,} of {count:,} key frames")
         yield done
