@@ -85,6 +85,8 @@ class Label:
 
 @dataclass
 class Annotation:
+    """What follows from `face_labels` is worked out once, so use `replace` to change them."""
+
     labels: list[Label]
     face_labels: np.ndarray  # an index into the labels per face, or -1
     source: Source = field(default_factory=Source)
@@ -142,9 +144,26 @@ class Annotation:
         return parts
 
     def faces_of(self, indices: list[int]) -> np.ndarray:
-        chosen = np.zeros(len(self.labels) + 1, bool)
-        chosen[indices] = True
-        return chosen.take(self.face_labels)
+        """A bool for each face."""
+        chosen = np.zeros(len(self.face_labels), bool)
+        for index in indices:
+            chosen[self.own_faces(index)] = True
+        return chosen
+
+    def own_faces(self, index: int) -> np.ndarray:
+        """The numbers of a label's faces, rising."""
+        return self._by_label[self._ends[index] : self._ends[index + 1]]
+
+    @cached_property
+    def _by_label(self) -> np.ndarray:
+        """Sorted once, so that work on one label does not grow with the scan."""
+        # NumPy sorts integers of up to 16 bits in linear time.
+        keys = (self.face_labels + 1).astype(np.min_scalar_type(len(self.labels)))
+        return np.argsort(keys, kind="stable")
+
+    @cached_property
+    def _ends(self) -> np.ndarray:
+        return np.bincount(self.face_labels + 1, minlength=len(self.labels) + 1).cumsum()
 
     def bases(self) -> dict[int, int]:
         """What each painted label rides on, among the painted ones. Roots have no entry."""
@@ -169,7 +188,7 @@ class Annotation:
         return bases
 
     def face_counts(self) -> np.ndarray:
-        return np.bincount(self.face_labels + 1, minlength=len(self.labels) + 1)[1:]
+        return np.diff(self._ends)
 
 
 @dataclass

@@ -19,6 +19,8 @@ from .errors import MAX_ARCHIVED, MAX_BYTES, MAX_FILES, FormatError
 from .text import decode_text
 
 UTF8_FLAG = 0x800
+EXPORT_LIST = ".joinery-export"  # what an export wrote into a folder, in the format of sha256sum
+CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini", EXPORT_LIST)
 
 
 def too_large(most: int) -> str:
@@ -154,4 +156,4 @@ def _folded(name: str) -> str:
 
 def _is_clutter(name: str) -> bool:
     *folders, file = name.split("/")
-    return file.startswith("._") or file in (".DS_Store", "Thumbs.db", "desktop.ini") or "__MACOSX" in folders
+    return file.startswith("._") or file in CLUTTER or "__MACOSX" in folders

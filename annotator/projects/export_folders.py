@@ -19,8 +19,8 @@ from django.conf import settings
 from filelock import FileLock
 
 from annotator.core.errors import Refused
+from annotator.formats.bundle import EXPORT_LIST
 
-LIST = ".joinery-export"  # in the format of sha256sum
 SCRATCH_PREFIX = ".joinery-unfinished-"
 SCAN_NAME = re.compile(r"scene(_\d{5}|\d{4})_\d\d")
 REMEDY = "Move it away, or export to an empty folder."
@@ -57,7 +57,7 @@ def _stage(files: Iterable[tuple[str, bytes]], scratch: Path) -> dict[str, str]:
 def _earlier_files(out: Path) -> dict[str, str]:
     """Those of the listed files that are still there, with their checksums."""
     listed = defaultdict(set)
-    for line in (out / LIST).read_text("utf-8").splitlines() if (out / LIST).exists() else ():
+    for line in (out / EXPORT_LIST).read_text("utf-8").splitlines() if (out / EXPORT_LIST).exists() else ():
         digest, _, name = line.partition("  ")
         listed[name].add(digest)
     earlier = {}
@@ -77,7 +77,7 @@ def _require_room(out: Path, new: dict[str, str], earlier: dict[str, str]) -> No
         path = out / name
         if path.is_symlink() or (path.exists() and not (name in folders and path.is_dir())):
             raise Refused(f"{path} is in the way, and is not known to be from an export. {REMEDY}")
-    if not (out / LIST).exists():
+    if not (out / EXPORT_LIST).exists():
         for path in sorted(out.iterdir()):
             if (path.name in folders and any(path.iterdir())) or SCAN_NAME.match(path.name):
                 raise Refused(f"{path} may be from an earlier export, or may be yours. {REMEDY}")
@@ -93,13 +93,13 @@ def _swap(out: Path, scratch: Path, new: dict[str, str], earlier: dict[str, str]
 
         def write_list(*exports: dict[str, str]) -> None:
             lines = (f"{digest}  {name}\n" for each in exports for name, digest in each.items())
-            (scratch / LIST).write_text("".join(lines), "utf-8")
-            (scratch / LIST).replace(out / LIST)
+            (scratch / EXPORT_LIST).write_text("".join(lines), "utf-8")
+            (scratch / EXPORT_LIST).replace(out / EXPORT_LIST)
 
-        if (out / LIST).exists():
+        if (out / EXPORT_LIST).exists():
             undo.callback(write_list, earlier)
         else:
-            undo.callback((out / LIST).unlink, missing_ok=True)
+            undo.callback((out / EXPORT_LIST).unlink, missing_ok=True)
         write_list(earlier, new)
         for number, name in enumerate(earlier):
             move(out / name, scratch / f"old-{number}")

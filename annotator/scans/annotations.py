@@ -10,7 +10,7 @@ import numpy as np
 
 from annotator.documents.models import Record
 from annotator.documents.patch import Fields, Op, Paint, Set
-from annotator.documents.runs import places_of, to_runs
+from annotator.documents.runs import to_runs
 from annotator.documents.state import State
 from annotator.formats.annotation import Alignment, Annotation, InsideChoices, Label, Physics, Source
 
@@ -111,8 +111,7 @@ def annotation_ops(
             if fields := msgspec.to_builtins(typed):
                 ops.append(Set(kind, ids[i], fields))
         ops += _source_ops(ids[i], label.source)
-    painted = places_of(annotation.face_labels, annotation.face_labels >= 0)
-    ops += [Paint(FACES, ids[i], to_runs(faces)) for i, faces in painted.items()]
+    ops += [Paint(FACES, ids[i], to_runs(annotation.own_faces(i))) for i in annotation.painted()]
     return ops + _source_ops(ONLY, annotation.source), ids
 
 

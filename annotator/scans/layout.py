@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from annotator.documents.runs import places_of
 from annotator.documents.state import State
 from annotator.formats.annotation import REMOVE, Annotation
 from annotator.geometry import Box, Mesh, suggest_box
@@ -145,8 +144,7 @@ class Layout:
 
     def contacts(self, owner: int) -> Contacts:
         def find() -> Contacts:
-            own = self.annotation.faces_of(self.members(owner))
-            return find_contacts(self.mesh, places_of(self.annotation.face_labels, own))
+            return find_contacts(self.mesh, {i: self.annotation.own_faces(i) for i in sorted(self.members(owner))})
 
         return self.remembered(("contacts", owner), self.stamps(self.members(owner)), find)
 

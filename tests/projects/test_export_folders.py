@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from annotator.core.errors import Refused
-from annotator.projects.export_folders import LIST, SCRATCH_PREFIX, write_folder
+from annotator.formats.bundle import EXPORT_LIST
+from annotator.projects.export_folders import SCRATCH_PREFIX, write_folder
 
 FIRST = {"scene_00000_00/photo.jpg": b"face", "scene_00001_00/a/b.ply": b"old", "splits.csv": b"1"}
 SECOND = {"scene_00000_00/photo.png": b"grey", "scene_00002_00/c.ply": b"new", "splits.csv": b"2"}
@@ -19,7 +20,7 @@ def contents(folder):
 
 
 def files_in(folder):
-    return {name: data for name, data in contents(folder).items() if data and name != LIST}
+    return {name: data for name, data in contents(folder).items() if data and name != EXPORT_LIST}
 
 
 def put(folder, name, data=b"mine"):
@@ -43,10 +44,10 @@ def test_the_earlier_export_goes_and_the_users_files_stay(out):
 
 
 @pytest.mark.parametrize(
-    "name", ["scene_00002_00", "scene_00002_00/c.ply", "scene_00000_00/photo.png/inside", "splits.csv", LIST]
+    "name", ["scene_00002_00", "scene_00002_00/c.ply", "scene_00000_00/photo.png/inside", "splits.csv", EXPORT_LIST]
 )
 def test_where_a_file_may_be_the_users_nothing_changes(out, name):
-    (out / name).unlink() if name == LIST else put(out, name)
+    (out / name).unlink() if name == EXPORT_LIST else put(out, name)
     before = contents(out)
     with pytest.raises(Refused, match="export to an empty folder"):
         write_folder(SECOND.items(), out)

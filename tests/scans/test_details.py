@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from annotator.documents.models import Document
+from annotator.formats.annotation import Annotation
 from annotator.team.second_opinions import hand_out_copy
 from tests.harness.exports import export, export_job
 from tests.harness.furniture import multiscan_files, sideboard
@@ -279,7 +280,7 @@ def test_standing_and_hanging_are_proposed_from_contact_and_carried_to_a_rescan(
     lab.annotator.edit(scan, *ops)
     assert lab.annotator.ok("get", path) == {"relations": []}
 
-    annotation.labels, annotation.face_labels = [], np.full(len(mesh.faces), -1)
+    annotation = Annotation([], np.full(len(mesh.faces), -1))
     rescan = lab.admin.import_scan(multiscan_files(mesh, annotation, "second"), scene=scan["scene"])
     accept(lab.annotator, rescan, propose(lab.annotator, rescan, task="rescan", source=scan["id"])["items"])
     assert lab.admin.records(rescan, "attributes") == {ids["book.1"]: {"title": "Emma"}}

@@ -98,8 +98,9 @@ def _part_name(name: str, object_name: str, joint: Joint | None) -> tuple[str, i
 
 def _with_closed_end(joint: Joint, mesh: Mesh, annotation: Annotation, label: int, is_model: bool) -> Joint:
     """A model is closed at the end nearest to 0. An animation is where the part is nearest its object."""
-    own = annotation.face_labels == label
-    rest = (annotation.face_objects() == annotation.owner(label)) & ~own
+    own = annotation.own_faces(label)
+    others = (i for i in annotation.members(annotation.owner(label)) if i != label)
+    rest = np.flatnonzero(annotation.faces_of([i for i in others if not annotation.is_debris(i)]))
     gaps = [abs(end) for end in joint.limits]
     if not is_model and mesh.areas[own].any():
         middle = np.average(mesh.centroids[own], axis=0, weights=mesh.areas[own])

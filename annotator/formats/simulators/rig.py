@@ -145,7 +145,7 @@ def rigs(
     names = names or Names()
 
     def link(index: int, name: str, parent: Link | None) -> Link:
-        label, faces = labels[index], np.flatnonzero(annotation.face_labels == index)
+        label, faces = labels[index], annotation.own_faces(index)
         own, joint = surface.subset(faces) if len(faces) else None, None
         if own and label.joint:
             joint = _usable(label.joint, own.mesh.centroids.mean(axis=0))
@@ -220,7 +220,7 @@ def inside_in(
     riders = [i for i in members if part in chain(i, bases)]
     return inside_of(
         mesh,
-        annotation.face_labels == part,
+        annotation.faces_of([part]),
         annotation.faces_of(riders),
         annotation.faces_of([i for i in members if i not in riders]),
         joint,

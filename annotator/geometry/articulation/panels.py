@@ -18,7 +18,7 @@ import scipy
 
 from ..boxes.fitting import Box, Z, body_of, main_normal, upright_axes
 from ..mesh.appearance import ColorsAt, vertex_colors_at
-from ..mesh.rays import cast
+from ..mesh.rays import cast, faces_near
 from ..mesh.surface_sampling import sample
 from ..mesh.triangles import Mesh, unit
 from .joints import Joint
@@ -126,9 +126,10 @@ class Setting:
 
     @cached_property
     def _nearby_tree(self) -> Any:
-        faces = np.flatnonzero(self.others & ~self.base)
-        for k, middle in enumerate(self.points.mean(axis=0)):
-            faces = faces[np.abs(self.mesh.centroids[faces, k] - middle) < 1.2 * self.diagonal]
+        middle, reach = self.points.mean(axis=0, keepdims=True), 1.2 * self.diagonal
+        faces = faces_near(self.mesh, middle, reach)
+        is_near = (np.abs(self.mesh.centroids[faces] - middle) < reach).all(axis=1)
+        faces = faces[is_near & self.others[faces] & ~self.base[faces]]
         return _tree(sample(self.mesh, 15_000, faces)[0] if len(faces) else self.points[:0])
 
     @cached_property

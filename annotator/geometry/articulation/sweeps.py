@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..mesh.rays import cast
+from ..mesh.rays import cast, facing
 from ..mesh.triangles import transform_points
 from .joints import Joint
 from .panels import Setting
@@ -41,10 +41,10 @@ def crossings(
     path = np.array([transform_points(each, points) for each in joint.motion(values)])
     moves = np.diff(path, axis=0)
     shares = cast(setting.mesh, setting.base, path[:-1], moves)
-    if may_emerge:
-        met = path[:-1] + moves * shares.clip(0, 1)[..., None]
-        sunk = np.isfinite(shares) & (np.linalg.norm(met - points, axis=2) < CLEARANCE)
-        opposing = setting.base & (setting.mesh.normals @ moves[sunk].sum(axis=0) < 0)
+    met = path[:-1] + moves * shares.clip(0, 1)[..., None]
+    sunk = np.isfinite(shares) & (np.linalg.norm(met - points, axis=2) < CLEARANCE)
+    if may_emerge and sunk.any():
+        opposing = facing(setting.mesh, np.flatnonzero(setting.base), -moves[sunk].sum(axis=0), 0)
         shares[sunk] = cast(setting.mesh, opposing, path[:-1][sunk], moves[sunk])
     first = np.isfinite(shares).argmax(axis=0), np.arange(len(points))
     return (first[0] + shares[first]) / steps, path[first] + moves[first] * shares[first].clip(0, 1)[:, None]

@@ -12,6 +12,7 @@ from itertools import product
 from typing import Literal
 
 import numpy as np
+import scipy
 
 from ..mesh.surface_sampling import sample
 from ..mesh.topology import components
@@ -20,6 +21,7 @@ from .fronts import front_scores
 
 Fit = Literal["upright", "free", "aligned"]
 HEADINGS = np.radians(np.arange(0, 90, 0.5))
+CLOSENESS = np.exp(8 * (np.cos(4 * (HEADINGS[:, None] - HEADINGS)) - 1))  # of each heading to each
 ROOM_WEIGHT = 0.2  # of lining up with the room, against up to 1 each for the body's normals and footprint
 Z = np.array([0.0, 0.0, 1.0])
 STRAY_SHARE = 0.02  # the smallest pieces, up to this share of an object's area, may be strays
@@ -129,12 +131,18 @@ def without_strays(body: Mesh) -> Mesh:
 def upright_axes(body: Mesh, preferred: np.ndarray | float = 0.0) -> np.ndarray:
     """Two level axes and Z, rotated to line up best with the body's sides and outline."""
     points = np.concatenate([sample(body, 1500)[0], body.vertices[:: 1 + len(body.vertices) // 500]])[:, :2]
+    points = _outermost(points)
     along = np.array([np.cos(HEADINGS), np.sin(HEADINGS)]).T @ points.T
     across = np.array([-np.sin(HEADINGS), np.cos(HEADINGS)]).T @ points.T
     footprints = np.ptp(along, axis=1) * np.ptp(across, axis=1) + 1e-12
     heading = HEADINGS[np.argmax(_normal_alignment(body) + footprints.min() / footprints + preferred)]
     cos, sin = np.cos(heading), np.sin(heading)
     return np.array([[cos, sin, 0], [-sin, cos, 0], Z])
+
+
+def _outermost(points: np.ndarray) -> np.ndarray:
+    """Those on the convex hull. Joggling keeps Qhull from refusing points that lie in a line."""
+    return points[scipy.spatial.ConvexHull(points - points[0], qhull_options="QJ").vertices]
 
 
 def free_axes(body: Mesh) -> np.ndarray:
@@ -167,8 +175,7 @@ def _normal_alignment(body: Mesh) -> np.ndarray:
     flat = body.normals[:, :2].astype(np.float64)
     weights = body.areas * (flat**2).sum(axis=1)
     bins = (np.arctan2(flat[:, 1], flat[:, 0]) / HEADINGS[1]).round().astype(int) % len(HEADINGS)
-    closeness = np.exp(8 * (np.cos(4 * (HEADINGS[:, None] - HEADINGS)) - 1))
-    return closeness @ np.bincount(bins, weights, len(HEADINGS)) / max(body.areas.sum(), 1e-300)
+    return CLOSENESS @ np.bincount(bins, weights, len(HEADINGS)) / max(body.areas.sum(), 1e-300)
 
 
 def _room_alignment(mesh: Mesh) -> np.ndarray:

@@ -13,6 +13,7 @@ from numba import njit
 from .triangles import Mesh
 
 FACES_PER_LEAF = 8
+FACES_PER_RAY = 10  # with fewer to meet, a tree of those alone costs less than walking past all others
 _trees: WeakKeyDictionary[Mesh, tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
 
 
@@ -25,13 +26,41 @@ def first_hits(
     mesh: Mesh, among: np.ndarray, starts: np.ndarray, steps: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `cast`, and the face that is met there, or -1."""
-    if mesh not in _trees:
-        order = np.argsort(_morton_codes(mesh.centroids)).astype(np.int32)
-        _trees[mesh] = order, _bounds(mesh.vertices, mesh.faces, order)
     starts, steps = np.broadcast_arrays(starts, steps)
     flat = (np.array(each, np.float64, order="C").reshape(-1, 3) for each in (starts, steps))
-    shares, faces = _cast(mesh.vertices, mesh.faces, *_trees[mesh], among, *flat)
+    is_few = 0 < np.count_nonzero(among) < min(FACES_PER_RAY * starts.size // 3, len(among) // 2)
+    tree = _tree(mesh, np.flatnonzero(among)) if is_few else _tree_of(mesh)
+    shares, faces = _cast(mesh.vertices, mesh.faces, *tree, among, *flat)
     return shares.reshape(starts.shape[:-1]), faces.reshape(starts.shape[:-1])
+
+
+def faces_near(mesh: Mesh, points: np.ndarray, reach: float) -> np.ndarray:
+    """All faces within `reach` of the box around the points, and a few beyond, in rising order."""
+    (order, bounds), nodes = _tree_of(mesh), np.array([1])
+    low, high, leaves = points.min(axis=0) - reach, points.max(axis=0) + reach, len(bounds) // 2
+    for _ in range(leaves.bit_length() - 1):
+        nodes = (2 * nodes[:, None] + (0, 1)).ravel()
+        nodes = nodes[((bounds[nodes, 0] <= high) & (bounds[nodes, 1] >= low)).all(axis=1)]
+    places = ((nodes[:, None] - leaves) * FACES_PER_LEAF + np.arange(FACES_PER_LEAF)).ravel()
+    return np.sort(order[places[places < len(order)]])
+
+
+def facing(mesh: Mesh, faces: np.ndarray, direction: np.ndarray, least_cosine: float) -> np.ndarray:
+    """A bool for each face of the mesh: whether it is one of the listed, and faces that way."""
+    chosen = np.zeros(len(mesh.faces), bool)
+    chosen[faces] = mesh.normals[faces] @ direction > least_cosine
+    return chosen
+
+
+def _tree_of(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
+    if mesh not in _trees:
+        _trees[mesh] = _tree(mesh, np.arange(len(mesh.faces)))
+    return _trees[mesh]
+
+
+def _tree(mesh: Mesh, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    order = faces[np.argsort(_morton_codes(mesh.centroids.take(faces, axis=0)))].astype(np.int32)
+    return order, _bounds(mesh.vertices, mesh.faces, order)
 
 
 @njit(cache=True, nogil=True)

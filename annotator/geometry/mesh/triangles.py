@@ -79,7 +79,9 @@ class Mesh:
 
     def subset(self, selected: np.ndarray) -> Mesh:
         """The selected faces, in order, with only the vertices that they use."""
-        used, faces = np.unique(self.faces[selected], return_inverse=True)
+        # Picking rows by their numbers is far quicker than by a mask of the whole mesh.
+        numbers = np.flatnonzero(selected) if selected.dtype == bool else selected
+        used, faces = np.unique(self.faces[numbers], return_inverse=True)
         colors = None if self.colors is None else self.colors[used]
         return Mesh(self.vertices[used], faces.reshape(-1, 3), colors)
 

@@ -12,6 +12,9 @@ from .insides import Inside
 from .oriented_boxes import Boxes
 
 
+type Values = dict[Body, np.ndarray | float]  # of some bodies' joints
+
+
 @dataclass(eq=False, kw_only=True)
 class Body:
     """An object, a part, or all that has no label. Everything is as scanned, in the room's frame."""
@@ -52,7 +55,7 @@ class Body:
     def axes(self) -> np.ndarray:
         return upright_axes(self.mesh) if self.mesh else np.eye(3)
 
-    def pose(self, values: dict[Body, np.ndarray | float]) -> np.ndarray:
+    def pose(self, values: Values) -> np.ndarray:
         """Its motion when some bodies' joints have these values. One joint may have an array of them."""
         pose = np.eye(4)
         for each in self.chain:

@@ -11,7 +11,7 @@ Each box is worked on in its own frame, where it and all its pieces are axis-ali
 import numpy as np
 from numba import njit
 
-from .oriented_boxes import Boxes
+from .oriented_boxes import Boxes, overlapping
 
 CLEARANCE = 0.004  # metres, between shapes
 SHAVING = 0.015  # metres; the most that a side is drawn back
@@ -26,14 +26,15 @@ def carved(boxes: Boxes, obstacles: Boxes, clearance: float = CLEARANCE) -> Boxe
     obstacles = obstacles.near(boxes.bounds(), 2 * clearance).grown(clearance)
     if not len(obstacles):
         return boxes
-    reaches, their_reaches = boxes.reaches(), obstacles.reaches()
-    sources, spans = [], []
-    for i, (center, axes, half) in enumerate(zip(boxes.centers, boxes.axes, boxes.halves, strict=True)):
-        near = np.flatnonzero((np.abs(obstacles.centers - center) < their_reaches + reaches[i]).all(axis=1))
-        local = (obstacles.centers[near] - center) @ axes.T, obstacles.axes[near] @ axes.T
-        spans.append(_pieces(half, *local, obstacles.halves[near], axes[2, 2] > 0.99))
-        sources += [i] * len(spans[-1])
-    whole, (low, high) = boxes[np.array(sources, int)], np.concatenate(spans).swapaxes(0, 1)
+    their_bounds, own_bounds = obstacles.each_bounds(), boxes.each_bounds()
+    spans = list(boxes.halves[:, None, None] * [[-1], [1]])
+    for i in overlapping(own_bounds, obstacles.bounds()):
+        if len(near := obstacles[overlapping(their_bounds, own_bounds[i])]):
+            center, axes = boxes.centers[i], boxes.axes[i]
+            local = (near.centers - center) @ axes.T, near.axes @ axes.T
+            spans[i] = _pieces(boxes.halves[i], *local, near.halves, axes[2, 2] > 0.99)
+    whole = boxes[np.repeat(np.arange(len(boxes)), list(map(len, spans)))]
+    low, high = np.concatenate(spans).swapaxes(0, 1)
     centers = whole.centers + np.einsum("nk,nkj->nj", (low + high) / 2, whole.axes)
     return Boxes(centers, whole.axes, (high - low) / 2, whole.made_up)
 

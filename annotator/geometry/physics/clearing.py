@@ -15,16 +15,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..mesh.triangles import transform_points
-from .bodies import Body
+from .bodies import Body, Values
 from .carving import CLEARANCE, carved
-from .oriented_boxes import Boxes, bounds_of, first_holders, within
+from .oriented_boxes import Boxes, first_holders, overlapping, within
 
 RIM = 0.035  # metres; what reaches no deeper into a part's way is an error of the scan
-CLINGING = (
-    0.07  # metres; what lies this near a part as scanned, such as an unlabelled handle, is not in its way
-)
+CLINGING = 0.07  # metres; what lies this near a part as scanned, as an unlabelled handle does, is no bar
 BLOCKING_AREA = 0.004  # square metres
 MOST_POSES = 400
+NEAR = 0.1  # metres; what lies farther from a part's way is not looked at
 FLOOR_CUT = 0.05  # metres; the most that is cut off a part which would scrape the floor
 
 
@@ -38,30 +37,26 @@ class Obstacle:
 
 def clear_sweeps(bodies: list[Body], obstacles: dict[Body, Obstacle], floor: Boxes) -> None:
     joints = {body: body.joint for body in bodies if body.joint}
+    all_ajar: Values = {body: each.closed for body, each in joints.items() if each.state != each.closed}
+    # Carving only takes away, so these hold throughout.
+    extents = np.array([_in_both_states(each, all_ajar).bounds() for each in bodies])
     for mover, joint in joints.items():
         riders = [each for each in bodies if mover in each.chain and len(each.shapes)]
         if not riders:
             continue
-        corners = Boxes.joined(each.shapes for each in riders).corners().reshape(-1, 3)
-        arm = joint.arms(corners).max()
+        arm = joint.arms(Boxes.joined(each.shapes for each in riders).corners().reshape(-1, 3)).max()
         ways = [_steps(joint.state, end, arm) for end in joint.travel]
-        _clear_of_floor(riders, mover, np.concatenate(ways), floor)
-        reach = bounds_of(
-            np.concatenate(
-                [transform_points(each, corners) for way in ways for each in joint.motion(way[::10])]
-            )
-        )
-        ajar: dict[Body, np.ndarray | float] = {
-            body: each.closed
-            for body, each in joints.items()
-            if body is not mover and each.state != each.closed
-        }
-        is_reach_whole = not any(each in ajar for body in riders for each in body.chain)
-        for other in (each for each in bodies if mover not in each.chain and len(each.shapes)):
-            is_ajar = not is_reach_whole or any(each in ajar for each in other.chain)
-            places = [other.shapes, other.shapes.moved(other.pose(ajar))] if is_ajar else [other.shapes]
-            if is_reach_whole and not any(len(each.near(reach, 0.1)) for each in places):
+        ajar = {body: value for body, value in all_ajar.items() if body is not mover}
+        rides_ajar = any(each in ajar for body in riders for each in body.chain)
+        some = np.concatenate([*(way[::10] for way in ways), joint.travel])
+        reach = Boxes.joined(
+            each.shapes.moved(each.pose(values | {mover: some})) for each in riders for values in ({}, ajar)
+        ).bounds()
+        _clear_of_floor(riders, mover, np.concatenate(ways), floor.near(reach, NEAR))
+        for other in (bodies[i] for i in overlapping(extents, reach, NEAR)):
+            if mover in other.chain or not len(_in_both_states(other, ajar).near(reach, NEAR)):
                 continue
+            is_ajar = rides_ajar or any(each in ajar for each in other.chain)
             for values in ({}, ajar)[: 1 + is_ajar]:
                 to_other = np.linalg.inv(other.pose(values))
                 for way in ways:
@@ -69,6 +64,10 @@ def clear_sweeps(bodies: list[Body], obstacles: dict[Body, Obstacle], floor: Box
                     free = _free_steps(poses, obstacles[other], min(RIM, arm / 4))
                     sweep = Boxes.joined(each.shapes.moved(poses[each][:free]) for each in riders)
                     other.shapes = carved(other.shapes, sweep)
+
+
+def _in_both_states(body: Body, closed: Values) -> Boxes:
+    return body.shapes.moved(np.array([np.eye(4), body.pose(closed)]))
 
 
 def _steps(start: float, end: float, arm: float) -> np.ndarray:

@@ -17,7 +17,7 @@ import numpy as np
 
 from ..articulation.joints import Joint
 from ..boxes.fitting import Z, body_of, main_normal
-from ..mesh.rays import cast
+from ..mesh.rays import cast, faces_near, facing
 from ..mesh.surface_sampling import sample
 from ..mesh.triangles import Mesh, unit
 from .oriented_boxes import Boxes, within
@@ -140,8 +140,8 @@ def _front(part: Mesh, joint: Joint) -> Front | None:
         depths = points @ out
         away = out * (depths.max() + depths.min() - 2 * np.median(depths))
     # A skin faces outward, whichever way its joint was set to go.
-    facing = normals.mean(axis=0)
-    out = out * (np.sign(out @ (facing if abs(facing @ out) > 0.5 else away)) or 1)
+    seen_from = normals.mean(axis=0)
+    out = out * (np.sign(out @ (seen_from if abs(seen_from @ out) > 0.5 else away)) or 1)
     if abs(out[2]) < 0.8:
         across = unit(np.cross(Z, out))
     else:
@@ -186,7 +186,7 @@ def _was_seen_inside(mesh: Mesh, rest: np.ndarray, front: Front, joint: Joint, h
     # Walls that are seen from within face the rays.
     ways = front.axes[:1] * [[1], [-1]] if front.kind == "drawer" else -front.axes[2:]
     starts = front.grid(front.low[2] - (3 * SHALLOWEST if front.kind == "drawer" else BOARD))
-    seen = [cast(mesh, rest & (mesh.normals @ way < -0.3), starts, 2 * DEEPEST * way) for way in ways]
+    seen = [cast(mesh, facing(mesh, np.flatnonzero(rest), -way, 0.3), starts, 2 * DEEPEST * way) for way in ways]
     return bool(np.isfinite(seen).mean() > (0.6 if is_closed or front.kind == "drawer" else 0.3))
 
 
@@ -195,7 +195,7 @@ def _depth(
 ) -> float:
     out, rear = front.axes[2], front.high[2] - FRONT_THICKNESS
     travel = float(np.ptp(joint.limits)) if front.kind == "drawer" else 0.0
-    own = mesh.centroids[rest] @ front.axes.T
+    own = mesh.centroids[np.flatnonzero(rest)] @ front.axes.T
     own = own[within(own[:, :2], np.array([front.low, front.high])[:, :2], SURROUNDINGS)]
     depth = rear - np.quantile(own[:, 2], 0.005) if len(own) else 0.0
     if is_fixed and front.is_upright and depth < max(BUILT_IN, travel):
@@ -209,10 +209,11 @@ def _depth(
 
 def _to_wall(mesh: Mesh, front: Front) -> float | None:
     """The depth at which most surface around the front faces the same way."""
-    faces = np.flatnonzero(mesh.normals @ front.axes[2] > 0.9)
-    local = mesh.centroids[faces] @ front.axes.T
     span = np.array([front.low - SURROUNDINGS, front.high + SURROUNDINGS])
     span[:, 2] = front.high[2] - DEEPEST, front.high[2] - BUILT_IN
+    faces = faces_near(mesh, Boxes.between(span, front.axes).bounds(), 0)
+    faces = faces[mesh.normals[faces] @ front.axes[2] > 0.9]
+    local = mesh.centroids[faces] @ front.axes.T
     near = within(local, span)
     areas, edges = np.histogram(local[near, 2], 25, tuple(span[:, 2]), weights=mesh.areas[faces[near]])
     return float(front.high[2] - FRONT_THICKNESS - edges[areas.argmax() + 1]) if areas.max() > 0.03 else None
@@ -224,7 +225,8 @@ def _headroom(mesh: Mesh, moving: np.ndarray, front: Front, height: float, depth
     across = front.low[0] + (front.high - front.low)[0] * np.linspace(0.1, 0.9, RAYS)
     inward = front.high[2] - FRONT_THICKNESS - depth * np.linspace(0.15, 0.85, RAYS)
     starts = np.stack(np.meshgrid(across, floor + height / 2, inward), axis=-1).reshape(-1, 3) @ front.axes
-    shares = np.sort(cast(mesh, ~moving & (mesh.normals[:, 2] > 0.7), starts, front.axes[1] * (height / 2)))
+    near = faces_near(mesh, starts, height / 2)
+    shares = np.sort(cast(mesh, facing(mesh, near[~moving[near]], Z, 0.7), starts, front.axes[1] * (height / 2)))
     share = shares[len(shares) // 10]
     return float(height * (1 + share) / 2 - 3 * BOARD) if np.isfinite(share) else height
 

@@ -69,17 +69,17 @@ class Boxes:
         """How far each extends from its centre along X, Y and Z."""
         return np.einsum("nk,nkj->nj", self.halves, np.abs(self.axes))
 
+    def each_bounds(self) -> np.ndarray:
+        """(n, 2, 3): the lowest and the highest corner around each."""
+        return self.centers[:, None] + self.reaches()[:, None] * [[-1], [1]]
+
     def bounds(self) -> np.ndarray:
-        """The lowest and the highest corner around them all."""
-        reaches = self.reaches()
-        low = (self.centers - reaches).min(axis=0, initial=np.inf)
-        return np.array([low, (self.centers + reaches).max(axis=0, initial=-np.inf)])
+        """The same around them all."""
+        each = self.each_bounds()
+        return np.array([each[:, 0].min(axis=0, initial=np.inf), each[:, 1].max(axis=0, initial=-np.inf)])
 
     def near(self, bounds: np.ndarray, margin: float = 0.0) -> Boxes:
-        reaches = self.reaches() + margin
-        return self[
-            ((self.centers + reaches >= bounds[0]) & (self.centers - reaches <= bounds[1])).all(axis=1)
-        ]
+        return self[overlapping(self.each_bounds(), bounds, margin)]
 
     def contains(self, points: np.ndarray, margin: float = 0.0) -> np.ndarray:
         """Which of the points lie in any of the boxes."""
@@ -93,6 +93,11 @@ class Boxes:
 
 def bounds_of(points: np.ndarray) -> np.ndarray:
     return np.array([points.min(axis=0), points.max(axis=0)])
+
+
+def overlapping(many: np.ndarray, bounds: np.ndarray, margin: float = 0.0) -> np.ndarray:
+    """The numbers of those among `many` bounds (n, 2, 3) that come within a margin of one."""
+    return np.flatnonzero(((many[:, 1] >= bounds[0] - margin) & (many[:, 0] <= bounds[1] + margin)).all(axis=1))
 
 
 def within(points: np.ndarray, bounds: np.ndarray, margin: ArrayLike = 0.0) -> np.ndarray:

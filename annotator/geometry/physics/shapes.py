@@ -20,7 +20,7 @@ from .carving import carved
 from .clearing import Obstacle, clear_sweeps
 from .floors import floor_of, underside
 from .insides import Inside
-from .oriented_boxes import Boxes, bounds_of, within
+from .oriented_boxes import Boxes, bounds_of, overlapping, within
 from .resting import stance
 from .samples import UPWARD, Samples
 from .slabs import slabs
@@ -120,9 +120,11 @@ def _hollow_out(
     spacings: dict[Body, float],
 ) -> dict[Body, Obstacle]:
     """Builds each cavity into its base. Returns what a part may run into, which includes those boards."""
+    extents = np.array([each.shapes.bounds() for each in bodies])
     for base, inside in insides:
-        for other in (each for each in bodies if each.is_static or each.carrier is base):
-            other.shapes = carved(other.shapes, inside.hollow, 0.0)
+        for other in (bodies[i] for i in overlapping(extents, inside.hollow.bounds())):
+            if other.is_static or other.carrier is base:
+                other.shapes = carved(other.shapes, inside.hollow, 0.0)
     obstacles = {body: Obstacle(own.points, spacings[body]) for body, own in samples.items()}
     for base, inside in (each for each in insides if len(each[1].walls)):
         base.shapes = Boxes.joined([base.shapes, inside.walls])
@@ -139,10 +141,12 @@ def _settle(bodies: list[Body], samples: dict[Body, Samples], floor: Boxes) -> N
         is_scrap = (body.shapes.areas < SCRAP) & (body.shapes.axes[:, 2, 2] < UPWARD)
         body.shapes = Boxes.joined([body.shapes[~is_scrap], carved(body.shapes[is_scrap], everything_loose)])
     placed = Boxes.joined([floor, *(body.shapes for body in bodies if not body.root.is_free)])
+    sampled, extents = list(samples), np.array([bounds_of(each.points) for each in samples.values()])
     for root, points in loose.items():
         members = [body for body in bodies if body.root is root]
         _cut_clear(members, placed)
-        touched, upper = _touching(root, points, samples)
+        around = (sampled[i] for i in overlapping(extents, bounds_of(points), TOUCHING))
+        touched, upper = _touching(root, points, {body: samples[body] for body in around})
         on_floor = floor.contains(points, TOUCHING).any()
         found = None
         if not root.is_attached:

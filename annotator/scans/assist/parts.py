@@ -41,7 +41,7 @@ class ObjectParts:
         snapshot, hinged = self.snapshot, self._named("rotation")
         return PartFinder(
             snapshot.mesh,
-            np.isin(snapshot.face_labels, self.members),
+            snapshot.annotation.faces_of(snapshot.annotation.members(self.owner - 1)),
             snapshot.surface.colors_at,
             self.label.box.front if self.label.box else None,
             set(self.motions.values()),
@@ -85,7 +85,7 @@ class ObjectParts:
 
     def proposed(self, identities: Identities) -> list[ProposedItem]:
         """Parts that someone has painted stay as they are."""
-        areas, is_free, items = self.snapshot.mesh.areas, self.snapshot.face_labels == self.owner, []
+        areas, is_free, items = self.snapshot.mesh.areas, self.snapshot.annotation.faces_of([self.owner - 1]), []
         for part in (*self.finder.open_parts(), *self.finder.closed_parts()):
             free = replace(
                 part, faces=part.faces[is_free[part.faces]], handle=part.handle[is_free[part.handle]]

@@ -6,7 +6,6 @@ import msgspec
 import numpy as np
 
 from annotator.documents.arrays import slots_elsewhere
-from annotator.documents.runs import places_of
 from annotator.documents.state import State
 from annotator.formats.annotation import REMOVE
 from annotator.geometry.mesh.topology import components
@@ -79,7 +78,8 @@ def _strays(layout: Layout, farthest: float) -> Iterator[Finding]:
     pieces = components(mesh.pairs[labels[mesh.pairs[:, 0]] == labels[mesh.pairs[:, 1]]], len(labels))
     areas = np.bincount(pieces, mesh.areas)
     is_scrap = areas[pieces] < SCRAP_SHARE * np.bincount(labels + 1, mesh.areas)[labels + 1]
-    for i, faces in places_of(labels, labels >= 0).items():
+    for i in layout.annotation.painted():
+        faces = layout.annotation.own_faces(i)
         scraps = faces[is_scrap[faces]]
         if layout.labels[i].category != REMOVE and 0 < len(scraps) < len(faces):
             at, body = mesh.centroids[scraps], mesh.centroids[faces[~is_scrap[faces]]].T.copy()

@@ -196,7 +196,7 @@ def _joint_f1(mesh: Mesh, ours: Annotation, theirs: Annotation, ious: np.ndarray
         whole = mesh.centroids[ours.faces_of(ours.members(part if owner is None else owner))]
         truth.append(
             MovingPart(
-                joint, mesh.centroids[ours.face_labels == part], float(np.linalg.norm(np.ptp(whole, axis=0)))
+                joint, mesh.centroids[ours.own_faces(part)], float(np.linalg.norm(np.ptp(whole, axis=0)))
             )
         )
     mobility = Mobility()
