@@ -23,8 +23,14 @@ def test_an_admin_defines_fields_and_an_annotator_fills_them_in_by_keyboard(admi
     for name in ("state", "stands on", "controls"):
         page.get_by_role("button", name=name, exact=True).dblclick()
         expect(page.get_by_role("button", name=f"Edit {name}")).to_be_visible()
+    held = []
+    page.route(f"**/api/projects/{project['id']}/", lambda route: held.append(route))
     page.get_by_label("Annotators write descriptions").check()
     page.get_by_role("button", name="New field").click()
+    expect(page.get_by_label("Type")).to_be_visible()
+    assert page.get_by_label("Annotators write descriptions").is_checked()  # though it is not saved yet
+    with page.expect_response(f"**/api/projects/{project['id']}/"):
+        page.unroute_all()
     page.get_by_label("Name").fill("weight")
     page.get_by_label("Type").select_option("number")
     page.get_by_label("Only these categories").fill("Box")

@@ -2,6 +2,8 @@
 
 import { useSignal } from "@preact/signals";
 import { ArchiveRestore, Pencil, Plus, Trash2 } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useRef } from "preact/hooks";
 import { api } from "../../api";
 import type { Field, RelationKind, StarterField } from "../../api-types";
 import { context } from "../../context";
@@ -154,22 +156,16 @@ export function FieldsPage() {
         </section>
         <section class="card stack" aria-label="Descriptions">
           <h2>Descriptions</h2>
-          <label class="choice">
-            <input
-              type="checkbox"
-              checked={has_descriptions}
-              onChange={() =>
-                api("PATCH", project, { has_descriptions: !has_descriptions }).then(reload, toastError)
-              }
-            />
-            <span>
-              Annotators write descriptions
-              <small class="muted">
-                A sentence that points at labels: “open the top drawer of the nightstand”. Those that are
-                written stay, and are exported, even with this off.
-              </small>
-            </span>
-          </label>
+          <SavedCheckbox
+            isSaved={has_descriptions}
+            save={(isOn) => api("PATCH", project, { has_descriptions: isOn })}
+          >
+            Annotators write descriptions
+            <small class="muted">
+              A sentence that points at labels: “open the top drawer of the nightstand”. Those that are
+              written stay, and are exported, even with this off.
+            </small>
+          </SavedCheckbox>
         </section>
       </div>
       {retired.length > 0 && (
@@ -190,6 +186,34 @@ export function FieldsPage() {
       {renaming.value && <KindRenamer kind={renaming.value} onClose={close} />}
       <Confirm question={question.value} onClose={() => (question.value = null)} />
     </div>
+  );
+}
+
+/** It shows a click at once, whatever else is loading, and saves its clicks in their order. */
+function SavedCheckbox(props: {
+  isSaved: boolean;
+  save(isOn: boolean): Promise<unknown>;
+  children: ComponentChildren;
+}) {
+  const { isSaved, save, children } = props;
+  const [isShown, stored, saving] = [useSignal(isSaved), useRef(isSaved), useRef(Promise.resolve())];
+  const change = (isOn: boolean) => {
+    isShown.value = isOn;
+    saving.current = saving.current.then(async () => {
+      try {
+        await save(isOn);
+        stored.current = isOn;
+      } catch (error) {
+        isShown.value = stored.current;
+        toastError(error);
+      }
+    });
+  };
+  return (
+    <label class="choice">
+      <input type="checkbox" checked={isShown.value} onChange={() => change(!isShown.value)} />
+      <span>{children}</span>
+    </label>
   );
 }
 
