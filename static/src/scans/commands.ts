@@ -225,10 +225,12 @@ function viewCommands(workspace: Workspace) {
   } satisfies Record<string, Command>;
 }
 
-function generalCommands({ scan, input, prompt }: Workspace) {
+function generalCommands({ scan, input, prompt, toolbox }: Workspace) {
   const { replica } = scan.document;
   return {
-    ...undoCommands(replica, [input], (stack) => replica.undo(stack.at(-1))),
+    ...undoCommands(replica, [input], (stack) => {
+      if (stack !== replica.history.undoable || !toolbox.smart.withdraw()) replica.undo(stack.at(-1));
+    }),
     cancel: {
       name: "Cancel the gesture, or deselect",
       keys: ["Escape"],

@@ -36,6 +36,8 @@ export class SmartSelect {
   private readonly answeredClicks = signal<Click[]>([]);
   /** For each list of clicks, the one before the click or drag that made it. */
   private readonly before = new WeakMap<Click[], Click[]>();
+  /** Accepted choices that wait for the server, each with the edit that came before it. */
+  private readonly awaited = new Set<{ after?: string }>();
   private hovered = -1;
   private timer?: ReturnType<typeof setTimeout>;
 
@@ -122,13 +124,36 @@ export class SmartSelect {
     else if (label && display.isLocked(label))
       toast(`${label.fullName} is locked. Unlock it to paint with it.`);
     else if (this.isWaiting || this.grow.value !== this.answeredGrowth) {
-      const question = { clicks: this.clicks.value, within: this.within.value, grow: this.grow.value };
-      const answer = this.ask(question);
-      this.cancel();
-      scan.document.sync.expect(answer.then((runs) => this.paint(runs, question.within, label), report));
+      scan.document.sync.expect(this.paintOnAnswer(label).catch(report));
     } else {
       // Together, so that whatever follows the new paint finds the choice over.
       batch(() => this.paint(this.chosen.value, this.within.value, label) && this.cancel());
+    }
+  }
+
+  /** Undoes an accepted choice that is not painted yet. False unless that is the last thing that was done. */
+  withdraw(): boolean {
+    const last = [...this.awaited].at(-1);
+    return last !== undefined && last.after === this.lastEdit && this.awaited.delete(last);
+  }
+
+  private get lastEdit(): string | undefined {
+    return this.painter.scan.document.replica.history.undoable.at(-1);
+  }
+
+  private async paintOnAnswer(label: Label | null): Promise<void> {
+    const question = { clicks: this.clicks.value, within: this.within.value, grow: this.grow.value };
+    const [answer, turn] = [this.ask(question), { after: this.lastEdit }];
+    this.cancel();
+    this.awaited.add(turn);
+    try {
+      const runs = await answer;
+      if (!this.awaited.has(turn)) return;
+      const before = this.lastEdit;
+      this.paint(runs, question.within, label);
+      for (const each of this.awaited) if (each.after === before) each.after = this.lastEdit;
+    } finally {
+      this.awaited.delete(turn);
     }
   }
 
