@@ -15,7 +15,7 @@ from .clouds.containers import cloud_surface, container_of
 from .datasets.multiscan_reader import companions, read_json, read_multiscan
 from .datasets.scannet_reader import read_scannet, scannet_companions
 from .errors import FormatError
-from .meshes.readers import READERS, UNKNOWN_TYPE, read_mesh, reader_for, suffix
+from .meshes.readers import READERS, UNKNOWN_TYPE, read_mesh, reader_for, stem_of, suffix
 from .models import label_sheet
 from .models.discovery import Model, find_models
 from .models.file_labels import add_file_labels
@@ -34,7 +34,7 @@ class Candidate:
     file: str
 
     def read(self, bundle: Bundle, report: Report = lambda share, doing: None) -> ScanData:
-        scan = ScanData(_stem(self.file), read_mesh(bundle, self.file))
+        scan = ScanData(stem_of(self.file), read_mesh(bundle, self.file))
         add_file_labels(scan, self.file)
         if scan.annotation:  # an export of ours, turned for glTF
             upright = frame_matrix("+y", 1)
@@ -72,7 +72,7 @@ class _CloudScan(Candidate):
 
     def read(self, bundle: Bundle, report: Report = lambda share, doing: None) -> ScanData:
         scan = ScanData(
-            _stem(self.file), cloud_surface(bundle, self.file, self.container, report), is_cloud=True
+            stem_of(self.file), cloud_surface(bundle, self.file, self.container, report), is_cloud=True
         )
         sheet = f"{posixpath.splitext(self.file)[0]}.{label_sheet.FILE}"
         add_file_labels(scan, self.file, read_json(bundle, sheet) if sheet in bundle.members else None)
@@ -85,10 +85,6 @@ class _ModelScan(Candidate):
 
     def read(self, bundle: Bundle, report: Report = lambda share, doing: None) -> ScanData:
         return self.model.read(bundle)
-
-
-def _stem(file: str) -> str:
-    return posixpath.splitext(posixpath.basename(file))[0]
 
 
 def _candidate(bundle: Bundle, file: str) -> Candidate | None:

@@ -144,7 +144,9 @@ class Layout:
 
     def contacts(self, owner: int) -> Contacts:
         def find() -> Contacts:
-            return find_contacts(self.mesh, {i: self.annotation.own_faces(i) for i in sorted(self.members(owner))})
+            return find_contacts(
+                self.mesh, {i: self.annotation.own_faces(i) for i in sorted(self.members(owner))}
+            )
 
         return self.remembered(("contacts", owner), self.stamps(self.members(owner)), find)
 

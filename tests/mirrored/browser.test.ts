@@ -4,12 +4,18 @@ import { Vector3 } from "three";
 import { expect, test } from "vitest";
 import type { Field } from "../../static/src/api-types";
 import { type Node, type Part, Plan, shapeOf } from "../../static/src/manuals/plan";
+import { DOUBLE_SHEET } from "../../static/src/manuals/steps/reading-order";
+import { TYPED_KINDS } from "../../static/src/scans/assist/proposal";
 import { fits } from "../../static/src/scans/details/values";
 import { faultOf, type Joint } from "../../static/src/scans/motion/joint";
 import { partMoves } from "../../static/src/scans/motion/mobility";
 import { stampsBySlot } from "../../static/src/scans/stamps";
 import { Upright } from "../../static/src/scans/upright";
 import cases from "./cases.json";
+
+test("constants", () => {
+  expect([TYPED_KINDS, DOUBLE_SHEET]).toEqual([cases.typed_kinds, cases.double_sheet]);
+});
 
 test.each(cases.stamps)("stamps: $name", ({ labels_and_counts, stamps }) => {
   const slots = labels_and_counts.flatMap(([label, count]) => Array(count).fill(label + 1));

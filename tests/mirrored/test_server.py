@@ -10,13 +10,14 @@ import pytest
 from annotator.documents.state import State
 from annotator.formats.annotation import Annotation, Label
 from annotator.geometry.articulation.joints import Joint
+from annotator.geometry.drawings.step_numbers import DOUBLE_SHEET
 from annotator.geometry.mesh.frames import frame_matrix
 from annotator.manuals.models import Manual
 from annotator.manuals.plan import Plan, shape_of
 from annotator.projects.models import Category, Field
 from annotator.scans.annotations import stamps_of
 from annotator.scans.layout import Defaults, Layout
-from annotator.scans.records import ONLY
+from annotator.scans.records import ONLY, TYPED_KINDS
 
 CASES = json.loads(Path(__file__).with_name("cases.json").read_text())
 
@@ -29,6 +30,10 @@ def state_with(records, faces):
     """Slots follow the order of the records."""
     slots = {uuid: slot for slot, (_, uuid) in enumerate(records, 1)}
     return State(1, records, {"faces": np.array(faces, np.uint16)}, slots)
+
+
+def test_constants():
+    assert [list(TYPED_KINDS), DOUBLE_SHEET] == [CASES["typed_kinds"], CASES["double_sheet"]]
 
 
 @each("stamps")

@@ -44,7 +44,8 @@ def test_the_earlier_export_goes_and_the_users_files_stay(out):
 
 
 @pytest.mark.parametrize(
-    "name", ["scene_00002_00", "scene_00002_00/c.ply", "scene_00000_00/photo.png/inside", "splits.csv", EXPORT_LIST]
+    "name",
+    ["scene_00002_00", "scene_00002_00/c.ply", "scene_00000_00/photo.png/inside", "splits.csv", EXPORT_LIST],
 )
 def test_where_a_file_may_be_the_users_nothing_changes(out, name):
     (out / name).unlink() if name == EXPORT_LIST else put(out, name)

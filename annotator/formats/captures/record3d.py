@@ -8,13 +8,13 @@ import numpy as np
 from annotator.geometry.reconstruction.lenses import pinhole
 
 from ..errors import FormatError
-from .frames import check_count
+from .frames import MAX_DEPTH_SIDE, check_count
 from .lzfse_blocks import unpack
 from .pictures import Listing, PictureFrames
 from .tables import FROM_OPENGL, Y_UP, poses_from, read_struct
 
 ARCHIVE = ".r3d"
-MAX_FRAME_BYTES = 16 * 1024**2  # the largest depth frame, in single precision
+MAX_FRAME_BYTES = 4 * MAX_DEPTH_SIDE**2  # the largest depth frame, in single precision
 Side = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
 
 

@@ -18,7 +18,7 @@ from ..bundle import Bundle
 from ..details_json import KEY as DETAILS
 from ..details_json import details_from_json
 from ..errors import FormatError
-from ..meshes.readers import read_mesh
+from ..meshes.readers import read_mesh, stem_of
 from ..surface import GREY, Material, Surface
 from .multiscan import implied_end, is_closed
 
@@ -86,7 +86,7 @@ class Align(msgspec.Struct):
 
 def companions(bundle: Bundle, ply: str) -> dict[str, str]:
     """The files that make a PLY a MultiScan scan, by what they hold."""
-    folder, stem = posixpath.dirname(ply), posixpath.splitext(posixpath.basename(ply))[0]
+    folder, stem = posixpath.dirname(ply), stem_of(ply)
     wanted = {"annotations": f"{stem}.annotations.json", "align": f"{stem}.align.json"}
     wanted["obj"] = f"textured_mesh/{stem}.obj"
     found = {role: name for role, path in wanted.items() if (name := bundle.find(path, ply))}
@@ -96,7 +96,7 @@ def companions(bundle: Bundle, ply: str) -> dict[str, str]:
 
 def read_multiscan(bundle: Bundle, ply: str, files: dict[str, str]) -> ScanData:
     surface = read_mesh(bundle, ply)
-    scan = ScanData(posixpath.splitext(posixpath.basename(ply))[0], surface, upright_metres=True)
+    scan = ScanData(stem_of(ply), surface, upright_metres=True)
     if "annotations" in files:
         scan.annotation = _read_annotation(bundle, files["annotations"], ply, surface)
     if "align" in files:

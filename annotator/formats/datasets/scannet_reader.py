@@ -1,6 +1,5 @@
 """Reads a scan in ScanNet's layout."""
 
-import posixpath
 import re
 from collections import Counter
 from typing import Annotated
@@ -11,7 +10,7 @@ import numpy as np
 from ..annotation import Alignment, Annotation, Label, ScanData, Source
 from ..bundle import Bundle
 from ..errors import FormatError
-from ..meshes.readers import read_mesh
+from ..meshes.readers import read_mesh, stem_of
 from ..surface import Surface
 from ..text import decode_text, parse_numbers
 from .multiscan_reader import MAX_LABELS, read_json
@@ -40,7 +39,7 @@ def scannet_companions(bundle: Bundle, ply: str) -> dict[str, str] | None:
 
     The scans of ScanNet's test set have no aggregation, so the PLY's name alone is enough.
     """
-    stem = posixpath.splitext(posixpath.basename(ply))[0]
+    stem = stem_of(ply)
     scan = stem.removesuffix(MESH)
     wanted = {"aggregation": f"{scan}.aggregation.json", "segments": f"{stem}.0.010000.segs.json"}
     wanted |= {"facts": f"{scan}.txt", "painted": f"{stem}.labels.ply", "dense": f"{scan}_vh_clean.ply"}
@@ -50,7 +49,7 @@ def scannet_companions(bundle: Bundle, ply: str) -> dict[str, str] | None:
 
 
 def read_scannet(bundle: Bundle, ply: str, files: dict[str, str]) -> ScanData:
-    surface, stem = read_mesh(bundle, ply), posixpath.splitext(posixpath.basename(ply))[0]
+    surface, stem = read_mesh(bundle, ply), stem_of(ply)
     scan = ScanData(stem.removesuffix(MESH), surface, upright_metres=True)
     if "aggregation" in files:
         if "segments" not in files:

@@ -26,6 +26,10 @@ UNKNOWN_TYPE = (
 )
 
 
+def stem_of(file: str) -> str:
+    return PurePosixPath(file).stem
+
+
 def suffix(file: str) -> str:
     return PurePosixPath(file).suffix.lower()
 

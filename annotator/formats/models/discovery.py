@@ -15,7 +15,7 @@ from ..annotation import ScanData
 from ..bundle import Bundle
 from ..datasets.multiscan_reader import read_json
 from ..errors import FormatError
-from ..meshes.readers import suffix
+from ..meshes.readers import stem_of, suffix
 from ..simulators.scene import OFFSET_FILE
 from . import label_sheet
 from .file_labels import add_file_labels
@@ -38,7 +38,7 @@ class Model:
 
     def read(self, bundle: Bundle) -> ScanData:
         file = self.files[0]
-        folder, stem = posixpath.dirname(file), posixpath.splitext(posixpath.basename(file))[0]
+        folder, stem = posixpath.dirname(file), stem_of(file)
         is_export = _is_export(bundle, file)
         sheet, offset = (
             read_json(bundle, path)

@@ -19,6 +19,7 @@ from annotator.geometry.articulation.joints import Joint, Kind
 from ..bundle import Bundle
 from ..errors import FormatError, library_errors, require
 from ..meshes.pieces import Assembly, Piece
+from ..meshes.readers import stem_of
 from ..meshes.textures import Texture, load_texture
 from ..node_tree import Node, NodeTree
 from ..simulators.rig import MADE_UP
@@ -45,8 +46,12 @@ def read_mjcf(bundle: Bundle, file: str) -> Surface:
     root = _with_includes(bundle, file)
     check_links(file, _body_count(root))
     with library_errors(file, "MJCF"):
+        whole = mujoco.MjSpec.from_string(ElementTree.tostring(root, "unicode"))
+        # Read again without them, since MuJoCo goes through the whole model for each asset that is deleted.
+        for assets in root.iter("asset"):
+            assets[:] = [each for each in assets if each.tag not in ("mesh", "texture")]
         spec = mujoco.MjSpec.from_string(ElementTree.tostring(root, "unicode"))
-        looks = _Looks(bundle, file, spec)
+        looks = _Looks(bundle, file, whole, spec)
         spec.compiler.boundmass = spec.compiler.boundinertia = 1e-3
         spec.compiler.balanceinertia, spec.compiler.fusestatic, spec.compiler.discardvisual = (
             True,
@@ -122,15 +127,15 @@ def _node(model: Any, data: Any, number: int) -> Node:
 
 
 class _Looks:
-    """Takes the meshes and textures out of a model, and gives each geom's pieces once it is compiled."""
+    """Frees `spec` of its uses of the meshes and textures in `whole`, and gives a compiled geom's pieces."""
 
-    def __init__(self, bundle: Bundle, file: str, spec: Any) -> None:
+    def __init__(self, bundle: Bundle, file: str, whole: Any, spec: Any) -> None:
         import mujoco
 
         self._bundle, self._file, self._files = bundle, file, MeshFiles(bundle)
         self.notices = self._files.notices
         self._meshes: list[_Mesh] = []
-        meshes = {each.name or _stem(each.file): each for each in spec.meshes}
+        meshes = {each.name or stem_of(each.file): each for each in whole.meshes}
         spec.nuser_geom = 1  # holds which mesh a geom had, counting from 1
         for geom in spec.geoms:
             mesh, geom.userdata = meshes.get(geom.meshname), [0]
@@ -140,7 +145,7 @@ class _Looks:
             if mesh and mesh.file:
                 self._meshes.append(_Mesh(posixpath.join(spec.meshdir, mesh.file), _mesh_matrix(mesh)))
                 geom.userdata = [len(self._meshes)]
-        pictures = {each.name or _stem(each.file): each.file for each in spec.textures if each.file}
+        pictures = {each.name or stem_of(each.file): each.file for each in whole.textures if each.file}
         role = int(mujoco.mjtTextureRole.mjTEXROLE_RGB)
         self._pictures = {
             each.name: posixpath.join(spec.texturedir, pictures[each.textures[role]])
@@ -150,8 +155,6 @@ class _Looks:
         self._textures: dict[str, Texture | None] = {}
         for material in spec.materials:
             material.textures = [""] * len(material.textures)
-        for asset in (*spec.meshes, *spec.textures):
-            spec.delete(asset)
 
     def pieces(self, model: Any, geom: Any) -> Iterator[Piece]:
         import mujoco
@@ -184,10 +187,6 @@ class _Looks:
             name = find_asset(self._bundle, path, self._file) or path
             self._textures[path] = load_texture(self._bundle, name, "", self.notices)
         return self._textures.get(path or "")
-
-
-def _stem(path: str) -> str:
-    return posixpath.splitext(posixpath.basename(path))[0]
 
 
 def _mesh_matrix(mesh: Any) -> np.ndarray:

@@ -43,7 +43,8 @@ def findings(scene: Scene, report: Callable[[float], None] = lambda share: None)
 
     model = mujoco.MjModel.from_xml_string(scene_xml(scene, {}, {}).decode())
     yield from _drifts(model, scene)
-    # Each push then costs only what it touches, not the whole room.
+    # Everything sleeps until it is touched, so a push costs only what it moves, not the whole room.
+    model.tree_sleep_policy[:] = mujoco.mjtSleepPolicy.mjSLEEP_INIT
     model.opt.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
     jointed = [link for link in scene.links if link.joint]
     for done, link in enumerate(jointed):

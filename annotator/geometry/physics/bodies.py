@@ -11,7 +11,6 @@ from ..mesh.triangles import Mesh
 from .insides import Inside
 from .oriented_boxes import Boxes
 
-
 type Values = dict[Body, np.ndarray | float]  # of some bodies' joints
 
 

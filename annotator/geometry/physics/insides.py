@@ -186,7 +186,9 @@ def _was_seen_inside(mesh: Mesh, rest: np.ndarray, front: Front, joint: Joint, h
     # Walls that are seen from within face the rays.
     ways = front.axes[:1] * [[1], [-1]] if front.kind == "drawer" else -front.axes[2:]
     starts = front.grid(front.low[2] - (3 * SHALLOWEST if front.kind == "drawer" else BOARD))
-    seen = [cast(mesh, facing(mesh, np.flatnonzero(rest), -way, 0.3), starts, 2 * DEEPEST * way) for way in ways]
+    seen = [
+        cast(mesh, facing(mesh, np.flatnonzero(rest), -way, 0.3), starts, 2 * DEEPEST * way) for way in ways
+    ]
     return bool(np.isfinite(seen).mean() > (0.6 if is_closed or front.kind == "drawer" else 0.3))
 
 
@@ -226,7 +228,9 @@ def _headroom(mesh: Mesh, moving: np.ndarray, front: Front, height: float, depth
     inward = front.high[2] - FRONT_THICKNESS - depth * np.linspace(0.15, 0.85, RAYS)
     starts = np.stack(np.meshgrid(across, floor + height / 2, inward), axis=-1).reshape(-1, 3) @ front.axes
     near = faces_near(mesh, starts, height / 2)
-    shares = np.sort(cast(mesh, facing(mesh, near[~moving[near]], Z, 0.7), starts, front.axes[1] * (height / 2)))
+    shares = np.sort(
+        cast(mesh, facing(mesh, near[~moving[near]], Z, 0.7), starts, front.axes[1] * (height / 2))
+    )
     share = shares[len(shares) // 10]
     return float(height * (1 + share) / 2 - 3 * BOARD) if np.isfinite(share) else height
 

@@ -97,7 +97,9 @@ def bounds_of(points: np.ndarray) -> np.ndarray:
 
 def overlapping(many: np.ndarray, bounds: np.ndarray, margin: float = 0.0) -> np.ndarray:
     """The numbers of those among `many` bounds (n, 2, 3) that come within a margin of one."""
-    return np.flatnonzero(((many[:, 1] >= bounds[0] - margin) & (many[:, 0] <= bounds[1] + margin)).all(axis=1))
+    return np.flatnonzero(
+        ((many[:, 1] >= bounds[0] - margin) & (many[:, 0] <= bounds[1] + margin)).all(axis=1)
+    )
 
 
 def within(points: np.ndarray, bounds: np.ndarray, margin: ArrayLike = 0.0) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import io
 import itertools
-import posixpath
 from collections.abc import Iterator
 from dataclasses import asdict
 from uuid import uuid4
@@ -19,7 +18,7 @@ from annotator.documents.patch import Op, Paint, Patch, Set
 from annotator.documents.runs import places_of, to_runs
 from annotator.formats.datasets.ikea import MAX_PARTS
 from annotator.formats.errors import FormatError
-from annotator.formats.meshes.readers import read_mesh, suffix
+from annotator.formats.meshes.readers import read_mesh, stem_of, suffix
 from annotator.formats.pages import svg
 from annotator.formats.pages.discovery import Candidate, File, find_manuals
 from annotator.formats.pages.pdf import MAX_PAGES, Pdf, is_pdf
@@ -142,7 +141,7 @@ def read_model(files: list[File], by_groups: bool) -> tuple[Mesh, list[str], np.
             raise FormatError(
                 file.name, f"a manual's model may have {store.MAX_FACES // 2:,} faces. Simplify it."
             )
-    names = [posixpath.splitext(posixpath.basename(file.name))[0] for file in files]
+    names = [stem_of(file.name) for file in files]
     owners = np.repeat(np.arange(len(files)), [len(mesh.faces) for mesh in meshes])
     if by_groups and len(files) == 1 and surface.face_groups is not None:
         used, groups = np.unique(surface.face_groups, return_inverse=True)

@@ -85,7 +85,11 @@ class ObjectParts:
 
     def proposed(self, identities: Identities) -> list[ProposedItem]:
         """Parts that someone has painted stay as they are."""
-        areas, is_free, items = self.snapshot.mesh.areas, self.snapshot.annotation.faces_of([self.owner - 1]), []
+        areas, is_free, items = (
+            self.snapshot.mesh.areas,
+            self.snapshot.annotation.faces_of([self.owner - 1]),
+            [],
+        )
         for part in (*self.finder.open_parts(), *self.finder.closed_parts()):
             free = replace(
                 part, faces=part.faces[is_free[part.faces]], handle=part.handle[is_free[part.handle]]

@@ -1,7 +1,7 @@
 """Textures a mesh from a capture's photos."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from PIL import Image
 
 from annotator.core.errors import Refused
 from annotator.formats.captures.frames import Frames
+from annotator.formats.discovery import Report
 from annotator.formats.meshes.textures import Texture
 from annotator.formats.surface import Material, Surface
 from annotator.geometry import Mesh
@@ -21,9 +22,7 @@ class NoPhoto(Refused):
     pass
 
 
-def textured(
-    mesh: Mesh, frames: Frames, to_mesh: np.ndarray, report: Callable[[float, str], None]
-) -> Surface:
+def textured(mesh: Mesh, frames: Frames, to_mesh: np.ndarray, report: Report) -> Surface:
     """`to_mesh` takes the capture's world to the mesh's. Its progress runs from 0.55 to 0.93."""
     from annotator.geometry.reconstruction.atlas import Atlas  # OpenCV and SciPy are slow to import
     from annotator.geometry.reconstruction.view_selection import choose_views
@@ -48,9 +47,7 @@ def textured(
     return Surface(mesh, None, materials, *atlas.layout())
 
 
-def counted(
-    count: int, report: Callable[[float, str], None], doing: str, start: float, end: float
-) -> Iterator[int]:
+def counted(count: int, report: Report, doing: str, start: float, end: float) -> Iterator[int]:
     for done in range(count):
         report(start + (end - start) * done / count, f"{doing}: {done + 1:,} of {count:,} key frames")
         yield done

@@ -13,7 +13,7 @@ interface Sheet {
 }
 
 /** The least width, in heights, of a sheet with two pages side by side. */
-const DOUBLE_SHEET = 1.3;
+export const DOUBLE_SHEET = 1.3;
 
 export class ReadingOrder {
   /** A booklet's first side has its last page on the left, and on the right the cover, which has no step. */

@@ -7,7 +7,7 @@ import { labelsOf } from "../details/references";
 import { FACES } from "../labels";
 
 /** Their fields are typed one by one, so a proposal fills in those that are lacking. */
-const TYPED_KINDS = ["attributes", "physics", "inside"];
+export const TYPED_KINDS = ["attributes", "physics", "inside"];
 
 export type Standing = ProposedItem["standing"];
 
