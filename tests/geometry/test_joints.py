@@ -11,13 +11,13 @@ from annotator.geometry.articulation.copies import copy_joint
 from annotator.geometry.articulation.panels import Setting
 from annotator.geometry.articulation.sweeps import find_hits
 from annotator.geometry.boxes.fitting import Z
-from annotator.geometry.mesh.rays import cast
+from annotator.geometry.mesh.rays import cast, faces_near
 from annotator.geometry.mesh.triangles import transform_points
 from tests.harness.articulated import is_right
 from tests.harness.data import needs_data
 from tests.harness.furniture import QUARTER, Furniture, sideboard, turn
 from tests.harness.joint_cases import as_scanned, kitchen_cases, model_cases
-from tests.harness.meshes import cuboid
+from tests.harness.meshes import cuboid, sheet
 
 angles = st.floats(0, 2 * np.pi)
 few = settings(max_examples=6)
@@ -195,3 +195,16 @@ def test_a_ray_from_inside_a_cube_meets_its_side(seed):
         np.where(wanted <= 1, wanted, np.inf)
     )
     assert np.isinf(cast(mesh, mesh.centroids[:, 2] < 0.9, np.zeros(3), 2 * Z))
+    on_top = np.where((wanted <= 1) & (np.abs(steps).max(axis=1) == steps[:, 2]), wanted, np.inf)
+    assert cast(mesh, mesh.normals[:, 2] > 0.9, np.zeros(3), steps) == pytest.approx(on_top)
+
+
+@given(st.integers(0, 10_000), st.sampled_from([1, 20]))
+def test_the_faces_near_a_point_hold_all_within_reach_and_few_others(seed, cells):
+    mesh, point = (
+        sheet((0, 0, 0), (1, 0, 0), (0, 1, 0), (cells, cells)),
+        np.random.default_rng(seed).random(3) / 2,
+    )
+    near = faces_near(mesh, point[None], 0.2)
+    assert set(near) >= set(np.flatnonzero(np.linalg.norm(mesh.centroids - point, axis=1) < 0.2))
+    assert len(near) <= max(0.4 * len(mesh.faces), 2)

@@ -26,14 +26,21 @@ def listed(person, **filters):
 
 def test_many_at_once_and_one_bad_file_spoils_nothing(lab):
     archive = zipped(
-        {"rooms/b.ply": cube(), "../../c.ply": cube(), "__MACOSX/._b.ply": "x", "LICENSE": "MIT"}
+        {
+            "rooms/b.ply": cube(),
+            "../../c.ply": cube(),
+            "__MACOSX/._b.ply": "x",
+            ".joinery-export": "x",
+            "LICENSE": "MIT",
+        }
     )
     job = lab.annotator.upload(
         {"a.ply": cube(), "cut.ply": cube()[:-9], "more.zip": archive, "notes.docx": b"PK\0"}
     )
     assert sorted(listed(lab.annotator)) == ["a", "b", "c"]
     assert [error.split(":")[0] for error in job["result"]["errors"]] == ["notes.docx", "cut.ply"]
-    assert job["result"]["notices"][0].startswith("Skipped more.zip/LICENSE")
+    skipped = [each.split(":")[0] for each in job["result"]["notices"] if each.startswith("Skipped")]
+    assert skipped == ["Skipped more.zip/LICENSE"]
 
 
 @pytest.mark.parametrize(
