@@ -61,7 +61,9 @@ def _tools(tour: Tour, manual: Json) -> None:
     tour.post("a mask from a pose", f"{path}/mask-from-pose/", posed)
     tour.post("refine a pose", f"{path}/refine/", posed)
     tour.job("a piece's poses from its mask", f"{path}/poses/", {"pieces": [piece]})
-    place = {"page": step["page"], "box": step["box"]}
+    # The last stool's second step, since ten stools start with more loose pieces than the limit.
+    before, late = sorted(records_in(snapshot, "step"), key=lambda each: each["order"])[-5:-3]
+    place = {"page": late["page"], "box": late["box"], "after": before["id"]}
     tour.job("propose a whole step", f"{path}/step-proposals/", {"place": place})
     tour.get("a manual's scale", f"{path}/scale/")
     tour.get("the kinds of fitting", f"{path}/fitting-kinds/")
