@@ -27,7 +27,9 @@ def team(tour: Tour, browser: Browser) -> None:
     tour.get("the dashboard", f"{path}/dashboard/")
     tour.get("progress as CSV", f"{path}/progress-csv/")
     tour.job("approve imported work", f"{path}/approve-imported/")
-    tour.job("rename a category everywhere", f"{path}/rename-category/", {"old": "door", "new": "gate"})
+    renaming = {"old": "door", "new": "gate", "of_parts": True}
+    assert admin.get(f"{path}/rename-category/?old=door&of_parts=true")["scans"]
+    tour.job("rename a category everywhere", f"{path}/rename-category/", renaming)
     archive = tour.scratch / "backup.zip"
     tour.timed("Command: link, which is nearly all start-up", partial(tour.server.run, "link", "admin"))
     tour.timed("Command: backup", partial(tour.server.run, "backup", archive))
