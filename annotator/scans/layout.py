@@ -46,7 +46,7 @@ class Defaults:
 def boxed_in_exports(annotation: Annotation) -> list[int]:
     """The painted objects and parts, without debris. An imported part that came with no box gains none."""
     labels = annotation.labels
-    painted = np.flatnonzero(annotation.face_counts()).tolist()
+    painted = annotation.painted()
     owners = {i: i if (parent := labels[i].parent) is None else parent for i in painted}
     kept = [i for i in painted if labels[owners[i]].category != REMOVE]
     parts = (i for i in kept if labels[i].box or labels[i].source.part_id is None)

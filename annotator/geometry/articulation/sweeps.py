@@ -41,11 +41,12 @@ def crossings(
     path = np.array([transform_points(each, points) for each in joint.motion(values)])
     moves = np.diff(path, axis=0)
     shares = cast(setting.mesh, setting.base, path[:-1], moves)
-    met = path[:-1] + moves * shares.clip(0, 1)[..., None]
-    sunk = np.isfinite(shares) & (np.linalg.norm(met - points, axis=2) < CLEARANCE)
-    if may_emerge and sunk.any():
-        opposing = facing(setting.mesh, np.flatnonzero(setting.base), -moves[sunk].sum(axis=0), 0)
-        shares[sunk] = cast(setting.mesh, opposing, path[:-1][sunk], moves[sunk])
+    if may_emerge:
+        met = path[:-1] + moves * shares.clip(0, 1)[..., None]
+        sunk = np.isfinite(shares) & (np.linalg.norm(met - points, axis=2) < CLEARANCE)
+        if sunk.any():
+            opposing = facing(setting.mesh, np.flatnonzero(setting.base), -moves[sunk].sum(axis=0), 0)
+            shares[sunk] = cast(setting.mesh, opposing, path[:-1][sunk], moves[sunk])
     first = np.isfinite(shares).argmax(axis=0), np.arange(len(points))
     return (first[0] + shares[first]) / steps, path[first] + moves[first] * shares[first].clip(0, 1)[:, None]
 

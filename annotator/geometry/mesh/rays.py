@@ -2,7 +2,7 @@
 
 On a mesh's first use, its faces are sorted along a Morton curve and grouped into the leaves of a complete
 binary tree of axis-aligned boxes. Each segment then walks the tree with the slab test, and meets the
-triangles of a leaf with the Möller-Trumbore test.
+triangles of a leaf with the Möller-Trumbore test. Many segments against few faces get a tree of those alone.
 """
 
 from weakref import WeakKeyDictionary

@@ -130,7 +130,7 @@ class ScanProcedure(Procedure):
 
     def statistics(self, state: State) -> dict[str, int]:
         annotation = annotation_in(state)
-        painted = np.flatnonzero(annotation.face_counts()).tolist()
+        painted = annotation.painted()
         parts = [annotation.labels[i] for i in painted if annotation.labels[i].parent is not None]
         objects = {i for i in painted if annotation.labels[i].parent is None} | {
             part.parent for part in parts
@@ -187,8 +187,7 @@ def _matched_ious(mesh: Mesh, first: np.ndarray, second: np.ndarray) -> np.ndarr
 
 def _joint_f1(mesh: Mesh, ours: Annotation, theirs: Annotation, ious: np.ndarray) -> float:
     true, found = (
-        {i: joint for i in np.flatnonzero(each.face_counts()).tolist() if (joint := each.labels[i].joint)}
-        for each in (ours, theirs)
+        {i: joint for i in each.painted() if (joint := each.labels[i].joint)} for each in (ours, theirs)
     )
     truth = []
     for part, joint in true.items():
